@@ -1,0 +1,64 @@
+//! What players read, hear and see.
+
+use qcvm_vm::truncate;
+use qcvm_world::{Result, World};
+
+use crate::arguments::{copied_text, entity, integer, joined_text};
+
+pub(crate) fn broadcast(world: &mut World) -> Result {
+    world.broadcast(&joined_text(world, 0)?);
+    Ok(())
+}
+
+pub(crate) fn print(world: &mut World) -> Result {
+    world.print(entity(world, 0)?, &joined_text(world, 1)?);
+    Ok(())
+}
+
+pub(crate) fn center_print(world: &mut World) -> Result {
+    world.center_print(entity(world, 0)?, &joined_text(world, 1)?);
+    Ok(())
+}
+
+pub(crate) fn client_command(world: &mut World) -> Result {
+    world.send_command(entity(world, 0)?, &copied_text(world, 1)?)
+}
+
+pub(crate) fn sound(world: &mut World) -> Result {
+    let volume = truncate(world.argument::<f32>(3) * 255.0);
+    world.start_sound(
+        entity(world, 0)?,
+        integer(world, 1),
+        &copied_text(world, 2)?,
+        volume,
+        world.argument(4),
+    )
+}
+
+pub(crate) fn ambient_sound(world: &mut World) -> Result {
+    world.add_ambient_sound(
+        world.argument(0),
+        &copied_text(world, 1)?,
+        world.argument(2),
+        world.argument(3),
+    )
+}
+
+pub(crate) fn local_sound(world: &mut World) -> Result {
+    world.play_local_sound(entity(world, 0)?, &copied_text(world, 1)?);
+    Ok(())
+}
+
+pub(crate) fn particle(world: &mut World) -> Result {
+    world.start_particles(
+        world.argument(0),
+        world.argument(1),
+        integer(world, 2),
+        integer(world, 3),
+    )
+}
+
+pub(crate) fn light_style(world: &mut World) -> Result {
+    world.set_light_style(integer(world, 0), &copied_text(world, 1)?);
+    Ok(())
+}

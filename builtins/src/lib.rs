@@ -1,0 +1,14 @@
+//! The builtin functions that Quake engines offer to QuakeC: thin adapters from a call's arguments
+//! to [`qcvm_world::World`], and the pure functions of numbers and text.
+
+mod arguments;
+mod console;
+mod effects;
+mod entities;
+mod maths;
+mod messages;
+mod movement;
+mod strings;
+mod table;
+
+pub use table::QUAKESPASM;

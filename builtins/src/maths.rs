@@ -1,0 +1,100 @@
+//! Numbers, vectors and angles.
+
+use std::f64::consts::PI;
+
+use qcvm_vm::{Vec3, truncate};
+use qcvm_world::{Result, World, global, math};
+
+use crate::arguments::give;
+
+pub(crate) fn make_vectors(world: &mut World) -> Result {
+    let axes = world.axes(world.argument(0));
+    world.set_global(global::FORWARD, axes.forward);
+    world.set_global(global::RIGHT, axes.right);
+    world.set_global(global::UP, axes.up);
+    Ok(())
+}
+
+/// From 0 to 1, both included.
+pub(crate) fn random(world: &mut World) -> Result {
+    let draw = world.random();
+    give(world, draw as f32 / 32767.0)
+}
+
+pub(crate) fn normalize(world: &mut World) -> Result {
+    let vector: Vec3 = world.argument(0);
+    let length = math::precise_length(vector);
+    give(
+        world,
+        if length == 0.0 {
+            Vec3::ZERO
+        } else {
+            (vector.as_dvec3() * (1.0 / length)).as_vec3()
+        },
+    )
+}
+
+pub(crate) fn length(world: &mut World) -> Result {
+    give(world, math::precise_length(world.argument(0)) as f32)
+}
+
+/// In whole degrees from 0 to 359, cut towards zero.
+fn bearing(across: f32, along: f32) -> f32 {
+    let degrees = truncate(libm::atan2(across.into(), along.into()) * 180.0 / PI) as f32;
+    if degrees < 0.0 {
+        degrees + 360.0
+    } else {
+        degrees
+    }
+}
+
+fn is_upright(vector: Vec3) -> bool {
+    vector.x == 0.0 && vector.y == 0.0
+}
+
+pub(crate) fn vector_to_yaw(world: &mut World) -> Result {
+    let vector: Vec3 = world.argument(0);
+    give(
+        world,
+        if is_upright(vector) {
+            0.0
+        } else {
+            bearing(vector.y, vector.x)
+        },
+    )
+}
+
+pub(crate) fn vector_to_angles(world: &mut World) -> Result {
+    let vector @ Vec3 { x, y, z } = world.argument(0);
+    if is_upright(vector) {
+        return give(
+            world,
+            Vec3::new(if z > 0.0 { 90.0 } else { 270.0 }, 0.0, 0.0),
+        );
+    }
+    give(
+        world,
+        Vec3::new(bearing(z, (x * x + y * y).sqrt()), bearing(y, x), 0.0),
+    )
+}
+
+pub(crate) fn round(world: &mut World) -> Result {
+    give(world, math::round(world.argument::<f32>(0)) as f32)
+}
+
+pub(crate) fn floor(world: &mut World) -> Result {
+    give(world, world.argument::<f32>(0).floor())
+}
+
+pub(crate) fn ceiling(world: &mut World) -> Result {
+    give(world, world.argument::<f32>(0).ceil())
+}
+
+pub(crate) fn absolute(world: &mut World) -> Result {
+    give(world, world.argument::<f32>(0).abs())
+}
+
+/// For the re-release's questions about things that only its own engine has.
+pub(crate) fn zero(world: &mut World) -> Result {
+    give(world, 0.0)
+}

@@ -1,0 +1,4 @@
+//! One module for each command, with its arguments and what it does.
+
+pub mod call;
+pub mod run;

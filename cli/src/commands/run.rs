@@ -1,0 +1,208 @@
+//! `qcvm run`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use qcvm_harness::{OutputFile, Script, Summary, Tracer};
+use qcvm_world::{World, text};
+use serde_json::json;
+
+use crate::failure::{Failure, Outcome};
+use crate::narrator::Narrator;
+use crate::options::{self, GameOptions};
+use crate::progress::Progress;
+
+const SECONDS_WITHOUT_INPUT: f64 = 10.0;
+/// Looking at the clock costs a fair part of a tick.
+const TICKS_BETWEEN_PROGRESS: u64 = 256;
+
+/// Plays a level with no renderer, and shows what happened
+#[derive(Args)]
+#[command(after_help = "Examples:\n  qcvm run\n  qcvm run id1/progs.dat --map e1m1 --ticks 1000")]
+pub struct Arguments {
+    /// A progs.dat, or a game folder that has one [default: the sample game]
+    game: Option<PathBuf>,
+    /// How many ticks to play; 0 only spawns [default: up to the last input, or 10 seconds]
+    #[arg(long, value_name = "N")]
+    ticks: Option<u64>,
+    /// Writes every event and every change, tick by tick
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Prints the summary as one JSON object; the game's text goes to standard error
+    #[arg(long)]
+    json: bool,
+    /// Prints no game text, warnings, progress or plain summary
+    #[arg(long, short)]
+    quiet: bool,
+    #[command(flatten)]
+    options: GameOptions,
+}
+
+/// Everything that follows a run as it goes.
+struct Audience {
+    narration: Option<(Narrator, Box<dyn Write>)>,
+    trace: Option<(Tracer, OutputFile)>,
+    progress: Progress,
+    /// Kept between ticks for its room.
+    trace_text: String,
+}
+
+pub fn execute(arguments: &Arguments) -> Outcome {
+    let options = &arguments.options;
+    let setup = options::load(&options.sources(arguments.game.clone()))?;
+    let mut world = options.world(&setup)?;
+    let script = options
+        .script()?
+        .unwrap_or_else(|| setup.default_script(world.settings()));
+    let idle_ticks = (SECONDS_WITHOUT_INPUT * world.settings().rate).ceil() as u64;
+    let ticks = arguments.ticks.or(script.last_tick()).unwrap_or(idle_ticks);
+    let mut audience = Audience::new(arguments, &mut world, ticks)?;
+
+    let played = play(&mut world, &setup.map, &script, ticks, &mut audience);
+    // The trace of a game that failed is just what its author wants to see.
+    if played.as_ref().err().is_none_or(Failure::is_game_failure) || world.current_tick() > 0 {
+        audience.finish(&world)?;
+        if arguments.json {
+            print_json(&world, played.as_ref().err())?;
+        }
+    }
+    let elapsed = played?;
+    if !arguments.json && !arguments.quiet {
+        print_summary(&world, elapsed)?;
+    }
+    Ok(())
+}
+
+/// Returns how long the ticks took.
+fn play(
+    world: &mut World,
+    map: &str,
+    script: &Script,
+    ticks: u64,
+    audience: &mut Audience,
+) -> Outcome<Duration> {
+    let started = world.start(map);
+    audience.follow(world)?;
+    started?;
+    let clock = Instant::now();
+    while world.current_tick() < ticks && !world.has_ended() {
+        script.feed(world)?;
+        let played = world.tick();
+        audience.follow(world)?;
+        played?;
+    }
+    Ok(clock.elapsed())
+}
+
+impl Audience {
+    fn new(arguments: &Arguments, world: &mut World, ticks: u64) -> Outcome<Self> {
+        let output: Box<dyn Write> = if arguments.json {
+            Box::new(io::stderr())
+        } else {
+            Box::new(io::stdout())
+        };
+        let trace_file = arguments
+            .trace
+            .as_deref()
+            .map(OutputFile::create)
+            .transpose()?;
+        world.keep_events(!arguments.quiet || trace_file.is_some());
+        Ok(Self {
+            narration: (!arguments.quiet).then(|| (Narrator::default(), output)),
+            trace: trace_file.map(|file| (Tracer::new(world.game().program()), file)),
+            progress: Progress::new(ticks, "ticks", !arguments.quiet),
+            trace_text: String::new(),
+        })
+    }
+
+    fn follow(&mut self, world: &mut World) -> Outcome {
+        let events = world.take_events();
+        if let Some((tracer, file)) = &mut self.trace {
+            self.trace_text.clear();
+            tracer.record(world, &events, &mut self.trace_text);
+            file.append(self.trace_text.as_bytes())?;
+        }
+        if let Some((narrator, output)) = &mut self.narration {
+            if events.iter().any(Narrator::cares_about) {
+                self.progress.aside(|| {
+                    events
+                        .iter()
+                        .try_for_each(|event| narrator.tell(world, event, output))
+                })?;
+            }
+            if world.current_tick().is_multiple_of(TICKS_BETWEEN_PROGRESS) {
+                self.progress.show(world.current_tick());
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(self, world: &World) -> Outcome {
+        drop(self.progress);
+        if let Some((_, file)) = self.trace {
+            file.finish()?;
+        }
+        if let Some((mut narrator, mut output)) = self.narration {
+            narrator.finish(world, &mut output)?;
+        }
+        Ok(())
+    }
+}
+
+fn print_json(world: &World, failure: Option<&Failure>) -> io::Result<()> {
+    let summary = Summary::of(world);
+    let object = json!({
+        "map": summary.map,
+        "ticks": summary.ticks,
+        "time": summary.time,
+        "entities": summary.entities,
+        "killed_monsters": summary.killed_monsters,
+        "total_monsters": summary.total_monsters,
+        "found_secrets": summary.found_secrets,
+        "total_secrets": summary.total_secrets,
+        "warnings": summary.warnings,
+        "rng": summary.random_state,
+        "error": failure.map(Failure::to_string),
+    });
+    writeln!(io::stdout(), "{object}")
+}
+
+fn print_summary(world: &World, elapsed: Duration) -> io::Result<()> {
+    let summary = Summary::of(world);
+    let played = summary.ticks as f64 / world.settings().rate;
+    let mut output = io::stdout().lock();
+    writeln!(output)?;
+    if world.has_ended() {
+        writeln!(output, "The game ended the run.")?;
+    }
+    writeln!(output, "map        {}", text::name(summary.map.as_bytes()))?;
+    writeln!(
+        output,
+        "game time  {played:.2} s in {} ticks",
+        summary.ticks
+    )?;
+    writeln!(output, "entities   {}", summary.entities)?;
+    writeln!(
+        output,
+        "kills      {} of {}",
+        summary.killed_monsters, summary.total_monsters
+    )?;
+    writeln!(
+        output,
+        "secrets    {} of {}",
+        summary.found_secrets, summary.total_secrets
+    )?;
+    writeln!(output, "warnings   {}", summary.warnings)?;
+    if summary.ticks > 0 {
+        let seconds = elapsed.as_secs_f64().max(1e-9);
+        let microseconds = seconds * 1e6 / summary.ticks as f64;
+        writeln!(
+            output,
+            "speed      {microseconds:.1} us a tick, {:.0} times real time",
+            played / seconds
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,41 @@
+//! How a command fails, and the exit code for each way.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    Harness(#[from] qcvm_harness::Error),
+    #[error("cannot write to standard output: {0}")]
+    Output(#[from] io::Error),
+}
+
+impl From<qcvm_world::Error> for Failure {
+    fn from(error: qcvm_world::Error) -> Self {
+        Self::Harness(error.into())
+    }
+}
+
+impl Failure {
+    pub fn is_game_failure(&self) -> bool {
+        matches!(self, Self::Harness(error) if error.is_game_failure())
+    }
+
+    /// Tells the user, and gives the exit code: 1 if the game failed, 2 if it could not be run.
+    pub fn report(self) -> ExitCode {
+        // A reader such as `head` that has seen enough is no failure.
+        if matches!(&self, Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        complain("error", &self);
+        ExitCode::from(if self.is_game_failure() { 1 } else { 2 })
+    }
+}
+
+/// Writes to standard error. If that fails there is nobody left to tell.
+pub fn complain(severity: &str, message: impl std::fmt::Display) {
+    _ = writeln!(io::stderr(), "{severity}: {message}");
+}

@@ -1,0 +1,37 @@
+//! The `qcvm` command: arguments in, results out. How a game works is the libraries' business.
+
+mod commands;
+mod failure;
+mod narrator;
+mod options;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Runs QuakeC games with no renderer, bit for bit as QuakeSpasm's server does.
+#[derive(Parser)]
+#[command(
+    name = "qcvm",
+    version,
+    after_help = "Example:\n  qcvm run id1/progs.dat --map e1m1 --ticks 1000"
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(commands::run::Arguments),
+    Call(commands::call::Arguments),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Run(arguments) => commands::run::execute(&arguments),
+        Command::Call(arguments) => commands::call::execute(&arguments),
+    };
+    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

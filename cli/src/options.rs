@@ -1,0 +1,142 @@
+//! The options that say which game to play and how, which every command that plays one shares.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use qcvm_harness::{Script, Setup, Sources};
+use qcvm_world::{Settings, World, text};
+
+use crate::failure::{Outcome, complain};
+
+#[derive(Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Game options")]
+pub struct GameOptions {
+    /// The map to play: a name such as e1m1, or the path of a .bsp [default: start]
+    #[arg(long, value_name = "MAP")]
+    pub map: Option<String>,
+    /// The folder that holds id1 [default: look beside the progs, then in the id1 next to that]
+    #[arg(long = "basedir", value_name = "DIR")]
+    pub base_directory: Option<PathBuf>,
+    /// A game folder to put on top of id1; repeat it to stack several
+    #[arg(long = "game", value_name = "DIR")]
+    pub game_directories: Vec<PathBuf>,
+    /// Entity text to use in place of the map's own
+    #[arg(long = "ent", value_name = "FILE")]
+    pub entity_file: Option<PathBuf>,
+    /// What the players do: lines of TICK PLAYER COMMAND ARGUMENTS
+    #[arg(long, value_name = "FILE")]
+    pub input: Option<PathBuf>,
+    /// Ticks in a second of game time [default: 72]
+    #[arg(long, value_name = "HZ")]
+    pub rate: Option<f64>,
+    /// The first state of the random number generator [default: 0]
+    #[arg(long, value_name = "S")]
+    pub seed: Option<u32>,
+    /// How many scripted players join, from 0 to 16 [default: 1]
+    #[arg(long, value_name = "N")]
+    pub players: Option<usize>,
+    /// Sets a cvar before the level spawns; repeat it for more
+    #[arg(long = "set", value_name = "CVAR=VALUE", value_parser = parse_assignment)]
+    pub cvars: Vec<(String, String)>,
+    /// Short for --set skill=N
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(0..=3))]
+    pub skill: Option<u8>,
+    /// Short for --set coop=1
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1")]
+    pub coop: Option<u8>,
+    /// Short for --set deathmatch=1, or the mode given
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1")]
+    pub deathmatch: Option<u8>,
+    #[command(flatten)]
+    pub limit: LimitOption,
+}
+
+#[derive(Args, Clone, Copy, Debug, Default)]
+pub struct LimitOption {
+    /// Statements that one call from the engine may run, or 0 for no limit [default: 16777216]
+    #[arg(long, value_name = "N")]
+    pub max_statements: Option<u64>,
+}
+
+fn parse_assignment(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text
+        .split_once('=')
+        .filter(|(name, _)| !name.is_empty())
+        .ok_or("expected CVAR=VALUE, such as skill=2")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+impl LimitOption {
+    pub fn settings(self) -> Settings {
+        let mut settings = Settings::default();
+        if let Some(limit) = self.max_statements {
+            settings.limits.statements = Some(limit).filter(|&limit| limit != 0);
+        }
+        settings
+    }
+}
+
+impl GameOptions {
+    pub fn sources(&self, game: Option<PathBuf>) -> Sources {
+        let mut sources = Sources::default();
+        sources.game = game;
+        sources.map.clone_from(&self.map);
+        sources.base_directory.clone_from(&self.base_directory);
+        sources.game_directories.clone_from(&self.game_directories);
+        sources.entity_file.clone_from(&self.entity_file);
+        sources
+    }
+
+    pub fn settings(&self) -> Settings {
+        let mut settings = self.limit.settings();
+        settings.rate = self.rate.unwrap_or(settings.rate);
+        settings.seed = self.seed.unwrap_or(settings.seed);
+        settings.players = self.players.unwrap_or(settings.players);
+        settings
+    }
+
+    /// Every cvar that the options set, short forms included.
+    pub fn assignments(&self) -> impl Iterator<Item = (String, String)> {
+        let short_forms = [
+            ("skill", self.skill),
+            ("coop", self.coop),
+            ("deathmatch", self.deathmatch),
+        ];
+        let short_forms = short_forms
+            .into_iter()
+            .filter_map(|(name, value)| Some((name.to_owned(), value?.to_string())));
+        short_forms.chain(self.cvars.iter().cloned())
+    }
+
+    /// A world with these settings and cvars, and no level yet.
+    pub fn world(&self, setup: &Setup) -> Outcome<World> {
+        let mut world = World::new(setup.game.clone(), self.settings())?;
+        for (name, value) in self.assignments() {
+            if world.cvars().value(name.as_bytes()).is_none() {
+                let suggestion = text::suggestion(&name, world.cvars().names());
+                let name = text::name(name.as_bytes());
+                complain(
+                    "note",
+                    format!(
+                        "QuakeSpasm's server has no cvar `{name}`, so only the game can read it{suggestion}"
+                    ),
+                );
+            }
+            world.define_cvar(&name, value.as_bytes());
+        }
+        Ok(world)
+    }
+
+    /// The input file, if one was given.
+    pub fn script(&self) -> Outcome<Option<Script>> {
+        let read = |path: &PathBuf| Script::read(path, self.settings().players);
+        Ok(self.input.as_ref().map(read).transpose()?)
+    }
+}
+
+/// Loads a game, and passes on any notes about it.
+pub fn load(sources: &Sources) -> Outcome<Setup> {
+    let setup = sources.load()?;
+    setup.notes.iter().for_each(|note| complain("note", note));
+    Ok(setup)
+}

@@ -1,0 +1,223 @@
+//! From the paths that a user gives to a game that can be played.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use qcvm_vm::Program;
+use qcvm_world::{Files, Game, Settings};
+
+use crate::error::{Error, Result, shown};
+use crate::input::Script;
+
+const BASE_GAME: &str = "id1";
+/// The map that Quake itself starts a new game on.
+const DEFAULT_MAP: &str = "start";
+
+/// Where a game's files are. With nothing set, it is the sample game.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Sources {
+    /// A `progs.dat`, or a game folder that has one, loose or in an archive.
+    pub game: Option<PathBuf>,
+    /// The folder that holds `id1`. Without it, files are looked for beside the program, and then
+    /// in the `id1` next to that folder.
+    pub base_directory: Option<PathBuf>,
+    /// Game folders to put on top, each under the base directory or a path of its own.
+    pub game_directories: Vec<PathBuf>,
+    /// A map's name, or the path of a `.bsp`.
+    pub map: Option<String>,
+    /// Entity text to use for that map.
+    pub entity_file: Option<PathBuf>,
+}
+
+/// A game, ready for [`qcvm_world::World::new`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Setup {
+    /// The program with its builtins and files.
+    pub game: Arc<Game>,
+    /// The name of the map to start on.
+    pub map: String,
+    /// Whether the program is the sample game's.
+    pub is_sample: bool,
+    /// What the user should be told, though it stops nothing.
+    pub notes: Vec<String>,
+}
+
+impl Setup {
+    /// What the players do when the user has not said: nothing, except that the sample game has a
+    /// walk through its level, which is timed for the default rate.
+    pub fn default_script(&self, settings: &Settings) -> Script {
+        let walks = self.is_sample
+            && self.map == qcvm_sample::MAP
+            && settings.rate == Settings::default().rate;
+        let walk = walks.then(|| {
+            Script::parse(
+                qcvm_sample::WALK.as_bytes(),
+                "the sample's walk",
+                settings.players,
+            )
+        });
+        walk.and_then(Result::ok).unwrap_or_default()
+    }
+}
+
+/// A file's contents, and its location for messages.
+type Contents = (Vec<u8>, String);
+
+impl Sources {
+    /// Finds and loads the program, and puts the search path together.
+    pub fn load(&self) -> Result<Setup> {
+        let mut files = Files::default();
+        for folder in self.folders()? {
+            files.add_folder(&folder)?;
+        }
+        let is_sample = self.game.is_none() && !files.contains(b"progs.dat");
+        if is_sample {
+            files.add_memory("the sample game", qcvm_sample::FILES.iter().copied());
+        }
+        let mut notes = Vec::new();
+        let program = self.load_program(&files, &mut notes)?;
+        let map = match &self.map {
+            Some(map) => locate_map(map, &mut files)?,
+            None if is_sample => qcvm_sample::MAP.to_owned(),
+            None => DEFAULT_MAP.to_owned(),
+        };
+        let mut game = Game::new(program, qcvm_builtins::QUAKESPASM, files);
+        if let Some(path) = &self.entity_file {
+            game.override_entities(&map, &shown(path), Files::read_from_disk(path)?);
+        }
+        Ok(Setup {
+            game: Arc::new(game),
+            map,
+            is_sample,
+            notes,
+        })
+    }
+
+    fn program_file(&self) -> Option<&Path> {
+        self.game.as_deref().filter(|path| !path.is_dir())
+    }
+
+    /// Lowest first.
+    fn folders(&self) -> Result<Vec<PathBuf>> {
+        let home = match self.program_file() {
+            Some(file) => Some(folder_of(file)),
+            None => self.game.clone(),
+        };
+        let base = match &self.base_directory {
+            Some(base) if !base.is_dir() => return Err(no_folder("--basedir", base)),
+            Some(base) => Some(base.clone()),
+            None => home.as_deref().map(folder_of),
+        };
+        let under_base =
+            |name: &str| Files::find_on_disk(base.as_deref()?, name).filter(|path| path.is_dir());
+        let mut folders = Vec::from_iter(under_base(BASE_GAME));
+        // A program given beside a base directory is only a program: its folder may hold anything.
+        folders.extend(
+            home.filter(|_| self.base_directory.is_none() || self.program_file().is_none()),
+        );
+        for directory in &self.game_directories {
+            let nested = directory
+                .to_str()
+                .filter(|_| directory.is_relative())
+                .and_then(under_base);
+            let own = Some(directory.clone()).filter(|path| path.is_dir());
+            folders.push(
+                nested
+                    .or(own)
+                    .ok_or_else(|| no_folder("--game", directory))?,
+            );
+        }
+        if let Some(base) = self.base_directory.as_ref().filter(|_| folders.is_empty()) {
+            return Err(Error::Usage(format!(
+                "{} has no `{BASE_GAME}` folder; --basedir names the folder above the game folders",
+                shown(base)
+            )));
+        }
+        folders.dedup_by_key(|folder| folder.canonicalize().ok());
+        Ok(folders)
+    }
+
+    fn load_program(&self, files: &Files, notes: &mut Vec<String>) -> Result<Program> {
+        let (program, lines) = match self.program_file() {
+            Some(path) => (
+                read(path)?,
+                beside(path, "lno").map(|path| read(&path)).transpose()?,
+            ),
+            None => {
+                let missing = || {
+                    Error::Usage(format!(
+                        "cannot find progs.dat in:\n  {}",
+                        files.places().join("\n  ")
+                    ))
+                };
+                (
+                    files.read("progs.dat")?.ok_or_else(missing)?,
+                    files.read("progs.lno")?,
+                )
+            }
+        };
+        let (bytes, file) = program;
+        let mut program = Program::load(&bytes).map_err(|cause| Error::Program { file, cause })?;
+        if let Some((bytes, file)) = lines
+            && let Err(cause) = program.load_lines(&bytes)
+        {
+            notes.push(format!("{file}: {cause}, so there will be no line numbers"));
+        }
+        Ok(program)
+    }
+}
+
+fn read(path: &Path) -> Result<Contents> {
+    Ok((Files::read_from_disk(path)?, shown(path)))
+}
+
+/// The file with the same name and another extension, in any letter case.
+fn beside(path: &Path, extension: &str) -> Option<PathBuf> {
+    Files::find_on_disk(
+        &folder_of(path),
+        path.with_extension(extension).file_name()?.to_str()?,
+    )
+}
+
+/// The folder that holds a path, even one such as `progs.dat` or `..`.
+fn folder_of(path: &Path) -> PathBuf {
+    match path.parent().filter(|_| path.file_name().is_some()) {
+        Some(parent) if parent.as_os_str().is_empty() => ".".into(),
+        Some(parent) => parent.to_owned(),
+        None => path.join(".."),
+    }
+}
+
+fn no_folder(option: &str, path: &Path) -> Error {
+    Error::Usage(format!("{option} {}: there is no such folder", shown(path)))
+}
+
+/// The name that the game will know a map by. A map given by its path joins the search path, with
+/// any `.ent` file beside it.
+fn locate_map(map: &str, files: &mut Files) -> Result<String> {
+    let name = map.to_ascii_lowercase().replace('\\', "/");
+    let has_extension = name.ends_with(".bsp");
+    let name = name.strip_suffix(".bsp").unwrap_or(&name);
+    let path = Path::new(map);
+    if has_extension && path.is_file() {
+        let name = name.rsplit('/').next().unwrap_or(name);
+        let mut found = vec![(format!("maps/{name}.bsp"), Files::read_from_disk(path)?)];
+        if let Some(entities) = beside(path, "ent") {
+            found.push((
+                format!("maps/{name}.ent"),
+                Files::read_from_disk(&entities)?,
+            ));
+        }
+        let contents = found
+            .iter()
+            .map(|(name, bytes)| (name.as_str(), bytes.as_slice()));
+        files.add_memory(&shown(&folder_of(path)), contents);
+        return Ok(name.to_owned());
+    }
+    if has_extension && path.is_absolute() {
+        read(path)?;
+    }
+    Ok(name.strip_prefix("maps/").unwrap_or(name).to_owned())
+}

@@ -1,0 +1,209 @@
+//! Turns verified statements into the form that the interpreter runs.
+//!
+//! Each statement keeps its index and its own slot. A fused instruction stands in the slot of its
+//! first statement and reads its other operands from the slots that follow, so a jump into the
+//! middle of one just runs what is left, and no index ever needs translating.
+
+use super::instructions::{Instruction, LONGEST_FUSION};
+use crate::opcode::{Opcode, Operand};
+use crate::program::{Body, FunctionInfo, Program, Statement};
+use crate::value::{Entity, Field, Function, Global, Type};
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(8))]
+pub(super) struct Slot {
+    /// The longest instruction that starts here.
+    pub(super) fused: Instruction,
+    /// This statement alone.
+    pub(super) single: Instruction,
+    pub(super) a: u16,
+    pub(super) b: u16,
+    pub(super) c: u16,
+}
+
+/// What a call needs to know of a function.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Callee {
+    /// Zero for a builtin.
+    pub(crate) first_statement: u32,
+    pub(crate) locals_start: u16,
+    pub(crate) locals_count: u16,
+    pub(crate) parameter_words: u8,
+    /// For each word of the parameters, the global in which the caller leaves it.
+    pub(crate) parameter_sources: [u8; 24],
+}
+
+/// What `STATE` reads and writes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FrameFields {
+    pub(crate) own: Global<Entity>,
+    pub(super) time: Global<f32>,
+    pub(super) next_think: Field<f32>,
+    pub(super) frame: Field<u32>,
+    pub(super) think: Field<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Code {
+    pub(super) slots: Vec<Slot>,
+    /// From function 1 on, so that one range check also refuses the null function.
+    callees: Vec<Callee>,
+    pub(crate) frame_fields: Option<FrameFields>,
+}
+
+impl Code {
+    pub(crate) fn lower(program: &Program) -> Self {
+        let statements = program.statements();
+        let mut slots: Vec<Slot> = statements.iter().map(slot).collect();
+        let past_end = Slot {
+            fused: Instruction::PastEnd,
+            single: Instruction::PastEnd,
+            a: 0,
+            b: 0,
+            c: 0,
+        };
+        slots.extend([past_end; LONGEST_FUSION]);
+        let fusions = Instruction::fusions_by_first();
+        for index in 0..statements.len() {
+            let fits = |fused: &&Instruction| {
+                fused.parts().iter().zip(index..).all(|(part, at)| {
+                    slots[at].single == part.instruction
+                        && (!part.chained || follows_on(&statements[at - 1], &statements[at]))
+                })
+            };
+            if let Some(&fused) = fusions[slots[index].single as usize].iter().find(fits) {
+                slots[index].fused = fused;
+            }
+        }
+        Self {
+            slots,
+            callees: program
+                .functions()
+                .iter()
+                .skip(1)
+                .map(Callee::new)
+                .collect(),
+            frame_fields: FrameFields::bind(program),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn callee(&self, function: Function) -> Option<&Callee> {
+        self.callees.get(function.index().wrapping_sub(1))
+    }
+}
+
+impl Callee {
+    fn new(function: &FunctionInfo) -> Self {
+        let Body::Statements(first_statement) = function.body else {
+            return Self::default();
+        };
+        let mut callee = Self {
+            first_statement,
+            locals_start: function.locals.start as u16,
+            locals_count: u16::try_from(function.locals.len()).unwrap_or(u16::MAX),
+            ..Self::default()
+        };
+        for (index, &size) in function.parameters.iter().enumerate() {
+            let first = Global::<u32>::argument(index).offset() as u8;
+            for source in first..first + size {
+                callee.parameter_sources[usize::from(callee.parameter_words)] = source;
+                callee.parameter_words += 1;
+            }
+        }
+        callee
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_builtin(&self) -> bool {
+        self.first_statement == 0
+    }
+}
+
+impl FrameFields {
+    fn bind(program: &Program) -> Option<Self> {
+        Some(Self {
+            own: Global::at(program.find_global("self")?.offset),
+            time: Global::at(program.find_global("time")?.offset),
+            next_think: Field::at(program.find_field("nextthink")?.offset),
+            frame: Field::at(program.find_field("frame")?.offset),
+            think: Field::at(program.find_field("think")?.offset),
+        })
+    }
+}
+
+/// Whether a statement's main operand is the word that the one before it has just written.
+fn follows_on(earlier: &Statement, later: &Statement) -> bool {
+    let through_pointer = later.opcode.operands()[1] == Operand::Read(Type::Pointer);
+    let operand = later.operands[usize::from(through_pointer)];
+    let mut results = earlier.opcode.operands().into_iter().zip(earlier.operands);
+    results.any(|(role, offset)| {
+        matches!(role, Operand::Write(kind) if kind != Type::Vector) && offset == operand
+    })
+}
+
+fn slot(statement: &Statement) -> Slot {
+    let [a, b, c] = statement.operands.map(|operand| operand as u16);
+    let single = instruction(statement.opcode);
+    Slot {
+        fused: single,
+        single,
+        a,
+        b: statement
+            .opcode
+            .argument_count()
+            .map_or(b, |count| count as u16),
+        c,
+    }
+}
+
+/// Opcodes that differ only in the type of the word that they move share an instruction.
+fn instruction(opcode: Opcode) -> Instruction {
+    use Instruction as To;
+    use Opcode::*;
+    match opcode {
+        Done | Return => To::Return,
+        MultiplyFloat => To::Multiply,
+        MultiplyVector => To::Dot,
+        MultiplyFloatVector => To::ScaleSecond,
+        MultiplyVectorFloat => To::ScaleFirst,
+        DivideFloat => To::Divide,
+        AddFloat => To::Add,
+        AddVector => To::AddVector,
+        SubtractFloat => To::Subtract,
+        SubtractVector => To::SubtractVector,
+        EqualFloat => To::Equal,
+        EqualVector => To::EqualVector,
+        EqualString => To::EqualString,
+        EqualEntity | EqualFunction => To::EqualWord,
+        NotEqualFloat => To::Differ,
+        NotEqualVector => To::DifferVector,
+        NotEqualString => To::DifferString,
+        NotEqualEntity | NotEqualFunction => To::DifferWord,
+        LessOrEqual => To::AtMost,
+        GreaterOrEqual => To::AtLeast,
+        Less => To::Less,
+        Greater => To::Greater,
+        LoadFloat | LoadString | LoadEntity | LoadField | LoadFunction => To::Load,
+        LoadVector => To::LoadVector,
+        Address => To::Address,
+        StoreFloat | StoreString | StoreEntity | StoreField | StoreFunction => To::Copy,
+        StoreVector => To::CopyVector,
+        StorePointerFloat | StorePointerString | StorePointerEntity | StorePointerField
+        | StorePointerFunction => To::Store,
+        StorePointerVector => To::StoreVector,
+        NotFloat => To::Not,
+        NotVector => To::NotVector,
+        NotString => To::NotString,
+        NotEntity | NotFunction => To::NotWord,
+        If => To::If,
+        IfNot => To::IfNot,
+        Call0 | Call1 | Call2 | Call3 | Call4 | Call5 | Call6 | Call7 | Call8 => To::Call,
+        State => To::State,
+        Goto => To::Goto,
+        And => To::And,
+        Or => To::Or,
+        BitAnd => To::BitAnd,
+        BitOr => To::BitOr,
+    }
+}

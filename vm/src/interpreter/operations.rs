@@ -1,0 +1,282 @@
+//! What each statement does.
+//!
+//! Vector statements go word by word, reading each operand afresh, because operands may overlap
+//! and programs can tell.
+
+use glam::Vec3;
+
+use super::instructions::Instruction;
+use super::lower::{Code, Slot};
+use super::{State, Stop};
+use crate::entities::Entities;
+use crate::globals::Window;
+use crate::strings::difference;
+use crate::value::{Entity, Field, Function, Global, StringId, Value, truncate};
+
+/// Seconds from one frame function to the next.
+const FRAME_INTERVAL: f64 = 0.1;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Flow {
+    Onward,
+    Jumped,
+}
+
+/// The loop's working state, which the compiler keeps in machine registers.
+pub(super) struct Registers<'a> {
+    code: &'a Code,
+    globals: &'a mut Window,
+    state: &'a mut State,
+    pub(super) next: u32,
+    /// The index that straight-line code could reach before the fuel ran out. Only jumps move it,
+    /// so statements are counted exactly without being counted one by one.
+    reach: i64,
+    /// The last one-word result.
+    result: u32,
+}
+
+impl<'a> Registers<'a> {
+    #[inline(always)]
+    pub(super) fn resume(code: &'a Code, globals: &'a mut Window, state: &'a mut State) -> Self {
+        Self {
+            next: state.next as u32,
+            reach: state.fuel + state.next as i64,
+            result: 0,
+            code,
+            globals,
+            state,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn suspend(self) {
+        self.state.next = self.next as usize;
+        self.state.fuel = self.reach - i64::from(self.next);
+    }
+
+    /// Runs the statement in `slot`, whose single instruction is number `NUMBER`.
+    #[inline(always)]
+    pub(super) fn perform<const NUMBER: u8, const CHAINED: bool>(
+        &mut self,
+        slot: &Slot,
+    ) -> Result<Flow, Stop> {
+        use Instruction::*;
+        let (a, b, c) = (
+            usize::from(slot.a),
+            usize::from(slot.b),
+            usize::from(slot.c),
+        );
+        self.next += 1;
+        // Reads that an instruction does not use are optimised away.
+        let main = if CHAINED {
+            self.result
+        } else {
+            self.globals[a]
+        };
+        let second = self.globals[b];
+        let (left, right) = (f32::from_bits(main), f32::from_bits(second));
+        match const { Instruction::single(NUMBER) } {
+            Add => self.put_float(c, left + right),
+            Subtract => self.put_float(c, left - right),
+            Multiply => self.put_float(c, left * right),
+            Divide => self.put_float(c, left / right),
+            BitAnd => self.put_float(c, (truncate(left) & truncate(right)) as f32),
+            BitOr => self.put_float(c, (truncate(left) | truncate(right)) as f32),
+            And => self.put_truth(c, (left != 0.0) & (right != 0.0)),
+            Or => self.put_truth(c, (left != 0.0) | (right != 0.0)),
+
+            AddVector => {
+                self.each_axis(c, |this, axis| this.float(a + axis) + this.float(b + axis))
+            }
+            SubtractVector => {
+                self.each_axis(c, |this, axis| this.float(a + axis) - this.float(b + axis))
+            }
+            ScaleFirst => self.each_axis(c, |this, axis| this.float(b) * this.float(a + axis)),
+            ScaleSecond => self.each_axis(c, |this, axis| this.float(a) * this.float(b + axis)),
+            Dot => self.put_float(c, self.vector(a).dot(self.vector(b))),
+
+            Equal => self.put_truth(c, left == right),
+            Differ => self.put_truth(c, left != right),
+            Less => self.put_truth(c, left < right),
+            Greater => self.put_truth(c, left > right),
+            AtMost => self.put_truth(c, left <= right),
+            AtLeast => self.put_truth(c, left >= right),
+            Not => self.put_truth(c, left == 0.0),
+            EqualWord => self.put_truth(c, main == second),
+            DifferWord => self.put_truth(c, main != second),
+            NotWord => self.put_truth(c, main == 0),
+            EqualVector => self.put_truth(c, self.vector(a) == self.vector(b)),
+            DifferVector => self.put_truth(c, self.vector(a) != self.vector(b)),
+            NotVector => self.put_truth(c, self.vector(a) == Vec3::ZERO),
+            EqualString => self.put_truth(c, difference(self.text(main)?, self.text(second)?) == 0),
+            DifferString => {
+                self.put_float(c, difference(self.text(main)?, self.text(second)?) as f32)
+            }
+            NotString => self.put_truth(c, main == 0 || self.text(main)?[0] == 0),
+
+            Copy => self.put(b, main),
+            CopyVector => self.copy_vector(b, a),
+            Load => self.put(c, self.load(main, second)?),
+            LoadVector => self
+                .load::<Vec3>(main, second)?
+                .to_words(&mut self.globals[c..c + 3]),
+            Address => self.put(c, self.address(Entity(main), Field::at(second))?),
+            Store => self.store(if CHAINED { main } else { second }, self.globals[a])?,
+            StoreVector => self.store(if CHAINED { main } else { second }, self.vector(a))?,
+
+            // These test bits, so negative zero is true.
+            If if main != 0 => return self.jump(slot.b),
+            IfNot if main == 0 => return self.jump(slot.b),
+            If | IfNot => {}
+            Goto => return self.jump(slot.a),
+            Call => return self.call(Function(main), slot.b),
+            Return => return self.leave(a),
+            State => self.set_frame(main, second)?,
+            _ => return Err(Stop::PastEnd),
+        }
+        Ok(Flow::Onward)
+    }
+
+    #[inline(always)]
+    fn float(&self, at: usize) -> f32 {
+        f32::from_bits(self.globals[at])
+    }
+
+    #[inline(always)]
+    fn vector(&self, at: usize) -> Vec3 {
+        Vec3::from_words(&self.globals[at..at + 3])
+    }
+
+    #[inline(always)]
+    fn text(&self, string: u32) -> Result<&[u8], Stop> {
+        self.state
+            .strings
+            .tail(StringId(string))
+            .ok_or(Stop::BadOperand)
+    }
+
+    #[inline(always)]
+    fn put(&mut self, at: usize, word: u32) {
+        self.globals[at] = word;
+        self.result = word;
+    }
+
+    #[inline(always)]
+    fn put_float(&mut self, at: usize, value: f32) {
+        self.put(at, value.to_bits());
+    }
+
+    #[inline(always)]
+    fn put_truth(&mut self, at: usize, truth: bool) {
+        self.put(at, if truth { 1f32.to_bits() } else { 0 });
+    }
+
+    #[inline(always)]
+    fn each_axis(&mut self, at: usize, component: impl Fn(&Self, usize) -> f32) {
+        for axis in 0..3 {
+            self.globals[at + axis] = component(self, axis).to_bits();
+        }
+    }
+
+    #[inline(always)]
+    fn copy_vector(&mut self, target: usize, source: usize) {
+        for axis in 0..3 {
+            self.globals[target + axis] = self.globals[source + axis];
+        }
+    }
+
+    #[inline(always)]
+    fn load<T: Value>(&self, entity: u32, field: u32) -> Result<T, Stop> {
+        self.state
+            .entities
+            .load(Entity(entity), Field::at(field))
+            .ok_or(Stop::BadOperand)
+    }
+
+    #[inline(always)]
+    fn address(&self, entity: Entity, field: Field<u32>) -> Result<u32, Stop> {
+        if entity.0 < self.state.entities.first_writable {
+            return Err(Stop::WorldAssignment);
+        }
+        self.state
+            .entities
+            .pointer(entity, field)
+            .ok_or(Stop::BadOperand)
+    }
+
+    #[inline(always)]
+    fn store<T: Value>(&mut self, pointer: u32, value: T) -> Result<(), Stop> {
+        let (entity, field) = Entities::pointee(pointer);
+        self.state
+            .entities
+            .store(entity, field, value)
+            .ok_or(Stop::BadOperand)
+    }
+
+    #[inline(always)]
+    fn check_fuel(&self) -> Result<(), Stop> {
+        if self.reach < i64::from(self.next) {
+            return Err(Stop::OutOfFuel);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn go_to(&mut self, target: u32) {
+        self.reach += i64::from(target) - i64::from(self.next);
+        self.next = target;
+    }
+
+    #[inline(always)]
+    fn jump(&mut self, distance: u16) -> Result<Flow, Stop> {
+        self.check_fuel()?;
+        let skipped = i32::from(distance as i16) - 1;
+        self.reach += i64::from(skipped);
+        self.next = self.next.wrapping_add_signed(skipped);
+        Ok(Flow::Jumped)
+    }
+
+    #[inline(always)]
+    fn call(&mut self, function: Function, argument_count: u16) -> Result<Flow, Stop> {
+        self.check_fuel()?;
+        let callee = self.code.callee(function).ok_or(Stop::BadOperand)?;
+        if callee.is_builtin() {
+            self.state.builtin = function;
+            self.state.argument_count = argument_count;
+            return Err(Stop::Builtin);
+        }
+        self.state
+            .stack
+            .push(self.globals, function, callee, self.next as usize)?;
+        self.go_to(callee.first_statement);
+        Ok(Flow::Jumped)
+    }
+
+    /// A return copies three words whatever its type.
+    #[inline(always)]
+    fn leave(&mut self, result: usize) -> Result<Flow, Stop> {
+        self.check_fuel()?;
+        self.copy_vector(Global::<Vec3>::RESULT.offset() as usize, result);
+        let return_to = self.state.stack.pop(self.globals).ok_or(Stop::PastEnd)?;
+        self.go_to(return_to as u32);
+        if self.state.stack.calls.len() == self.state.floor {
+            return Err(Stop::Returned);
+        }
+        Ok(Flow::Jumped)
+    }
+
+    #[inline(always)]
+    fn set_frame(&mut self, frame: u32, think: u32) -> Result<(), Stop> {
+        let fields = self.code.frame_fields.as_ref().ok_or(Stop::NoFrameFields)?;
+        let own = Entity(self.globals[usize::from(fields.own.offset() as u16)]);
+        let time = self.float(usize::from(fields.time.offset() as u16));
+        let next_think = (f64::from(time) + FRAME_INTERVAL) as f32;
+        let entities = &mut self.state.entities;
+        entities
+            .store(own, fields.next_think, next_think)
+            .ok_or(Stop::BadSelf)?;
+        entities.set(own, fields.frame, frame);
+        entities.set(own, fields.think, think);
+        Ok(())
+    }
+}

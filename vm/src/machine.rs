@@ -1,0 +1,380 @@
+//! The state of a running program, and the host's side of the call protocol.
+
+use std::sync::Arc;
+
+use crate::entities::Entities;
+use crate::error::Fault;
+use crate::globals::Globals;
+use crate::interpreter::{self, State, Stop};
+use crate::opcode::Operand;
+use crate::program::Program;
+use crate::stack::{Frame, Stack};
+use crate::strings::Strings;
+use crate::value::{Entity, Function, Global, StringId, Type, Value};
+
+/// Far beyond any real run, and small enough that sums of budgets cannot overflow.
+const UNLIMITED: u64 = 1 << 60;
+
+/// What a program may use before it is stopped. The defaults are QuakeSpasm's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The depth of calls that counts as a stack overflow.
+    pub call_depth: usize,
+    /// How many words of locals all running functions may have.
+    pub local_words: usize,
+    /// How many statements one [`Vm::enter`] may run, not counting entries nested in it.
+    pub statements: Option<u64>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            call_depth: 64,
+            local_words: 2048,
+            statements: Some(1 << 24),
+        }
+    }
+}
+
+/// Why the machine handed control back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    /// The function that was last entered has returned.
+    Returned,
+    /// The program calls this builtin. Leave its result, then run again.
+    Builtin(Function),
+    /// [`Vm::step`] has run its one statement.
+    Paused,
+}
+
+/// What a call from the host interrupted.
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    floor: usize,
+    allowance: i64,
+    argument_count: u16,
+    between_statements: bool,
+}
+
+/// A program with its memory and its call stack.
+#[derive(Clone, Debug)]
+pub struct Vm {
+    program: Arc<Program>,
+    globals: Globals,
+    state: State,
+    limits: Limits,
+    entries: Vec<Entry>,
+    executed: u64,
+    /// How many more statements the innermost entry may run.
+    allowance: i64,
+    budget: u64,
+    /// The count of statements at which the budget is spent.
+    budget_end: u64,
+    /// Whether the innermost frame waits before a statement, rather than within one.
+    between_statements: bool,
+}
+
+impl Vm {
+    /// A machine with the program's initial globals, and no entity but the world.
+    pub fn new(program: Arc<Program>, limits: Limits) -> Self {
+        Self {
+            globals: Globals::new(program.initial_globals()),
+            state: State {
+                entities: Entities::new(program.entity_words()),
+                strings: Strings::new(program.strings.clone()),
+                stack: Stack::new(limits.call_depth, limits.local_words),
+                next: 0,
+                fuel: 0,
+                floor: 0,
+                argument_count: 0,
+                builtin: Function::NULL,
+            },
+            program,
+            limits,
+            entries: Vec::new(),
+            executed: 0,
+            allowance: 0,
+            budget: UNLIMITED,
+            budget_end: UNLIMITED,
+            between_statements: false,
+        }
+    }
+
+    /// The program that it runs.
+    #[inline]
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    /// Entity memory.
+    #[inline(always)]
+    pub fn entities(&self) -> &Entities {
+        &self.state.entities
+    }
+
+    /// Entity memory, to change.
+    #[inline(always)]
+    pub fn entities_mut(&mut self) -> &mut Entities {
+        &mut self.state.entities
+    }
+
+    /// The texts of strings.
+    #[inline(always)]
+    pub fn strings(&self) -> &Strings {
+        &self.state.strings
+    }
+
+    /// The texts of strings, to add to.
+    #[inline(always)]
+    pub fn strings_mut(&mut self) -> &mut Strings {
+        &mut self.state.strings
+    }
+
+    /// Reads a global. One that is out of range reads as zero.
+    #[inline(always)]
+    pub fn get<T: Value>(&self, global: Global<T>) -> T {
+        let start = global.offset() as usize;
+        let words = self.globals.words.get(start..start + T::WORDS);
+        words.map(T::from_words).unwrap_or_default()
+    }
+
+    /// Writes a global, unless it is out of range.
+    #[inline(always)]
+    pub fn set<T: Value>(&mut self, global: Global<T>, value: T) {
+        let start = global.offset() as usize;
+        if let Some(words) = self.globals.words.get_mut(start..start + T::WORDS) {
+            value.to_words(words);
+        }
+    }
+
+    /// How many arguments the builtin being called was given.
+    #[inline]
+    pub fn argument_count(&self) -> usize {
+        self.state.argument_count.into()
+    }
+
+    /// Says how many arguments there are, before the host itself calls one of its builtins.
+    pub fn set_argument_count(&mut self, count: usize) {
+        self.state.argument_count = count.min(8) as u16;
+    }
+
+    /// How many statements have run. Fused instructions count as the statements that they stand for.
+    pub fn statements_run(&self) -> u64 {
+        self.executed
+    }
+
+    /// Limits the statements that all entries together may run from now on. Nested entries each
+    /// have their own [`Limits::statements`], so that alone bounds nothing.
+    pub fn set_budget(&mut self, statements: Option<u64>) {
+        self.budget = statements.map_or(UNLIMITED, |count| count.min(UNLIMITED));
+        self.budget_end = self.executed + self.budget;
+    }
+
+    /// Starts a call of a QuakeC function, with the arguments already in place, on top of whatever
+    /// is running. Nothing runs until [`Self::run`] or [`Self::step`].
+    #[inline]
+    pub fn enter(&mut self, function: Function) -> Result<(), Fault> {
+        let Some(callee) = self
+            .program
+            .code
+            .callee(function)
+            .filter(|callee| !callee.is_builtin())
+        else {
+            return Err(self.uncallable(function));
+        };
+        let floor = self.state.stack.calls.len();
+        // A paused frame is remembered as if it had called, so that all outer frames read alike.
+        let return_to = self.state.next + usize::from(self.between_statements);
+        let first_statement = callee.first_statement as usize;
+        if let Err(stop) = self
+            .state
+            .stack
+            .push(self.globals.window(), function, callee, return_to)
+        {
+            return Err(self.explain(stop));
+        }
+        self.entries.push(Entry {
+            floor: self.state.floor,
+            allowance: self.allowance,
+            argument_count: self.state.argument_count,
+            between_statements: self.between_statements,
+        });
+        self.state.floor = floor;
+        self.state.next = first_statement;
+        self.allowance = self.statement_limit() as i64;
+        self.between_statements = true;
+        Ok(())
+    }
+
+    /// Runs until the function that was last entered returns, or a builtin is called.
+    ///
+    /// After a fault the frames stay as they were, for a backtrace, until [`Self::unwind`].
+    #[inline]
+    pub fn run(&mut self) -> Result<Exit, Fault> {
+        self.resume::<false>()
+    }
+
+    /// Runs one statement, as the compiler wrote it.
+    #[inline]
+    pub fn step(&mut self) -> Result<Exit, Fault> {
+        self.resume::<true>()
+    }
+
+    /// Says that the builtin last called is done, so that [`Self::frames`] shows the statement
+    /// after the call. Running on does not need it.
+    #[inline]
+    pub fn pause(&mut self) {
+        self.between_statements = true;
+    }
+
+    /// Abandons every running function, restoring the locals that each had saved.
+    pub fn unwind(&mut self) {
+        while self.state.stack.pop(self.globals.window()).is_some() {}
+        self.entries.clear();
+        self.state.floor = 0;
+        self.between_statements = false;
+    }
+
+    /// How many functions are running.
+    #[inline]
+    pub fn depth(&self) -> usize {
+        self.state.stack.calls.len()
+    }
+
+    /// The statement that runs next.
+    #[inline]
+    pub fn next_statement(&self) -> usize {
+        self.state.next
+    }
+
+    /// The running functions, outermost first.
+    pub fn frames(&self) -> impl DoubleEndedIterator<Item = Frame> + ExactSizeIterator {
+        let calls = &self.state.stack.calls;
+        let innermost = self.state.next + usize::from(self.between_statements);
+        calls.iter().enumerate().map(move |(depth, call)| {
+            let after = calls
+                .get(depth + 1)
+                .map_or(innermost, |inner| inner.return_to as usize);
+            Frame {
+                function: call.function,
+                statement: after.saturating_sub(1),
+            }
+        })
+    }
+
+    /// Reads a global as the frame at this place in [`Self::frames`] will see it once the calls
+    /// above it return.
+    pub fn get_in_frame<T: Value>(&self, depth: usize, global: Global<T>) -> T {
+        let words: [u32; 3] = std::array::from_fn(|place| {
+            let word = Global::at(global.offset().saturating_add(place as u32));
+            let hidden = self.state.stack.hidden_word(depth, word);
+            hidden.unwrap_or_else(|| self.get(word))
+        });
+        T::from_words(&words[..T::WORDS])
+    }
+
+    #[inline(always)]
+    fn resume<const STEPPING: bool>(&mut self) -> Result<Exit, Fault> {
+        let Some(&entry) = self.entries.last() else {
+            return Ok(Exit::Returned);
+        };
+        let fuel = self
+            .allowance
+            .min(self.budget_end as i64 - self.executed as i64);
+        self.state.fuel = fuel;
+        let stop = interpreter::run::<STEPPING>(
+            &self.program.code,
+            self.globals.window(),
+            &mut self.state,
+        );
+        let spent = fuel - self.state.fuel;
+        self.executed += spent as u64;
+        self.allowance -= spent;
+        self.between_statements = stop == Stop::Paused;
+        match stop {
+            Stop::Builtin => Ok(Exit::Builtin(self.state.builtin)),
+            Stop::Paused => Ok(Exit::Paused),
+            Stop::Returned => {
+                self.entries.pop();
+                self.state.floor = entry.floor;
+                self.state.argument_count = entry.argument_count;
+                self.state.next -= usize::from(entry.between_statements);
+                self.between_statements = entry.between_statements;
+                self.allowance = entry.allowance;
+                Ok(Exit::Returned)
+            }
+            _ => Err(self.explain(stop)),
+        }
+    }
+
+    fn statement_limit(&self) -> u64 {
+        self.limits
+            .statements
+            .map_or(UNLIMITED, |count| count.min(UNLIMITED))
+    }
+
+    #[cold]
+    fn uncallable(&self, function: Function) -> Fault {
+        match function {
+            Function::NULL => Fault::NullFunction,
+            _ => Fault::BadFunction {
+                index: function.0 as i32,
+                count: self.program.functions().len(),
+            },
+        }
+    }
+
+    /// The interpreter reports only the kind of a fault, which keeps its loop small. The details
+    /// are still in the operands of the statement that failed.
+    #[cold]
+    fn explain(&self, stop: Stop) -> Fault {
+        match stop {
+            Stop::CallDepth => Fault::CallDepth(self.limits.call_depth),
+            Stop::LocalsOverflow => Fault::LocalsOverflow(self.limits.local_words),
+            Stop::OutOfFuel if self.allowance < 0 => Fault::Runaway(self.statement_limit()),
+            Stop::OutOfFuel => Fault::Budget(self.budget),
+            Stop::WorldAssignment => Fault::WorldAssignment,
+            Stop::NoFrameFields => Fault::NoFrameFields,
+            Stop::BadSelf => Fault::BadEntity {
+                index: self
+                    .program
+                    .code
+                    .frame_fields
+                    .map_or(0, |fields| self.get(fields.own).0 as i32),
+                count: self.entities().count(),
+            },
+            _ => self.bad_operand().unwrap_or(Fault::PastEnd),
+        }
+    }
+
+    fn bad_operand(&self) -> Option<Fault> {
+        let statement = self
+            .program
+            .statements()
+            .get(self.state.next.checked_sub(1)?)?;
+        let roles = statement.opcode.operands();
+        // A pointer's value may be anything at all, so only the pointer can be at fault.
+        if roles[1] == Operand::Read(Type::Pointer) {
+            return Some(Fault::BadPointer(
+                self.get(Global::at(statement.operands[1])),
+            ));
+        }
+        roles
+            .into_iter()
+            .zip(statement.operands)
+            .find_map(|(role, offset)| {
+                let word: u32 = self.get(Global::at(offset));
+                match role {
+                    Operand::Read(Type::Entity) => self.entities().check(Entity(word)).err(),
+                    Operand::Read(Type::String) => self.strings().get(StringId(word)).err(),
+                    Operand::Read(Type::Function) => Some(self.uncallable(Function(word))),
+                    Operand::Read(Type::Field) => Some(Fault::BadField {
+                        offset: word as i32,
+                        words: self.program.entity_words(),
+                    }),
+                    _ => None,
+                }
+            })
+    }
+}

@@ -1,0 +1,241 @@
+//! Levels and models, loaded from the search path and kept for the next time that they are wanted.
+//!
+//! Keeping them changes no result: it is why a restart, or a thousand tests, read each file once.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use glam::Vec3;
+use hashbrown::HashMap;
+
+use crate::collision::{Bounds, Brush, Hulls};
+use crate::error::{Error, ErrorKind, Result};
+use crate::files::{Files, Found};
+use crate::formats::bsp;
+use crate::formats::entity_text::{self, Block};
+use crate::formats::model;
+use crate::sight::Visibility;
+use crate::text;
+
+/// Enough to go back and forth through a hub, and few enough that memory stays flat.
+const KEPT_LEVELS: usize = 3;
+const MISSING_MODEL_RADIUS: f32 = 16.0;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Model {
+    pub(crate) bounds: Bounds,
+    pub(crate) brush: Option<Brush>,
+    pub(crate) missing: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Level {
+    pub(crate) name: String,
+    /// The level itself, then `*1`, `*2` and so on.
+    pub(crate) models: Vec<Model>,
+    pub(crate) hulls: Arc<Hulls>,
+    pub(crate) visibility: Visibility,
+    pub(crate) entities: Vec<Block>,
+    /// Where the entity text came from, for messages.
+    pub(crate) entity_source: String,
+}
+
+impl Level {
+    /// Open air without end, for a program that runs with no map.
+    pub(crate) fn empty() -> Self {
+        let hulls = Arc::new(Hulls::default());
+        Self {
+            name: String::new(),
+            models: vec![Model::default()],
+            hulls,
+            visibility: Visibility::default(),
+            entities: Vec::new(),
+            entity_source: String::new(),
+        }
+    }
+}
+
+/// Entity text that the user gave for one map.
+#[derive(Debug)]
+pub(crate) struct EntityOverride {
+    pub(crate) map: String,
+    pub(crate) label: String,
+    pub(crate) text: Vec<u8>,
+}
+
+#[derive(Debug, Default)]
+struct Kept {
+    levels: VecDeque<Arc<Level>>,
+    models: HashMap<Vec<u8>, Model>,
+    sounds: HashMap<Vec<u8>, bool>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Assets {
+    pub(crate) files: Files,
+    entity_override: Option<EntityOverride>,
+    kept: Mutex<Kept>,
+}
+
+impl Assets {
+    pub(crate) fn new(files: Files) -> Self {
+        Self {
+            files,
+            entity_override: None,
+            kept: Mutex::default(),
+        }
+    }
+
+    pub(crate) fn override_entities(&mut self, replacement: EntityOverride) {
+        self.entity_override = Some(replacement);
+    }
+
+    pub(crate) fn level(&self, name: &str) -> Result<Arc<Level>> {
+        if let Some(level) = self.kept().levels.iter().find(|level| level.name == name) {
+            return Ok(level.clone());
+        }
+        // Loaded with the lock free, so that threads can load different levels at once.
+        let level = Arc::new(self.load_level(name)?);
+        let levels = &mut self.kept().levels;
+        levels.truncate(KEPT_LEVELS - 1);
+        levels.push_front(level.clone());
+        Ok(level)
+    }
+
+    pub(crate) fn model(&self, name: &[u8]) -> Result<Model> {
+        if let Some(model) = self.kept().models.get(name) {
+            return Ok(model.clone());
+        }
+        let model = match self.files.find(name)? {
+            Some(found) => load_model(&found.bytes)
+                .map_err(|problem| Error::damaged(found.location, problem))?,
+            None => Model {
+                bounds: Bounds::around(Vec3::ZERO, MISSING_MODEL_RADIUS),
+                brush: None,
+                missing: true,
+            },
+        };
+        self.kept().models.insert(name.to_vec(), model.clone());
+        Ok(model)
+    }
+
+    pub(crate) fn has_sound(&self, name: &[u8]) -> bool {
+        let exists = || self.files.contains(&[b"sound/", name].concat());
+        *self.kept().sounds.entry_ref(name).or_insert_with(exists)
+    }
+
+    fn kept(&self) -> MutexGuard<'_, Kept> {
+        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn load_level(&self, name: &str) -> Result<Level> {
+        let file = self.files.find(format!("maps/{name}.bsp").as_bytes())?;
+        let file = file.ok_or_else(|| self.map_not_found(name))?;
+        let mut map =
+            bsp::parse(&file.bytes).map_err(|problem| Error::damaged(&file.location, problem))?;
+        let (entity_text, entity_source) = self.entity_text(name, &file, map.entity_text)?;
+        let entities = entity_text::parse(&entity_text)
+            .map_err(|problem| Error::damaged(&entity_source, problem))?;
+        if entities.is_empty() {
+            return Err(Error::damaged(
+                entity_source,
+                "there are no entities, not even a worldspawn",
+            ));
+        }
+        let hulls = Arc::new(Hulls::with_grids(
+            std::mem::take(&mut map.hull_nodes),
+            &map.submodels[0],
+        ));
+        Ok(Level {
+            name: name.to_owned(),
+            models: map
+                .submodels
+                .iter()
+                .map(|part| brush_model(&hulls, part))
+                .collect(),
+            hulls,
+            visibility: Visibility::new(map),
+            entities,
+            entity_source,
+        })
+    }
+
+    /// The user's text, or an `.ent` file that is not from a lower folder than the map, or the
+    /// map's own.
+    #[doc(alias = "Mod_LoadEntities")]
+    fn entity_text(&self, name: &str, map: &Found, embedded: &[u8]) -> Result<(Vec<u8>, String)> {
+        if let Some(given) = self
+            .entity_override
+            .as_ref()
+            .filter(|given| given.map.eq_ignore_ascii_case(name))
+        {
+            return Ok((
+                text::from_editor(&given.text).into_owned(),
+                given.label.clone(),
+            ));
+        }
+        // The checksum leaves out the lump's last byte, normally its zero.
+        let checksum = embedded.split_last().map_or(0, |(_, rest)| {
+            crc::Crc::<u16>::new(&crc::CRC_16_IBM_3740).checksum(rest)
+        });
+        let external = match self
+            .files
+            .find(format!("maps/{name}@{checksum:04x}.ent").as_bytes())?
+        {
+            None => self.files.find(format!("maps/{name}.ent").as_bytes())?,
+            for_this_version => for_this_version,
+        };
+        Ok(match external.filter(|found| found.rank >= map.rank) {
+            Some(found) => (text::from_editor(&found.bytes).into_owned(), found.location),
+            None => (
+                embedded.to_vec(),
+                format!("the entity text of {}", map.location),
+            ),
+        })
+    }
+
+    fn map_not_found(&self, name: &str) -> Error {
+        let known = self.files.map_names();
+        let name = text::name(name.as_bytes());
+        ErrorKind::MapNotFound {
+            suggestion: text::suggestion(&name, known.iter().map(String::as_str)),
+            searched: self.files.places(),
+            name,
+        }
+        .into()
+    }
+}
+
+/// A model's kind is told by its first bytes, whatever its name.
+fn load_model(bytes: &[u8]) -> std::result::Result<Model, String> {
+    let bounds = match bytes {
+        [b'I', b'D', b'P', b'O', ..] => model::mesh_bounds(bytes)?,
+        [b'I', b'D', b'S', b'P', ..] => model::sprite_bounds(bytes)?,
+        [b'I', b'D', b'P', b'2' | b'3', ..] => {
+            return Err("QuakeSpasm cannot load MD2 or MD3 models".into());
+        }
+        _ => {
+            let map = bsp::parse(bytes)
+                .map_err(|problem| format!("it is no MDL or SPR model, and {problem}"))?;
+            return Ok(brush_model(
+                &Arc::new(Hulls::plain(map.hull_nodes)),
+                &map.submodels[0],
+            ));
+        }
+    };
+    Ok(Model {
+        bounds,
+        ..Model::default()
+    })
+}
+
+fn brush_model(hulls: &Arc<Hulls>, part: &bsp::Submodel) -> Model {
+    Model {
+        bounds: part.bounds,
+        brush: Some(Brush {
+            hulls: hulls.clone(),
+            roots: part.roots,
+        }),
+        missing: false,
+    }
+}

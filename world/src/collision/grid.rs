@@ -1,0 +1,187 @@
+//! A shortcut into a level's hulls: for each cell of a grid, the tree without the planes that miss
+//! the cell. A descent of twenty or thirty planes becomes one of two or three.
+//!
+//! Each cell's tree is good for some way around the cell too, so a short trace can use the cell
+//! that its middle is in. Longer traces use coarser grids. The answer is exactly the whole tree's:
+//! every point that a trace computes lies between its ends, and so on the same side of each
+//! dropped plane as they do.
+
+use glam::Vec3;
+
+use super::Bounds;
+use super::hull::{Node, Plane};
+use crate::kinds::Contents;
+
+const SMALLEST_CELL: f32 = 64.0;
+/// Larger levels get larger cells.
+const MOST_CELLS: usize = 1 << 18;
+/// How far around a cell its tree is good, in cells. For the smallest, that covers a monster's step.
+const REACH: f32 = 0.3125;
+/// Far more than rounding can move a point, within [`LARGEST_COORDINATE`].
+const SLACK: f32 = 0.5;
+const LARGEST_COORDINATE: f32 = 131_072.0;
+/// Building gives up after this many visits to nodes, which only a contrived map needs.
+const MOST_VISITS: usize = 1 << 23;
+
+#[derive(Debug)]
+struct Tier {
+    cells_per_unit: f32,
+    /// The longest that a trace may be along any axis.
+    span: f32,
+    counts: [u32; 3],
+    roots: Vec<i32>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Grid {
+    corner: Vec3,
+    /// Finest first.
+    tiers: Vec<Tier>,
+}
+
+impl Grid {
+    /// Appends the cells' trees to `nodes`, sharing every branch that loses no plane.
+    pub(super) fn build(nodes: &mut Vec<Node>, root: i32, bounds: Bounds) -> Self {
+        let (corner, size) = (bounds.min, bounds.max - bounds.min);
+        let within = |corner: Vec3| corner.abs().cmplt(Vec3::splat(LARGEST_COORDINATE)).all();
+        if !(within(bounds.min) && within(bounds.max) && size.min_element() > 0.0) {
+            return Self::default();
+        }
+        let counts = |cell: f32| size.to_array().map(|length| (length / cell) as u32 + 1);
+        let total = |cell: f32| {
+            counts(cell)
+                .iter()
+                .map(|&count| count as u64)
+                .product::<u64>()
+        };
+        let mut cell = SMALLEST_CELL;
+        while total(cell) > 1 {
+            cell *= 2.0;
+        }
+
+        let mut pruner = Pruner { nodes, visits: 0 };
+        let mut tiers: Vec<Tier> = Vec::new();
+        while cell >= SMALLEST_CELL
+            && total(cell) <= MOST_CELLS as u64
+            && pruner.visits < MOST_VISITS
+        {
+            let [columns, rows, layers] = counts(cell);
+            let mut roots = Vec::with_capacity(total(cell) as usize);
+            for (y, x) in (0..rows).flat_map(|y| (0..columns).map(move |x| (y, x))) {
+                roots.extend((0..layers).map(|z| {
+                    // A coarser cell's surroundings contain those of the eight within it.
+                    let outer = tiers
+                        .last()
+                        .map_or(root, |tier| tier.roots[tier.place([x / 2, y / 2, z / 2])]);
+                    if outer < 0 {
+                        return outer;
+                    }
+                    let centre = corner + (Vec3::new(x as f32, y as f32, z as f32) + 0.5) * cell;
+                    pruner.prune(outer, &centre, cell * (0.5 + REACH) + SLACK)
+                }));
+            }
+            tiers.push(Tier {
+                cells_per_unit: 1.0 / cell,
+                span: 2.0 * REACH * cell,
+                counts: [columns, rows, layers],
+                roots,
+            });
+            cell /= 2.0;
+        }
+        tiers.reverse();
+        Self { corner, tiers }
+    }
+
+    /// The root of a tree that is good for this point.
+    #[inline(always)]
+    pub(super) fn root_at(&self, point: Vec3) -> Option<i32> {
+        self.tiers.first()?.root(point - self.corner)
+    }
+
+    /// The root of a tree that is good for this segment.
+    #[inline(always)]
+    pub(super) fn root_along(&self, start: Vec3, end: Vec3) -> Option<i32> {
+        let travel = end - start;
+        let longest = travel.abs().max_element();
+        let tier = self.tiers.iter().find(|tier| longest <= tier.span)?;
+        tier.root(start + travel * 0.5 - self.corner)
+    }
+}
+
+impl Tier {
+    #[inline(always)]
+    fn place(&self, [x, y, z]: [u32; 3]) -> usize {
+        ((y * self.counts[0] + x) * self.counts[2] + z) as usize
+    }
+
+    #[inline(always)]
+    fn root(&self, from_corner: Vec3) -> Option<i32> {
+        let cell = (from_corner * self.cells_per_unit).to_array().map(floor);
+        let inside = (0..3).all(|axis| cell[axis] < self.counts[axis]);
+        if !inside {
+            return None;
+        }
+        self.roots.get(self.place(cell)).copied()
+    }
+}
+
+/// Rounds down, give or take a tie, and gives something huge for a negative number or a NaN.
+///
+/// Adding 2²³ leaves a float's whole part in its low bits, for less than a checked conversion costs.
+#[inline(always)]
+fn floor(value: f32) -> u32 {
+    const SHIFT: f32 = 8_388_608.0;
+    ((value - 0.5) + SHIFT)
+        .to_bits()
+        .wrapping_sub(SHIFT.to_bits())
+}
+
+struct Pruner<'a> {
+    nodes: &'a mut Vec<Node>,
+    visits: usize,
+}
+
+impl Pruner<'_> {
+    /// The tree under `child` as it is within a cube.
+    fn prune(&mut self, mut child: i32, centre: &Vec3, radius: f32) -> i32 {
+        while let Some(&node) = self.nodes.get(child as u32 as usize) {
+            self.visits += 1;
+            if self.visits > MOST_VISITS {
+                break;
+            }
+            if let Some(side) = side_of_cube(&node.plane, centre, radius) {
+                child = node.children[side];
+                continue;
+            }
+            let children = node.children.map(|side| self.prune(side, centre, radius));
+            // A plane between two solid leaves must stay: a trace that starts in solid gives up there.
+            if children[0] == children[1] && children[0] < 0 && children[0] != Contents::SOLID.0 {
+                return children[0];
+            }
+            if children != node.children {
+                self.nodes.push(node.with_children(children));
+                return self.nodes.len() as i32 - 1;
+            }
+            break;
+        }
+        child
+    }
+}
+
+/// The side of a plane that a whole cube is on, if it is on one.
+#[inline(always)]
+fn side_of_cube(plane: &Plane, centre: &Vec3, radius: f32) -> Option<usize> {
+    let coordinates: &[f32; 3] = centre.as_ref();
+    let (along, extent) = match coordinates.get(plane.axis as usize) {
+        Some(&coordinate) => (f64::from(coordinate), f64::from(radius)),
+        None => {
+            let normal = plane.normal.as_dvec3();
+            (
+                normal.dot(centre.as_dvec3()),
+                normal.abs().element_sum() * f64::from(radius),
+            )
+        }
+    };
+    let height = along - f64::from(plane.distance);
+    (height.abs() > extent + f64::from(SLACK)).then_some(usize::from(height < 0.0))
+}

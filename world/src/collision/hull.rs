@@ -1,0 +1,230 @@
+//! Points and line segments against one tree of planes.
+//!
+//! A hull is a shape grown by the size of what moves, so that the mover can be taken for a point.
+
+use glam::Vec3;
+use qcvm_vm::Entity;
+
+use crate::kinds::Contents;
+
+/// A trace stops this far short of what it hits.
+const CLEARANCE: f64 = 0.03125;
+/// The share of a stretch by which a trace retreats when it has stopped inside something.
+const RETREAT: f64 = 0.1;
+/// Enough retreats to pass the start. The engine has no limit, and so hangs on a NaN.
+const MOST_RETREATS: usize = 12;
+
+/// What happened to a box that moved along a line.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Trace {
+    /// How much of the way it got: 1 if nothing stopped it.
+    pub fraction: f32,
+    /// Where it ended.
+    pub end: Vec3,
+    /// The normal of the surface that stopped it, or zero.
+    pub normal: Vec3,
+    /// That surface's distance along its normal, in the space of the hull.
+    pub distance: f32,
+    /// What stopped it, or what it started in.
+    pub entity: Option<Entity>,
+    /// It never left solid.
+    pub all_solid: bool,
+    /// It began in solid.
+    pub start_solid: bool,
+    /// It passed through air.
+    pub in_open: bool,
+    /// It passed through liquid.
+    pub in_water: bool,
+}
+
+impl Trace {
+    /// A trace before it has visited any leaf.
+    #[inline(always)]
+    pub(super) fn towards(end: Vec3) -> Self {
+        Self {
+            fraction: 1.0,
+            end,
+            normal: Vec3::ZERO,
+            distance: 0.0,
+            entity: None,
+            all_solid: true,
+            start_solid: false,
+            in_open: false,
+            in_water: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Plane {
+    pub(crate) normal: Vec3,
+    pub(crate) distance: f32,
+    /// 0 to 2 if the map says that the plane is square to that axis.
+    pub(crate) axis: u32,
+}
+
+impl Plane {
+    pub(crate) fn new(normal: Vec3, distance: f32, kind: i32) -> Self {
+        Self {
+            normal,
+            distance,
+            axis: kind as u32,
+        }
+    }
+
+    /// How far in front of the plane a point is. Slanted planes need double precision.
+    #[inline(always)]
+    fn height(&self, point: &Vec3) -> f32 {
+        let coordinates: &[f32; 3] = point.as_ref();
+        match coordinates.get(self.axis as usize) {
+            Some(coordinate) => coordinate - self.distance,
+            None => {
+                (self.normal.as_dvec3().dot(point.as_dvec3()) - f64::from(self.distance)) as f32
+            }
+        }
+    }
+}
+
+/// A plane with its two sides, aligned so that visiting it reads one cache line.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(32))]
+pub(crate) struct Node {
+    pub(crate) plane: Plane,
+    /// Front, then back: another node's index, or a negative leaf.
+    pub(crate) children: [i32; 2],
+}
+
+impl Node {
+    pub(crate) fn with_children(self, children: [i32; 2]) -> Self {
+        Self { children, ..self }
+    }
+}
+
+/// A tree whose leaves are contents.
+#[derive(Clone, Copy)]
+pub(super) struct Hull<'a> {
+    pub(super) nodes: &'a [Node],
+    pub(super) root: i32,
+}
+
+/// A point of a trace, with the share of the whole way at which it lies.
+#[derive(Clone, Copy)]
+struct Waypoint {
+    point: Vec3,
+    fraction: f32,
+}
+
+impl Waypoint {
+    #[inline(always)]
+    fn towards(&self, other: &Self, share: f32) -> Self {
+        Self {
+            point: self.point + (other.point - self.point) * share,
+            fraction: self.fraction + (other.fraction - self.fraction) * share,
+        }
+    }
+}
+
+impl Hull<'_> {
+    #[doc(alias = "SV_HullPointContents")]
+    #[inline(always)]
+    pub(super) fn contents(&self, point: &Vec3) -> Contents {
+        self.contents_under(self.root, point)
+    }
+
+    /// Fills in `trace`, which starts as [`Trace::towards`].
+    #[inline(always)]
+    pub(super) fn trace(&self, start: Vec3, end: Vec3, trace: &mut Trace) {
+        let [start, end] =
+            [(start, 0.0), (end, 1.0)].map(|(point, fraction)| Waypoint { point, fraction });
+        self.cross(self.root, &start, &end, trace);
+    }
+
+    /// A negative child is far out of range as an index, so one test finds the leaves.
+    #[inline(always)]
+    fn node(&self, child: i32) -> Option<&Node> {
+        self.nodes.get(child as u32 as usize)
+    }
+
+    #[inline(always)]
+    fn contents_under(&self, mut child: i32, point: &Vec3) -> Contents {
+        while let Some(node) = self.node(child) {
+            child = node.children[usize::from(node.plane.height(point) < 0.0)];
+        }
+        Contents(child)
+    }
+
+    /// Follows a stretch through a subtree, and says whether it got to its end.
+    #[doc(alias = "SV_RecursiveHullCheck")]
+    #[inline(always)]
+    fn cross(&self, mut child: i32, from: &Waypoint, to: &Waypoint, trace: &mut Trace) -> bool {
+        while let Some(node) = self.node(child) {
+            let heights = [node.plane.height(&from.point), node.plane.height(&to.point)];
+            if heights[0] >= 0.0 && heights[1] >= 0.0 {
+                child = node.children[0];
+            } else if heights[0] < 0.0 && heights[1] < 0.0 {
+                child = node.children[1];
+            } else {
+                return self.split(node, heights, from, to, trace);
+            }
+        }
+        match Contents(child) {
+            Contents::SOLID => trace.start_solid = true,
+            Contents::EMPTY => (trace.all_solid, trace.in_open) = (false, true),
+            _ => (trace.all_solid, trace.in_water) = (false, true),
+        }
+        true
+    }
+
+    /// Follows a stretch whose ends are on different sides of a node's plane.
+    fn split(
+        &self,
+        node: &Node,
+        heights: [f32; 2],
+        from: &Waypoint,
+        to: &Waypoint,
+        trace: &mut Trace,
+    ) -> bool {
+        let behind = heights[0] < 0.0;
+        let clearance = if behind { -CLEARANCE } else { CLEARANCE };
+        let share = (f64::from(heights[0]) - clearance) / f64::from(heights[0] - heights[1]);
+        let mut share = (share as f32).clamp(0.0, 1.0);
+        let mut middle = from.towards(to, share);
+        let (near, far) = (
+            node.children[usize::from(behind)],
+            node.children[usize::from(!behind)],
+        );
+
+        if !self.cross(near, from, &middle, trace) {
+            return false;
+        }
+        if self.contents_under(far, &middle.point) != Contents::SOLID {
+            return self.cross(far, &middle, to, trace);
+        }
+        if trace.all_solid {
+            return false;
+        }
+
+        let Plane {
+            normal, distance, ..
+        } = node.plane;
+        // Subtracting from zero keeps zero components positive, where negating would not.
+        (trace.normal, trace.distance) = if behind {
+            (Vec3::ZERO - normal, -distance)
+        } else {
+            (normal, distance)
+        };
+        for _ in 0..MOST_RETREATS {
+            if self.contents(&middle.point) != Contents::SOLID {
+                break;
+            }
+            share = (f64::from(share) - RETREAT) as f32;
+            if share < 0.0 {
+                break;
+            }
+            middle = from.towards(to, share);
+        }
+        (trace.fraction, trace.end) = (middle.fraction, middle.point);
+        false
+    }
+}

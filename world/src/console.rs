@@ -1,0 +1,149 @@
+//! The server's console: text that the game queues, and that runs at the start of the next tick.
+
+use std::collections::VecDeque;
+
+use crate::cvars::Cvars;
+use crate::error::{Error, Result};
+use crate::event::{Event, Warning};
+use crate::text;
+use crate::tokens::Tokens;
+use crate::world::World;
+
+const MOST_QUEUED_BYTES: usize = 1 << 18;
+/// A level whose spawn functions ask for another level would otherwise hold up a tick for ever.
+const MOST_LEVELS_IN_A_TICK: usize = 16;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Console {
+    queue: VecDeque<u8>,
+    /// The `changelevel` builtin counts only the first time in a level.
+    pub(crate) change_requested: bool,
+    ended: bool,
+}
+
+impl Console {
+    /// Commands end at a line feed, or at a semicolon that is not in quotes.
+    fn take_line(&mut self) -> Option<Vec<u8>> {
+        let mut quoted = false;
+        let ends = |&byte: &u8| {
+            quoted ^= byte == b'"';
+            byte == b'\n' || byte == b';' && !quoted
+        };
+        let last = self.queue.len().checked_sub(1)?;
+        let end = self.queue.iter().position(ends);
+        let mut line: Vec<u8> = self.queue.drain(..=end.unwrap_or(last)).collect();
+        line.truncate(end.unwrap_or(line.len()));
+        Some(line)
+    }
+}
+
+enum Outcome {
+    Done,
+    NewLevel,
+    Wait,
+}
+
+impl World {
+    /// The console variables.
+    pub fn cvars(&self) -> &Cvars {
+        &self.cvars
+    }
+
+    /// Sets a cvar as its user would, creating it if need be.
+    pub fn define_cvar(&mut self, name: &str, value: &[u8]) {
+        self.cvars.declare(name);
+        self.set_cvar(name.as_bytes(), value);
+    }
+
+    /// Sets a cvar as the game does, and says whether it exists.
+    #[doc(alias = "Cvar_Set")]
+    pub fn set_cvar(&mut self, name: &[u8], value: &[u8]) -> bool {
+        let announced = self.cvars.set(name, value);
+        if announced == Some(true) && !self.loading {
+            self.print_to_all(&[b"\"", name, b"\" changed to \"", value, b"\"\n"]);
+        }
+        announced.is_some()
+    }
+
+    /// Adds to the console text that runs at the start of the next tick. A command may come in
+    /// several pieces.
+    #[doc(alias = "Cbuf_AddText")]
+    pub fn queue_console_text(&mut self, text: &[u8]) {
+        if self.console.queue.len() + text.len() >= MOST_QUEUED_BYTES {
+            return self.warn(|_| {
+                Warning::Other("the console's queue is full, so a command was dropped".into())
+            });
+        }
+        self.console.queue.extend(text);
+    }
+
+    /// Asks for another level at the start of the next tick, unless one has been asked for.
+    pub fn request_level(&mut self, map: &[u8]) {
+        if !std::mem::replace(&mut self.console.change_requested, true) {
+            self.queue_console_text(&[b"changelevel ", map, b"\n"].concat());
+        }
+    }
+
+    /// Whether the game has told the server to shut down, as it does after its last level.
+    pub fn has_ended(&self) -> bool {
+        self.console.ended
+    }
+
+    #[doc(alias = "Cbuf_Execute")]
+    #[inline]
+    pub(crate) fn run_console(&mut self) -> Result {
+        let mut levels = 0;
+        while let Some(line) = self.console.take_line() {
+            let words: Vec<&[u8]> = Tokens::new(&line).map(|token| token.text).collect();
+            match self.run_command(&words)? {
+                Outcome::Done => {}
+                Outcome::Wait => break,
+                Outcome::NewLevel if levels < MOST_LEVELS_IN_A_TICK => levels += 1,
+                Outcome::NewLevel => {
+                    return Err(Error::refused(format!(
+                        "the game changed level more than {MOST_LEVELS_IN_A_TICK} times in one tick"
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn run_command(&mut self, words: &[&[u8]]) -> Result<Outcome> {
+        let [name, arguments @ ..] = words else {
+            return Ok(Outcome::Done);
+        };
+        match (name.to_ascii_lowercase().as_slice(), arguments) {
+            (b"changelevel", [map]) => self.change_level(&String::from_utf8_lossy(map))?,
+            (b"map", [map, ..]) => {
+                let map = String::from_utf8_lossy(map);
+                self.start_afresh(map.strip_suffix(".bsp").unwrap_or(&map))?;
+            }
+            (b"restart", _) => self.restart()?,
+            (b"wait", _) => return Ok(Outcome::Wait),
+            (command, _) => {
+                self.run_plain_command(command, name, arguments);
+                return Ok(Outcome::Done);
+            }
+        }
+        Ok(Outcome::NewLevel)
+    }
+
+    /// Commands match in any letter case, and cvars only as they are spelled.
+    fn run_plain_command(&mut self, command: &[u8], name: &[u8], arguments: &[&[u8]]) {
+        match (command, arguments) {
+            (b"quit" | b"disconnect", _) => self.console.ended = true,
+            (b"echo", _) => {
+                self.emit(|_| Event::Console([arguments.join(&b' '), b"\n".to_vec()].concat()))
+            }
+            (_, [value, ..]) if self.set_cvar(name, value) => {}
+            (_, []) if self.cvars.value(name).is_some() => {}
+            _ => self.warn(|_| {
+                Warning::Other(format!(
+                    "the server ignored the console command `{}`",
+                    text::name(name)
+                ))
+            }),
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Why a game cannot start or go on, and where it was when it stopped.
+
+use std::fmt;
+
+use qcvm_vm::{Entity, Fault, Function};
+
+use crate::execute::Cause;
+
+/// The result of anything that reads game files or runs the game.
+pub type Result<T = ()> = std::result::Result<T, Error>;
+
+/// What went wrong.
+#[derive(Clone, Debug, thiserror::Error, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum ErrorKind {
+    #[error(transparent)]
+    Fault(Fault),
+    #[error("the game called error(): {0}")]
+    Raised(String),
+    /// The game asked for something that the engine refuses.
+    #[error("{0}")]
+    Refused(String),
+    #[error("unknown builtin #{number} (`{name}`): QuakeSpasm does not implement it")]
+    UnknownBuiltin { number: u32, name: String },
+    #[error(
+        "the program is not a Quake game: its header CRC is {0}, and a game's is 5927. Its \
+         functions can still be called without a level"
+    )]
+    NotAGame(u32),
+    /// A setting or a command from the user that cannot be followed.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("cannot read {file}: {reason}")]
+    Unreadable { file: String, reason: String },
+    #[error("{file}: {problem}")]
+    Damaged { file: String, problem: String },
+    #[error("cannot find map `{name}`{suggestion}\nlooked for maps/{name}.bsp in:\n  {}", searched.join("\n  "))]
+    MapNotFound {
+        name: String,
+        searched: Vec<String>,
+        suggestion: String,
+    },
+    #[error("the run was stopped by its observer")]
+    Halted,
+}
+
+/// One line of a backtrace.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Step {
+    /// A running QuakeC function.
+    #[non_exhaustive]
+    Function {
+        /// Which one.
+        function: Function,
+        /// Its name.
+        name: String,
+        /// Its source file.
+        file: String,
+        /// The line that it is at, if the program has a line table.
+        line: Option<u32>,
+        /// The statement that it is at.
+        statement: usize,
+        /// Its place among the machine's frames, the outermost being 0.
+        depth: usize,
+    },
+    /// A running builtin, by name.
+    Builtin(String),
+    /// Why the engine called the function before it in the list.
+    Engine(Cause),
+}
+
+/// Where a game was when it failed.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Scene {
+    /// The tick, or `None` when no level was being played.
+    pub tick: Option<u64>,
+    /// The value of `self`.
+    pub own: Entity,
+    /// The classname of `self`, in readable characters.
+    pub classname: String,
+    /// Innermost first.
+    pub backtrace: Vec<Step>,
+}
+
+/// An [`ErrorKind`], with its [`Scene`] if the game was running. It is one pointer wide, so that
+/// success costs nothing to pass on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Error(Box<(ErrorKind, Option<Scene>)>);
+
+impl Error {
+    /// The game asked for something that the engine refuses.
+    #[cold]
+    pub fn refused(reason: impl Into<String>) -> Self {
+        ErrorKind::Refused(reason.into()).into()
+    }
+
+    #[cold]
+    pub(crate) fn invalid(reason: impl Into<String>) -> Self {
+        ErrorKind::Invalid(reason.into()).into()
+    }
+
+    #[cold]
+    pub(crate) fn damaged(file: impl fmt::Display, problem: impl fmt::Display) -> Self {
+        ErrorKind::Damaged {
+            file: file.to_string(),
+            problem: problem.to_string(),
+        }
+        .into()
+    }
+
+    #[cold]
+    pub(crate) fn unreadable(file: impl fmt::Display, reason: impl fmt::Display) -> Self {
+        ErrorKind::Unreadable {
+            file: file.to_string(),
+            reason: reason.to_string(),
+        }
+        .into()
+    }
+
+    /// What went wrong.
+    pub fn kind(&self) -> &ErrorKind {
+        &self.0.0
+    }
+
+    /// Where the game was.
+    pub fn scene(&self) -> Option<&Scene> {
+        self.0.1.as_ref()
+    }
+
+    /// Whether the game itself failed, rather than a file or a setting being unusable.
+    pub fn is_game_failure(&self) -> bool {
+        use ErrorKind::*;
+        matches!(
+            self.kind(),
+            Fault(_) | Raised(_) | Refused(_) | UnknownBuiltin { .. }
+        )
+    }
+
+    pub(crate) fn set_scene(&mut self, scene: Scene) {
+        self.0.1.get_or_insert(scene);
+    }
+}
+
+impl From<ErrorKind> for Error {
+    #[cold]
+    fn from(kind: ErrorKind) -> Self {
+        Self(Box::new((kind, None)))
+    }
+}
+
+impl From<Fault> for Error {
+    #[cold]
+    fn from(fault: Fault) -> Self {
+        ErrorKind::Fault(fault).into()
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.kind().fmt(formatter)?;
+        self.scene()
+            .map_or(Ok(()), |scene| write!(formatter, "\n{scene}"))
+    }
+}
+
+impl fmt::Display for Scene {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.tick {
+            Some(tick) => write!(formatter, "  in tick {tick}, self is {}", self.own)?,
+            None => write!(formatter, "  self is {}", self.own)?,
+        }
+        if !self.classname.is_empty() {
+            write!(formatter, " ({})", self.classname)?;
+        }
+        let lines: Vec<String> = self.backtrace.iter().map(Step::to_string).collect();
+        for run in lines.chunk_by(|first, second| first == second) {
+            write!(formatter, "\n    {}", run[0])?;
+            if run.len() > 1 {
+                write!(formatter, ", {} times", run.len())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Function {
+                name,
+                file,
+                line: Some(line),
+                ..
+            } => write!(formatter, "{name} at {file}:{line}"),
+            Self::Function {
+                name,
+                file,
+                statement,
+                ..
+            } if file.is_empty() => {
+                write!(formatter, "{name} at statement {statement}")
+            }
+            Self::Function {
+                name,
+                file,
+                statement,
+                ..
+            } => {
+                write!(formatter, "{name} in {file}, at statement {statement}")
+            }
+            Self::Builtin(name) => write!(formatter, "[builtin {name}]"),
+            Self::Engine(cause) => write!(formatter, "[engine: {cause}]"),
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! The search path: game folders, their archives, and which copy of a file wins.
+//!
+//! Names come from games and maps, so none may lead out of the search path. They match without
+//! regard to letter case or slash direction, since most mods were made on Windows.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::error::{Error, Result};
+use crate::formats::pak;
+use crate::text;
+
+/// No game file comes near this, and it keeps a device or a huge file from filling memory.
+const LARGEST_FILE: u64 = 1 << 29;
+
+#[derive(Clone, Debug)]
+enum Source {
+    Folder(PathBuf),
+    Pak {
+        path: PathBuf,
+        /// Offset and length, by name.
+        entries: BTreeMap<String, (u64, usize)>,
+    },
+    Memory {
+        label: String,
+        entries: BTreeMap<String, Arc<[u8]>>,
+    },
+}
+
+#[derive(Clone, Debug)]
+struct Layer {
+    source: Source,
+    /// The same for a folder and its archives, and higher for folders added later.
+    rank: usize,
+}
+
+/// A file's contents, and where they came from.
+pub(crate) struct Found {
+    pub(crate) bytes: Vec<u8>,
+    /// For messages.
+    pub(crate) location: String,
+    pub(crate) rank: usize,
+}
+
+/// Where a game's files are looked for. What is added later hides what was added before.
+#[derive(Clone, Debug, Default)]
+pub struct Files {
+    layers: Vec<Layer>,
+}
+
+impl Files {
+    /// Adds a game folder and its `pak0.pak`, `pak1.pak` and so on. As in the engine, an archive
+    /// hides the loose files beside it, and the first missing number ends the series.
+    #[doc(alias = "COM_AddGameDirectory")]
+    pub fn add_folder(&mut self, folder: &Path) -> Result {
+        let rank = self.next_rank();
+        let mut sources = vec![Source::Folder(folder.to_owned())];
+        for path in
+            (0..).map_while(|number| Self::find_on_disk(folder, &format!("pak{number}.pak")))
+        {
+            let mut file =
+                File::open(&path).map_err(|error| Error::unreadable(shown(&path), error))?;
+            let directory = pak::directory(&mut file)
+                .map_err(|problem| Error::damaged(shown(&path), problem))?;
+            // Reversed, so that the first of two entries with one name wins.
+            let entries = directory.into_iter().rev();
+            let entries =
+                entries.filter_map(|entry| Some((key(&entry.name)?, (entry.offset, entry.length))));
+            sources.push(Source::Pak {
+                entries: entries.collect(),
+                path,
+            });
+        }
+        self.layers
+            .extend(sources.into_iter().map(|source| Layer { source, rank }));
+        Ok(())
+    }
+
+    /// Adds files that are already in memory. `label` says in messages where they came from.
+    pub fn add_memory<'a>(
+        &mut self,
+        label: &str,
+        files: impl IntoIterator<Item = (&'a str, &'a [u8])>,
+    ) {
+        let entries = files
+            .into_iter()
+            .filter_map(|(name, bytes)| Some((key(name.as_bytes())?, bytes.into())));
+        let source = Source::Memory {
+            label: text::name(label.as_bytes()),
+            entries: entries.collect(),
+        };
+        let rank = self.next_rank();
+        self.layers.push(Layer { source, rank });
+    }
+
+    /// The contents of the copy that wins, with its location for messages.
+    pub fn read(&self, name: &str) -> Result<Option<(Vec<u8>, String)>> {
+        Ok(self
+            .find(name.as_bytes())?
+            .map(|found| (found.bytes, found.location)))
+    }
+
+    /// Whether there is a file of this name.
+    pub fn contains(&self, name: &[u8]) -> bool {
+        key(name).is_some_and(|key| self.layers.iter().any(|layer| layer.source.contains(&key)))
+    }
+
+    /// The places that are searched, in the order in which they are.
+    pub fn places(&self) -> Vec<String> {
+        self.layers
+            .iter()
+            .rev()
+            .map(|layer| layer.source.label())
+            .collect()
+    }
+
+    /// The names, in lower case and in order, of the files in `maps` that end in `.bsp`.
+    pub fn map_names(&self) -> Vec<String> {
+        let mut names: Vec<String> = (self.layers.iter())
+            .flat_map(|layer| layer.source.names_in("maps"))
+            .filter_map(|name| Some(text::name(name.strip_suffix(".bsp")?.as_bytes())))
+            .collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// Follows a relative name with forward slashes from a folder, in any letter case.
+    pub fn find_on_disk(folder: &Path, name: &str) -> Option<PathBuf> {
+        name.split('/').try_fold(folder.to_owned(), |folder, part| {
+            let exact = folder.join(part);
+            if exact.exists() {
+                return Some(exact);
+            }
+            let entries = fs::read_dir(folder).ok()?.flatten();
+            // The least, so that the order of a directory listing cannot matter.
+            let matches = entries.filter(|entry| entry.file_name().eq_ignore_ascii_case(part));
+            matches.map(|entry| entry.path()).min()
+        })
+    }
+
+    /// Reads a whole file from disk, unless it is past the limit of 512 MiB.
+    pub fn read_from_disk(path: &Path) -> Result<Vec<u8>> {
+        let read = || {
+            let file = File::open(path)?;
+            let stated = file.metadata()?.len();
+            let mut bytes = Vec::new();
+            if stated <= LARGEST_FILE {
+                bytes.reserve_exact(stated as usize + 1);
+                file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+            }
+            if stated.max(bytes.len() as u64) > LARGEST_FILE {
+                return Err(std::io::Error::other(
+                    "it is larger than the limit of 512 MiB",
+                ));
+            }
+            Ok(bytes)
+        };
+        read().map_err(|error| Error::unreadable(shown(path), error))
+    }
+
+    pub(crate) fn find(&self, name: &[u8]) -> Result<Option<Found>> {
+        let Some(key) = key(name) else {
+            return Ok(None);
+        };
+        for layer in self.layers.iter().rev() {
+            if let Some((bytes, location)) = layer.source.read(&key)? {
+                let rank = layer.rank;
+                return Ok(Some(Found {
+                    bytes,
+                    location,
+                    rank,
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn next_rank(&self) -> usize {
+        self.layers.last().map_or(0, |layer| layer.rank + 1)
+    }
+}
+
+impl Source {
+    fn label(&self) -> String {
+        match self {
+            Self::Folder(path) | Self::Pak { path, .. } => shown(path),
+            Self::Memory { label, .. } => label.clone(),
+        }
+    }
+
+    fn contains(&self, key: &str) -> bool {
+        match self {
+            Self::Folder(folder) => loose_file(folder, key).is_some(),
+            Self::Pak { entries, .. } => entries.contains_key(key),
+            Self::Memory { entries, .. } => entries.contains_key(key),
+        }
+    }
+
+    fn read(&self, key: &str) -> Result<Option<(Vec<u8>, String)>> {
+        let location = || format!("{} in {}", text::name(key.as_bytes()), self.label());
+        match self {
+            Self::Folder(folder) => loose_file(folder, key)
+                .map(|path| Ok((Files::read_from_disk(&path)?, shown(&path))))
+                .transpose(),
+            Self::Pak { path, entries } => (entries.get(key))
+                .map(|&(offset, length)| {
+                    let bytes = File::open(path)
+                        .and_then(|mut file| pak::read_at(&mut file, offset, length));
+                    Ok((
+                        bytes.map_err(|error| Error::unreadable(location(), error))?,
+                        location(),
+                    ))
+                })
+                .transpose(),
+            Self::Memory { entries, .. } => {
+                Ok(entries.get(key).map(|bytes| (bytes.to_vec(), location())))
+            }
+        }
+    }
+
+    fn names_in(&self, folder: &str) -> Vec<String> {
+        let inside = |key: &String| Some(key.strip_prefix(folder)?.strip_prefix('/')?.to_owned());
+        match self {
+            Self::Folder(root) => {
+                let listing =
+                    Files::find_on_disk(root, folder).and_then(|path| fs::read_dir(path).ok());
+                let entries = listing.into_iter().flatten().flatten();
+                entries
+                    .map(|entry| entry.file_name().to_string_lossy().to_ascii_lowercase())
+                    .collect()
+            }
+            Self::Pak { entries, .. } => entries.keys().filter_map(inside).collect(),
+            Self::Memory { entries, .. } => entries.keys().filter_map(inside).collect(),
+        }
+    }
+}
+
+fn loose_file(folder: &Path, key: &str) -> Option<PathBuf> {
+    Files::find_on_disk(folder, key).filter(|path| path.is_file())
+}
+
+/// The form in which names are compared, or `None` for one that could lead out of a folder.
+fn key(name: &[u8]) -> Option<String> {
+    let name = String::from_utf8_lossy(name).to_ascii_lowercase();
+    let parts: Vec<&str> = name
+        .split(['/', '\\'])
+        .filter(|part| !matches!(*part, "" | "."))
+        .collect();
+    let escapes = |part: &&str| part.trim_end() == ".." || part.contains(':');
+    (!parts.is_empty() && !parts.iter().any(escapes)).then(|| parts.join("/"))
+}
+
+fn shown(path: &Path) -> String {
+    text::name(path.to_string_lossy().as_bytes())
+}

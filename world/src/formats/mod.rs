@@ -1,0 +1,10 @@
+//! Readers for Quake's files. Each checks what it reads, and says what is wrong in words.
+
+pub(crate) mod bsp;
+pub(crate) mod entity_text;
+pub(crate) mod model;
+pub(crate) mod pak;
+mod reader;
+
+/// What is wrong with a file. The caller knows which file it is.
+pub(crate) type Problem = String;

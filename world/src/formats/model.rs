@@ -1,0 +1,104 @@
+//! The bounds of MDL and SPR models, which are all that a server needs of them.
+
+use glam::Vec3;
+
+use super::Problem;
+use super::reader::Reader;
+use crate::collision::Bounds;
+
+const VERTEX_BYTES: usize = 4;
+const FRAME_NAME_BYTES: usize = 16;
+
+/// The box around every vertex of every frame. The boxes that frames state are not trusted.
+#[doc(alias = "Mod_CalcAliasBounds")]
+pub(crate) fn mesh_bounds(bytes: &[u8]) -> Result<Bounds, Problem> {
+    let mut reader = Reader::new(bytes);
+    reader.bytes(4)?;
+    let (header_rest, name_bytes) = match reader.i32()? {
+        6 => (12, FRAME_NAME_BYTES),
+        3 => (4, 0),
+        other => {
+            return Err(format!(
+                "the model has version {other}; versions 6 and 3 are known"
+            ));
+        }
+    };
+    let (scale, origin) = (reader.vector()?, reader.vector()?);
+    // The radius and the eye position.
+    reader.bytes(16)?;
+    let skins = reader.unsigned("number of skins")?;
+    let skin_bytes = reader
+        .unsigned("skin width")?
+        .saturating_mul(reader.unsigned("skin height")?);
+    let vertices = reader.unsigned("number of vertices")?;
+    let triangles = reader.unsigned("number of triangles")?;
+    let frames = reader.unsigned("number of frames")?;
+    if vertices == 0 || frames == 0 {
+        return Err("the model has no vertices or no frames".into());
+    }
+    reader.bytes(header_rest)?;
+    for _ in 0..skins {
+        let pictures = group_size(&mut reader, 0)?;
+        reader.items(pictures, skin_bytes)?;
+    }
+    reader.items(vertices, 12)?;
+    reader.items(triangles, 16)?;
+
+    let (mut low, mut high) = ([u8::MAX; VERTEX_BYTES], [0; VERTEX_BYTES]);
+    for _ in 0..frames {
+        for _ in 0..group_size(&mut reader, 2 * VERTEX_BYTES)? {
+            reader.bytes(2 * VERTEX_BYTES + name_bytes)?;
+            for vertex in reader
+                .items(vertices, VERTEX_BYTES)?
+                .as_chunks::<VERTEX_BYTES>()
+                .0
+            {
+                low = std::array::from_fn(|axis| low[axis].min(vertex[axis]));
+                high = std::array::from_fn(|axis| high[axis].max(vertex[axis]));
+            }
+        }
+    }
+    let [first, second] =
+        [low, high].map(|[x, y, z, _]| Vec3::new(x.into(), y.into(), z.into()) * scale + origin);
+    Ok(Bounds {
+        min: first.min(second),
+        max: first.max(second),
+    })
+}
+
+/// How many skins or frames come next: one, or an animated group with its own header.
+fn group_size(reader: &mut Reader<'_>, header_bytes: usize) -> Result<usize, Problem> {
+    if reader.i32()? == 0 {
+        return Ok(1);
+    }
+    let count = reader.unsigned("size of a group")?;
+    reader.bytes(header_bytes)?;
+    // An interval for each.
+    reader.items(count, 4)?;
+    Ok(count)
+}
+
+pub(crate) fn sprite_bounds(bytes: &[u8]) -> Result<Bounds, Problem> {
+    let mut reader = Reader::new(bytes);
+    reader.bytes(4)?;
+    let version = reader.i32()?;
+    if version != 1 {
+        return Err(format!(
+            "the sprite has version {version}; only version 1 is known"
+        ));
+    }
+    // The orientation and the radius.
+    reader.bytes(8)?;
+    let (width, height) = (reader.i32()? / 2, reader.i32()? / 2);
+    let corner = |sign: i32| {
+        Vec3::new(
+            (sign * width) as f32,
+            (sign * width) as f32,
+            (sign * height) as f32,
+        )
+    };
+    Ok(Bounds {
+        min: corner(-1),
+        max: corner(1),
+    })
+}

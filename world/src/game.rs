@@ -1,0 +1,123 @@
+//! What stays the same throughout a run: the program, its builtins and its files.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use qcvm_vm::{Body, FunctionInfo, Program};
+
+use crate::assets::{Assets, EntityOverride};
+use crate::bindings::Bindings;
+use crate::error::Result;
+use crate::files::Files;
+use crate::text;
+use crate::world::World;
+
+/// A function that the engine offers to QuakeC.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Builtin {
+    /// The number that programs declare it with, or 0 if they can only name it.
+    pub number: u32,
+    /// The name that programs can declare it with instead, as `#0`.
+    pub name: &'static str,
+    /// Its type as QuakeC declares it, such as `float(vector v)`.
+    pub signature: &'static str,
+    /// Reads [`World::argument`]s, and may [`World::set_result`].
+    pub run: fn(&mut World) -> Result,
+    /// Another number that it has when the function also has its name. Engines disagree on
+    /// some numbers.
+    also_numbered: Option<u32>,
+}
+
+impl Builtin {
+    /// A builtin that programs can declare by number or by name.
+    pub const fn new(
+        number: u32,
+        name: &'static str,
+        signature: &'static str,
+        run: fn(&mut World) -> Result,
+    ) -> Self {
+        Self {
+            number,
+            name,
+            signature,
+            run,
+            also_numbered: None,
+        }
+    }
+
+    /// Also answers to another number, for a function that has this builtin's name.
+    pub const fn or_named_with(self, number: u32) -> Self {
+        Self {
+            also_numbered: Some(number),
+            ..self
+        }
+    }
+}
+
+/// A program with its builtins and files, which any number of [`World`]s can share.
+#[derive(Debug)]
+pub struct Game {
+    pub(crate) program: Arc<Program>,
+    pub(crate) bindings: Bindings,
+    /// By function.
+    pub(crate) builtins: Vec<Option<Builtin>>,
+    pub(crate) assets: Assets,
+}
+
+impl Game {
+    /// Binds a program to the engine. Of two builtins with one number or name, the later wins. A
+    /// builtin that the program declares and `builtins` lacks is an error only if it is called.
+    pub fn new(mut program: Program, builtins: &[Builtin], files: Files) -> Self {
+        let by_number: HashMap<u32, &Builtin> = builtins
+            .iter()
+            .map(|builtin| (builtin.number, builtin))
+            .collect();
+        let by_name: HashMap<&str, &Builtin> = builtins
+            .iter()
+            .map(|builtin| (builtin.name, builtin))
+            .collect();
+        let bind = |function: &FunctionInfo| {
+            let Body::Builtin(number) = function.body else {
+                return None;
+            };
+            let named = by_name.get(function.name.as_str());
+            match named {
+                Some(builtin) if builtin.also_numbered == Some(number) => named,
+                _ if number == 0 => named,
+                _ => by_number.get(&number),
+            }
+            .map(|&&builtin| builtin)
+        };
+        Self {
+            builtins: program.functions().iter().map(bind).collect(),
+            bindings: Bindings::new(&mut program),
+            program: Arc::new(program),
+            assets: Assets::new(files),
+        }
+    }
+
+    /// Gives one map other entity text. `label` says in messages where it came from.
+    pub fn override_entities(&mut self, map: &str, label: &str, entity_text: Vec<u8>) {
+        self.assets.override_entities(EntityOverride {
+            map: map.to_owned(),
+            label: text::name(label.as_bytes()),
+            text: entity_text,
+        });
+    }
+
+    /// The program.
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    /// The search path.
+    pub fn files(&self) -> &Files {
+        &self.assets.files
+    }
+
+    /// The builtin that a function of the program is bound to, if any.
+    pub fn builtin(&self, function: qcvm_vm::Function) -> Option<&Builtin> {
+        self.builtins.get(function.index())?.as_ref()
+    }
+}

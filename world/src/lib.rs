@@ -1,0 +1,48 @@
+//! A headless Quake server that agrees with QuakeSpasm's to the bit.
+//!
+//! A [`Game`] is everything that stays the same: the program, its builtins and the files. A
+//! [`World`] is a game being played. It is a plain value, so a clone is a snapshot, and what it
+//! does depends only on its files, its [`Settings`] and the [`Command`]s that it is given.
+
+mod assets;
+mod bindings;
+mod bit_set;
+mod collision;
+mod console;
+mod cvars;
+mod effects;
+mod error;
+mod event;
+mod execute;
+mod files;
+mod formats;
+mod game;
+mod kinds;
+pub mod math;
+mod messages;
+mod monster;
+pub mod number;
+mod physics;
+mod player;
+mod precache;
+mod search;
+mod sight;
+mod slots;
+mod spawn;
+pub mod text;
+mod tokens;
+mod values;
+mod world;
+
+pub use bindings::{FieldKey, GlobalKey, field, global};
+pub use collision::{Clipping, Trace};
+pub use cvars::Cvars;
+pub use error::{Error, ErrorKind, Result, Scene, Step};
+pub use event::{Event, Warning};
+pub use execute::{Cause, Observer};
+pub use files::Files;
+pub use game::{Builtin, Game};
+pub use kinds::{Contents, Flags, MoveType, Solid};
+pub use messages::{Destination, Item};
+pub use player::{Command, MOST_PLAYERS};
+pub use world::{Settings, World};

@@ -1,0 +1,128 @@
+//! Vector and angle arithmetic, with the reference engine's precision and order of operations.
+//!
+//! Rearranging anything here changes results in their last bit, and a game soon magnifies that.
+
+use std::f64::consts::PI;
+
+use glam::Vec3;
+use qcvm_vm::truncate;
+
+/// The directions that a set of angles faces.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Axes {
+    /// Ahead.
+    pub forward: Vec3,
+    /// To the right.
+    pub right: Vec3,
+    /// Overhead.
+    pub up: Vec3,
+}
+
+/// The length in single precision, as the engine's own code takes it.
+#[doc(alias = "VectorLength")]
+pub(crate) fn length(vector: Vec3) -> f32 {
+    vector.dot(vector).sqrt()
+}
+
+/// The direction and the length, in single precision. A zero vector stays as it is.
+#[doc(alias = "VectorNormalize")]
+pub(crate) fn direction_and_length(vector: Vec3) -> (Vec3, f32) {
+    let length = length(vector);
+    if length == 0.0 {
+        return (vector, length);
+    }
+    (vector * (1.0 / length), length)
+}
+
+/// The length in double precision, as builtins take it.
+#[inline]
+pub fn precise_length(vector: Vec3) -> f64 {
+    let wide = vector.as_dvec3();
+    wide.dot(wide).sqrt()
+}
+
+/// Brings an angle into 0..360, cutting it to 16 bits on the way.
+#[doc(alias = "anglemod")]
+pub(crate) fn wrap_angle(degrees: f32) -> f32 {
+    let steps = truncate(f64::from(degrees) * (65536.0 / 360.0)) & 0xffff;
+    (360.0 / 65536.0 * f64::from(steps)) as f32
+}
+
+/// Rounds halves away from zero.
+#[doc(alias = "Q_rint")]
+#[inline]
+pub fn round(value: impl Into<f64>) -> i32 {
+    let value = value.into();
+    truncate(if value > 0.0 {
+        value + 0.5
+    } else {
+        value - 0.5
+    })
+}
+
+const REMEMBERED_BITS: u32 = 7;
+
+/// Sines and cosines, remembering recent ones: monsters walk in eight directions, and a player
+/// looks the same way for many ticks.
+#[derive(Clone, Debug)]
+pub(crate) struct Trigonometry {
+    /// The bits of an angle in radians, with its sine and cosine.
+    recent: [(u32, f64, f64); 1 << REMEMBERED_BITS],
+}
+
+impl Default for Trigonometry {
+    fn default() -> Self {
+        Self {
+            recent: [(0, 0.0, 1.0); 1 << REMEMBERED_BITS],
+        }
+    }
+}
+
+impl Trigonometry {
+    #[inline]
+    fn sine_and_cosine(&mut self, radians: f32) -> (f64, f64) {
+        let bits = radians.to_bits();
+        let place = bits.wrapping_mul(0x9e37_79b1) >> (32 - REMEMBERED_BITS);
+        let entry = &mut self.recent[place as usize];
+        if entry.0 != bits {
+            let (sine, cosine) = libm::sincos(radians.into());
+            *entry = (bits, sine, cosine);
+        }
+        (entry.1, entry.2)
+    }
+
+    /// The sine and cosine of a heading. It is converted in another order than in [`Self::axes`].
+    pub(crate) fn heading(&mut self, yaw: f32) -> (f64, f64) {
+        self.sine_and_cosine((f64::from(yaw) * PI * 2.0 / 360.0) as f32)
+    }
+
+    #[doc(alias = "AngleVectors")]
+    pub(crate) fn axes(&mut self, angles: Vec3) -> Axes {
+        let mut of = |degrees: f32| {
+            let (sine, cosine) =
+                self.sine_and_cosine((f64::from(degrees) * (PI * 2.0 / 360.0)) as f32);
+            (sine as f32, cosine as f32)
+        };
+        let (pitch_sine, pitch_cosine) = of(angles.x);
+        let (yaw_sine, yaw_cosine) = of(angles.y);
+        let (roll_sine, roll_cosine) = of(angles.z);
+        let (right_tilt, up_tilt) = (-roll_sine * pitch_sine, roll_cosine * pitch_sine);
+        Axes {
+            forward: Vec3::new(
+                pitch_cosine * yaw_cosine,
+                pitch_cosine * yaw_sine,
+                -pitch_sine,
+            ),
+            right: Vec3::new(
+                right_tilt * yaw_cosine + roll_cosine * yaw_sine,
+                right_tilt * yaw_sine - roll_cosine * yaw_cosine,
+                -roll_sine * pitch_cosine,
+            ),
+            up: Vec3::new(
+                up_tilt * yaw_cosine + roll_sine * yaw_sine,
+                up_tilt * yaw_sine - roll_sine * yaw_cosine,
+                roll_cosine * pitch_cosine,
+            ),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! The buffers of network messages that the game and the engine write during a tick.
+
+use qcvm_vm::{Entity, truncate};
+
+use crate::error::{Error, Result};
+use crate::event::Warning;
+use crate::math::round;
+use crate::world::World;
+
+pub(crate) const LONGEST_MESSAGE: usize = 64_000;
+const LONGEST_SIGNON: usize = 256 * 31_500;
+
+/// The first bytes of the messages that the engine writes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Service {
+    Sound = 6,
+    Print = 8,
+    StuffText = 9,
+    LightStyle = 12,
+    Particle = 18,
+    Static = 20,
+    CenterPrint = 26,
+    StaticSound = 29,
+    LargeStatic = 43,
+    LargeStaticSound = 44,
+    LocalSound = 56,
+}
+
+impl From<Service> for Item<'_> {
+    fn from(service: Service) -> Self {
+        Self::Byte(service as i32)
+    }
+}
+
+/// Who gets a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Destination {
+    /// Every client, unless the packet is lost.
+    Broadcast,
+    /// One client, reliably.
+    Client(Entity),
+    /// Every client, reliably.
+    All,
+    /// Every client that joins this level.
+    Signon,
+}
+
+/// One part of a message. A number that does not fit keeps its low bits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Item<'a> {
+    /// 8 bits.
+    Byte(i32),
+    /// 16 bits.
+    Short(i32),
+    /// 32 bits.
+    Long(i32),
+    /// A position along one axis.
+    Coordinate(f32),
+    /// Degrees.
+    Angle(f32),
+    /// Bytes, to which a zero is added.
+    Text(&'a [u8]),
+}
+
+impl Item<'_> {
+    /// A float as a byte.
+    pub(crate) fn byte(value: f32) -> Self {
+        Self::Byte(truncate(value))
+    }
+
+    #[inline(always)]
+    fn encode(self, buffer: &mut Vec<u8>) {
+        match self {
+            Self::Byte(value) => buffer.push(value as u8),
+            Self::Short(value) => buffer.extend((value as u16).to_le_bytes()),
+            Self::Long(value) => buffer.extend(value.to_le_bytes()),
+            Self::Coordinate(value) => buffer.extend((round(value * 8.0) as u16).to_le_bytes()),
+            Self::Angle(value) => buffer.push(round(f64::from(value) * 256.0 / 360.0) as u8),
+            Self::Text(text) => {
+                buffer.extend_from_slice(text);
+                buffer.push(0);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Messages {
+    broadcast: Vec<u8>,
+    all: Vec<u8>,
+    signon: Vec<u8>,
+    clients: Vec<Vec<u8>>,
+}
+
+impl Messages {
+    pub(crate) fn new(clients: usize) -> Self {
+        /// More than most ticks write, so that buffers rarely grow once a level is under way.
+        const USUAL_BYTES: usize = 2048;
+        let buffer = || Vec::with_capacity(USUAL_BYTES);
+        Self {
+            broadcast: buffer(),
+            all: buffer(),
+            signon: Vec::new(),
+            clients: (0..clients).map(|_| buffer()).collect(),
+        }
+    }
+
+    /// Forgets the last tick's messages.
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.broadcast.clear();
+        self.all.clear();
+        self.clients.iter_mut().for_each(Vec::clear);
+    }
+}
+
+impl World {
+    /// What has been written for a destination in this tick, or for [`Destination::Signon`], in
+    /// this level. The encoding is that of protocol 666.
+    pub fn message(&self, destination: Destination) -> &[u8] {
+        match destination {
+            Destination::Broadcast => &self.messages.broadcast,
+            Destination::All => &self.messages.all,
+            Destination::Signon => &self.messages.signon,
+            Destination::Client(entity) => self
+                .messages
+                .clients
+                .get(entity.index().wrapping_sub(1))
+                .map_or(&[], Vec::as_slice),
+        }
+    }
+
+    /// Appends to a message.
+    #[inline]
+    pub fn write(&mut self, destination: Destination, items: &[Item<'_>]) -> Result {
+        let (buffer, limit) = match destination {
+            Destination::Broadcast => (&mut self.messages.broadcast, LONGEST_MESSAGE),
+            Destination::All => (&mut self.messages.all, LONGEST_MESSAGE),
+            Destination::Signon => (&mut self.messages.signon, LONGEST_SIGNON),
+            Destination::Client(entity) => {
+                let client = self.client_slot(entity)?;
+                self.write_to_client(client, items);
+                return Ok(());
+            }
+        };
+        items.iter().for_each(|item| item.encode(buffer));
+        if buffer.len() > limit {
+            return Err(Error::refused(format!(
+                "a network message is past the limit of {limit} bytes"
+            )));
+        }
+        Ok(())
+    }
+
+    /// An overflow here costs the engine only that client, so the game goes on.
+    pub(crate) fn write_to_client(&mut self, client: usize, items: &[Item<'_>]) {
+        let buffer = &mut self.messages.clients[client];
+        items.iter().for_each(|item| item.encode(buffer));
+        if buffer.len() > LONGEST_MESSAGE {
+            buffer.clear();
+            self.warn(|_| {
+                Warning::Other(format!(
+                    "more than {LONGEST_MESSAGE} bytes were sent to player {} in one tick, which would disconnect it",
+                    client + 1
+                ))
+            });
+        }
+    }
+
+    pub(crate) fn write_to_players(&mut self, items: &[Item<'_>]) {
+        for client in 0..self.players.len() {
+            if self.players[client].connected {
+                self.write_to_client(client, items);
+            }
+        }
+    }
+
+    pub(crate) fn print_to_all(&mut self, pieces: &[&[u8]]) {
+        self.write_to_players(&[Service::Print.into(), Item::Text(&pieces.concat())]);
+    }
+}

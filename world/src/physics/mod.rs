@@ -1,0 +1,233 @@
+//! One frame of physics: every entity in slot order, each as its move type says.
+
+mod ballistic;
+mod pusher;
+mod riders;
+mod schedule;
+mod slide;
+mod walk;
+mod written;
+
+use glam::Vec3;
+use qcvm_vm::{Entity, Function, truncate};
+
+use crate::bindings::field::*;
+use crate::bindings::global;
+use crate::collision::{Clipping, Trace};
+use crate::cvars::Cvar;
+use crate::error::{Error, Result};
+use crate::event::Warning;
+use crate::execute::Cause;
+use crate::kinds::{Flags, MoveType, Solid};
+use crate::world::World;
+pub(crate) use riders::Riders;
+pub(crate) use schedule::Schedule;
+
+/// The highest stair that players and monsters walk up.
+pub(crate) const STEP_HEIGHT: f32 = 18.0;
+const MUZZLE_FLASH: i32 = 2;
+
+/// Whether a surface is level enough to stand on.
+fn is_floor(normal: Vec3) -> bool {
+    f64::from(normal.z) > 0.7
+}
+
+impl World {
+    #[doc(alias = "SV_Physics")]
+    pub(crate) fn run_physics(&mut self) -> Result {
+        self.set_actors((Entity::WORLD, Entity::WORLD));
+        self.set_global(global::TIME, self.time as f32);
+        self.execute(self.global(global::START_FRAME), Cause::StartFrame)?;
+
+        // Entities in slots that are added during the frame wait for the next one.
+        let frozen = self.cvars[Cvar::FreezeNonClients] != 0.0;
+        let end = if frozen {
+            1 + self.players.len()
+        } else {
+            self.entity_count()
+        };
+        self.wake_due_entities();
+        let mut first = 0;
+        while let Some(entity) = self.next_to_run(first..end) {
+            let mut settled = false;
+            if self.is_in_use(entity) {
+                settled = self.run_entity(entity)?;
+            }
+            self.rest(entity, settled);
+            first = entity.index() + 1;
+        }
+
+        let retouch = self.global(global::FORCE_RETOUCH);
+        if retouch != 0.0 {
+            self.set_global(global::FORCE_RETOUCH, retouch - 1.0);
+        }
+        if self.cvars[Cvar::FreezeNonClients] == 0.0 {
+            self.time += self.frame_time;
+        }
+        Ok(())
+    }
+
+    /// Says whether the entity was checked for entering or leaving water, to no effect.
+    #[inline(always)]
+    fn run_entity(&mut self, entity: Entity) -> Result<bool> {
+        if self.global(global::FORCE_RETOUCH) != 0.0 {
+            self.link_and_touch(entity)?;
+        }
+        if let Some(client) = self.client_index(entity) {
+            if self.players[client].connected {
+                self.run_player(entity)?;
+            }
+            return Ok(false);
+        }
+        match self.get(entity, MOVE_TYPE) {
+            MoveType::STEP => return self.run_stepper(entity),
+            MoveType::PUSH => self.run_pusher(entity)?,
+            MoveType::NONE => _ = self.think(entity)?,
+            MoveType::NOCLIP => self.run_ghost(entity)?,
+            MoveType::TOSS
+            | MoveType::GIB
+            | MoveType::BOUNCE
+            | MoveType::FLY
+            | MoveType::MISSILE => {
+                self.run_projectile(entity)?;
+            }
+            _ => return Err(self.bad_move_type(entity)),
+        }
+        Ok(false)
+    }
+
+    #[cold]
+    fn bad_move_type(&self, entity: Entity) -> Error {
+        let number = self.get(entity, MOVE_TYPE).0;
+        Error::refused(format!(
+            "{} has movetype {number}, which the engine cannot move it by",
+            self.describe(entity)
+        ))
+    }
+
+    /// Runs an entity's think function if it is due in this frame. Says whether the entity is left.
+    #[doc(alias = "SV_RunThink")]
+    #[inline]
+    fn think(&mut self, entity: Entity) -> Result<bool> {
+        let due = self.get(entity, NEXT_THINK);
+        if due <= 0.0 || f64::from(due) > self.time + self.frame_time {
+            return Ok(true);
+        }
+        // It sees the time that it asked for, unless that is past.
+        self.run_think_function(
+            entity,
+            if f64::from(due) < self.time {
+                self.time as f32
+            } else {
+                due
+            },
+        )?;
+        Ok(self.is_in_use(entity))
+    }
+
+    #[inline]
+    fn run_think_function(&mut self, entity: Entity, time: f32) -> Result {
+        self.set(entity, NEXT_THINK, 0.0);
+        self.set_global(global::TIME, time);
+        self.set_actors((entity, Entity::WORLD));
+        self.execute(self.get(entity, THINK), Cause::Think(entity))
+    }
+
+    /// Tells two entities that they have collided.
+    #[doc(alias = "SV_Impact")]
+    fn impact(&mut self, mover: Entity, obstacle: Entity) -> Result {
+        let actors = self.actors();
+        self.set_global(global::TIME, self.time as f32);
+        for (own, other) in [(mover, obstacle), (obstacle, mover)] {
+            let touch = self.get(own, TOUCH);
+            if touch != Function::NULL && self.get(own, SOLID) != Solid::NOT {
+                self.set_actors((own, other));
+                self.execute(touch, Cause::Impact { mover, obstacle })?;
+            }
+        }
+        self.set_actors(actors);
+        Ok(())
+    }
+
+    /// Moves an entity in a straight line until it hits something, leaving its velocity alone.
+    #[doc(alias = "SV_PushEntity")]
+    fn shove(&mut self, entity: Entity, offset: Vec3) -> Result<Trace> {
+        let clipping = match (self.get(entity, MOVE_TYPE), self.get(entity, SOLID)) {
+            (MoveType::MISSILE, _) => Clipping::Missile,
+            (_, Solid::TRIGGER | Solid::NOT) => Clipping::Brushes,
+            _ => Clipping::Everything,
+        };
+        let origin = self.get(entity, ORIGIN);
+        let trace = self.trace_entity(entity, origin, origin + offset, clipping)?;
+        self.set(entity, ORIGIN, trace.end);
+        self.link_and_touch(entity)?;
+        if let Some(obstacle) = trace.entity {
+            self.impact(entity, obstacle)?;
+        }
+        Ok(trace)
+    }
+
+    /// Stands an entity on what a trace hit.
+    pub(crate) fn land(&mut self, entity: Entity, trace: &Trace) {
+        self.update(entity, FLAGS, |flags| flags | Flags::ON_GROUND);
+        self.set(entity, GROUND_ENTITY, trace.entity.unwrap_or_default());
+    }
+
+    #[doc(alias = "SV_AddGravity")]
+    fn add_gravity(&mut self, entity: Entity) {
+        let weight = self.get(entity, GRAVITY);
+        let pull = if weight == 0.0 { 1.0 } else { weight } * self.cvars[Cvar::Gravity];
+        let change = f64::from(pull) * self.frame_time;
+        self.update(entity, VELOCITY, |velocity| {
+            velocity.with_z((f64::from(velocity.z) - change) as f32)
+        });
+    }
+
+    #[doc(alias = "SV_CheckVelocity")]
+    fn limit_velocity(&mut self, entity: Entity) {
+        for (key, field) in [(VELOCITY, "velocity"), (ORIGIN, "origin")] {
+            let vector = self.get(entity, key);
+            if !vector.is_finite() {
+                self.set(
+                    entity,
+                    key,
+                    Vec3::select(vector.is_finite_mask(), vector, Vec3::ZERO),
+                );
+                self.warn(|_| Warning::NotFinite { entity, field });
+            }
+        }
+        let limit = self.cvars[Cvar::MaxVelocity];
+        let clamp = |speed: f32| match speed {
+            _ if speed > limit => limit,
+            _ if speed < -limit => -limit,
+            _ => speed,
+        };
+        self.update(entity, VELOCITY, |velocity| velocity.map(clamp));
+    }
+
+    /// Adds a frame's worth of one field to another.
+    #[inline(always)]
+    fn advance(
+        &mut self,
+        entity: Entity,
+        value: crate::FieldKey<Vec3>,
+        rate: crate::FieldKey<Vec3>,
+    ) {
+        let change = self.get(entity, rate) * self.frame_time as f32;
+        self.update(entity, value, |value| value + change);
+    }
+
+    /// A flash lasts one tick. Clearing it also cuts `effects` to a whole number.
+    #[doc(alias = "SV_CleanupEnts")]
+    pub(crate) fn clear_muzzle_flashes(&mut self) {
+        self.each_written(written::Purpose::Effects, |world, entity| {
+            let effects = world.get(entity, EFFECTS);
+            if effects.to_bits() != 0 && entity != Entity::WORLD {
+                let cleared = (truncate(effects) & !MUZZLE_FLASH) as f32;
+                if cleared.to_bits() != effects.to_bits() {
+                    world.set(entity, EFFECTS, cleared);
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,94 @@
+//! A shortcut through the loop over entities: those with nothing to do are not visited.
+//!
+//! After its turn, an entity whose next turn would change nothing sleeps until its `nextthink`.
+//! Any write to it wakes it early. Waking is always safe, since the entity then just takes its
+//! ordinary turn.
+
+use std::ops::Range;
+
+use qcvm_vm::Entity;
+
+use super::written::Purpose;
+use crate::bindings::field::*;
+use crate::bindings::global;
+use crate::kinds::{Flags, MoveType};
+use crate::world::World;
+
+const NEVER: f32 = f32::INFINITY;
+const AT_ONCE: f32 = f32::NEG_INFINITY;
+/// Below this, even the shortest frame still adds to a pusher's clock in double precision.
+const LATEST_CLOCK: f32 = 1e9;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Schedule {
+    /// By slot: the time by which it must be awake.
+    alarms: Vec<f32>,
+}
+
+impl Schedule {
+    pub(crate) fn grow(&mut self) {
+        self.alarms.push(AT_ONCE);
+    }
+}
+
+impl World {
+    #[inline]
+    pub(super) fn wake_due_entities(&mut self) {
+        let horizon = ((self.time + self.frame_time) as f32).next_up();
+        let flags = self.vm.entities_mut().write_flags();
+        for (flags, &alarm) in flags.iter_mut().zip(&self.schedule.alarms) {
+            *flags |= u8::from(alarm <= horizon) * Purpose::Physics as u8;
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn next_to_run(&mut self, mut slots: Range<usize>) -> Option<Entity> {
+        if self.global(global::FORCE_RETOUCH) != 0.0 || !self.settings.shortcuts {
+            return slots.next().map(|slot| Entity(slot as u32));
+        }
+        self.next_written(Purpose::Physics, slots)
+    }
+
+    /// Decides when an entity that has had its turn needs another. `settled` says that checking it
+    /// for water has just changed nothing, and so would not again.
+    #[inline(always)]
+    pub(super) fn rest(&mut self, entity: Entity, settled: bool) {
+        self.schedule.alarms[entity.index()] = self.alarm(entity, settled);
+        self.forget_writes(Purpose::Physics, entity);
+    }
+
+    #[inline(always)]
+    fn alarm(&self, entity: Entity, settled: bool) -> f32 {
+        if !self.is_in_use(entity) {
+            return NEVER;
+        }
+        if self.client_index(entity).is_some() {
+            return AT_ONCE;
+        }
+        let next_think = self.get(entity, NEXT_THINK);
+        let only_thinks = match self.get(entity, MOVE_TYPE) {
+            MoveType::STEP => settled && self.get(entity, FLAGS).intersects(Flags::SUPPORTED),
+            MoveType::NONE => true,
+            MoveType::PUSH => {
+                // A pusher's own clock runs only while it has a think ahead of it.
+                let clock = self.get(entity, LOCAL_TIME);
+                return if next_think <= clock && clock.abs() < LATEST_CLOCK {
+                    NEVER
+                } else {
+                    AT_ONCE
+                };
+            }
+            MoveType::TOSS
+            | MoveType::GIB
+            | MoveType::BOUNCE
+            | MoveType::FLY
+            | MoveType::MISSILE => self.get(entity, FLAGS).contains(Flags::ON_GROUND),
+            _ => false,
+        };
+        match only_thinks {
+            true if next_think > 0.0 => next_think,
+            true if next_think <= 0.0 => NEVER,
+            _ => AT_ONCE,
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Moving along an entity's velocity, and sliding along whatever is in the way.
+
+use glam::Vec3;
+use qcvm_vm::Entity;
+
+use super::is_floor;
+use crate::bindings::field::*;
+use crate::collision::Clipping;
+use crate::error::Result;
+use crate::kinds::Solid;
+use crate::world::World;
+
+const MOST_BUMPS: usize = 4;
+/// A slower speed than this along an axis becomes none.
+const STOP_SPEED: f64 = 0.1;
+
+/// What a slide ran into.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Blocked {
+    pub(super) by_floor: bool,
+    pub(super) by_wall: bool,
+    /// Of the last upright wall.
+    pub(super) wall_normal: Option<Vec3>,
+}
+
+impl Blocked {
+    /// The same, for something that cannot move at all.
+    pub(super) fn completely(self) -> Self {
+        Self {
+            by_floor: true,
+            by_wall: true,
+            ..self
+        }
+    }
+}
+
+/// Takes away the part of a velocity that goes into a surface, times `bounce`.
+#[doc(alias = "ClipVelocity")]
+pub(super) fn deflect(velocity: Vec3, normal: Vec3, bounce: f32) -> Vec3 {
+    let deflected = velocity - normal * (velocity.dot(normal) * bounce);
+    deflected.map(|speed| {
+        if f64::from(speed).abs() < STOP_SPEED {
+            0.0
+        } else {
+            speed
+        }
+    })
+}
+
+/// A velocity along one of the surfaces that does not go into any of the others.
+fn along_one(velocity: Vec3, normals: &[Vec3]) -> Option<Vec3> {
+    normals.iter().enumerate().find_map(|(chosen, &normal)| {
+        let slid = deflect(velocity, normal, 1.0);
+        let goes_into =
+            |(other, normal): (usize, &Vec3)| other != chosen && slid.dot(*normal) < 0.0;
+        (!normals.iter().enumerate().any(goes_into)).then_some(slid)
+    })
+}
+
+impl World {
+    #[doc(alias = "SV_FlyMove")]
+    pub(super) fn slide(&mut self, entity: Entity, mut seconds: f32) -> Result<Blocked> {
+        let first_velocity = self.get(entity, VELOCITY);
+        // The velocity when it last got anywhere, and the surfaces that it has met since.
+        let mut free_velocity = first_velocity;
+        let (mut normals, mut count) = ([Vec3::ZERO; MOST_BUMPS], 0);
+        let mut blocked = Blocked::default();
+
+        for _ in 0..MOST_BUMPS {
+            let (origin, velocity) = (self.get(entity, ORIGIN), self.get(entity, VELOCITY));
+            if velocity == Vec3::ZERO {
+                break;
+            }
+            let trace = self.trace_entity(
+                entity,
+                origin,
+                origin + velocity * seconds,
+                Clipping::Everything,
+            )?;
+            if trace.all_solid {
+                self.set(entity, VELOCITY, Vec3::ZERO);
+                return Ok(blocked.completely());
+            }
+            if trace.fraction > 0.0 {
+                self.set(entity, ORIGIN, trace.end);
+                (free_velocity, count) = (velocity, 0);
+            }
+            let Some(obstacle) = trace.entity.filter(|_| trace.fraction != 1.0) else {
+                break;
+            };
+
+            if is_floor(trace.normal) {
+                blocked.by_floor = true;
+                if self.get(obstacle, SOLID) == Solid::BRUSH {
+                    self.land(entity, &trace);
+                }
+            }
+            if trace.normal.z == 0.0 {
+                (blocked.by_wall, blocked.wall_normal) = (true, Some(trace.normal));
+            }
+            self.impact(entity, obstacle)?;
+            if !self.is_in_use(entity) {
+                break;
+            }
+
+            seconds -= seconds * trace.fraction;
+            normals[count] = trace.normal;
+            count += 1;
+            let slid = match (
+                along_one(free_velocity, &normals[..count]),
+                &normals[..count],
+            ) {
+                (Some(slid), _) => slid,
+                (None, [first, second]) => {
+                    let crease = first.cross(*second);
+                    crease * crease.dot(self.get(entity, VELOCITY))
+                }
+                (None, _) => {
+                    self.set(entity, VELOCITY, Vec3::ZERO);
+                    return Ok(blocked.completely());
+                }
+            };
+            // Stopping when it has been turned back keeps it from shaking in a corner.
+            let turned_back = slid.dot(first_velocity) <= 0.0;
+            self.set(
+                entity,
+                VELOCITY,
+                if turned_back { Vec3::ZERO } else { slid },
+            );
+            if turned_back {
+                break;
+            }
+        }
+        Ok(blocked)
+    }
+}

@@ -1,0 +1,215 @@
+//! Scripted players: what they hold down, how they join a level, and what they take to the next.
+
+mod movement;
+mod pitch;
+
+use glam::Vec3;
+use qcvm_vm::Entity;
+
+use crate::bindings::field::*;
+use crate::bindings::global;
+use crate::error::{Error, Result};
+use crate::execute::Cause;
+use crate::kinds::Flags;
+use crate::world::World;
+pub(crate) use pitch::PitchMemory;
+
+/// How many players can join.
+pub const MOST_PLAYERS: usize = 16;
+
+/// Something that a player does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the variants document their fields")]
+pub enum Command {
+    /// Looks this way, in degrees, until told otherwise or turned by the game.
+    Look { pitch: f32, yaw: f32 },
+    /// Holds the movement keys, in units a second; 400 is running.
+    Move { forward: f32, side: f32, up: f32 },
+    /// Holds or releases the attack button.
+    Attack(bool),
+    /// Holds or releases the jump button.
+    Jump(bool),
+    /// Sets the `impulse` field.
+    Impulse(f32),
+    /// Sets the god-mode flag.
+    God,
+    /// Moves to a place, off the ground, without touching the triggers there.
+    Teleport(Vec3),
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Player {
+    pub(crate) connected: bool,
+    /// What the game saved when the player left the last level.
+    pub(crate) spawn_parms: [f32; 16],
+    look: Vec3,
+    /// Forward, sideways and up.
+    movement: Vec3,
+    attack: bool,
+    jump: bool,
+}
+
+fn entity_of(client: usize) -> Entity {
+    Entity(client as u32 + 1)
+}
+
+impl World {
+    /// Has a player, counted from 1, do something in the next tick.
+    pub fn command(&mut self, player: usize, command: Command) -> Result {
+        if !(1..=self.settings.players).contains(&player) {
+            let count = self.settings.players;
+            return Err(Error::invalid(format!(
+                "there is no player {player}: the run has {count}"
+            )));
+        }
+        self.commands.push((player - 1, command));
+        Ok(())
+    }
+
+    /// Copies into `parm1` to `parm16` what a player brought into this level.
+    #[doc(alias = "setspawnparms")]
+    pub fn load_spawn_parms(&mut self, player: Entity) -> Result {
+        let values = self.players[self.client_slot(player)?].spawn_parms;
+        for (key, value) in global::parms().into_iter().zip(values) {
+            self.set_global(key, value);
+        }
+        Ok(())
+    }
+
+    /// Which client slot an entity is, if it is one.
+    #[inline(always)]
+    pub(crate) fn client_index(&self, entity: Entity) -> Option<usize> {
+        Some(entity.index().wrapping_sub(1)).filter(|&client| client < self.players.len())
+    }
+
+    pub(crate) fn client_slot(&self, entity: Entity) -> Result<usize> {
+        let refusal = || Error::refused(format!("{} is not a player", self.describe(entity)));
+        self.client_index(entity).ok_or_else(refusal)
+    }
+
+    pub(crate) fn disconnect_players(&mut self) {
+        self.players
+            .iter_mut()
+            .for_each(|player| player.connected = false);
+    }
+
+    #[doc(alias = "SV_SaveSpawnparms")]
+    pub(crate) fn save_spawn_parms(&mut self) -> Result {
+        for client in 0..self.settings.players {
+            let entity = entity_of(client);
+            self.set_global(global::SELF, entity);
+            self.execute(self.global(global::SET_CHANGE_PARMS), Cause::Leave(entity))?;
+            self.keep_spawn_parms(client);
+        }
+        Ok(())
+    }
+
+    fn keep_spawn_parms(&mut self, client: usize) {
+        self.players[client].spawn_parms = global::parms().map(|key| self.global(key));
+    }
+
+    #[doc(alias = "Host_Spawn_f")]
+    pub(crate) fn join_players(&mut self) -> Result {
+        for client in 0..self.settings.players {
+            let entity = entity_of(client);
+            let cause = Cause::Join(entity);
+            if !std::mem::replace(&mut self.players[client].connected, true) {
+                self.execute(self.global(global::SET_NEW_PARMS), cause)?;
+                self.keep_spawn_parms(client);
+            }
+            self.last_player = entity;
+            let name = if client == 0 {
+                "player".into()
+            } else {
+                format!("player{}", entity.0)
+            };
+            let name = self.vm.strings_mut().add(name.as_bytes())?;
+            self.clear_fields(entity);
+            self.set(entity, COLOR_MAP, entity.0 as f32);
+            self.set(entity, TEAM, 1.0);
+            self.set(entity, NET_NAME, name);
+            self.load_spawn_parms(entity)?;
+            self.set_global(global::TIME, self.time as f32);
+            self.set_global(global::SELF, entity);
+            self.execute(self.global(global::CLIENT_CONNECT), cause)?;
+            self.execute(self.global(global::PUT_CLIENT_IN_SERVER), cause)?;
+            self.look_ahead(client);
+            self.send_client_data(entity)?;
+        }
+        Ok(())
+    }
+
+    /// Carries out the players' commands, and turns what they hold into velocity.
+    #[doc(alias = "SV_RunClients")]
+    pub(crate) fn move_players(&mut self) -> Result {
+        for place in 0..self.commands.len() {
+            let (client, command) = self.commands[place];
+            self.obey(client, command);
+        }
+        self.commands.clear();
+        for client in 0..self.settings.players {
+            let (
+                entity,
+                Player {
+                    look,
+                    movement,
+                    attack,
+                    jump,
+                    ..
+                },
+            ) = (entity_of(client), self.players[client]);
+            self.last_player = entity;
+            self.set(entity, VIEW_ANGLE, look);
+            self.set(entity, BUTTON_0, attack.into());
+            self.set(entity, BUTTON_2, jump.into());
+            self.steer(entity, movement)?;
+        }
+        Ok(())
+    }
+
+    fn obey(&mut self, client: usize, command: Command) {
+        let (entity, player) = (entity_of(client), &mut self.players[client]);
+        match command {
+            Command::Look { pitch, yaw } => player.look = Vec3::new(pitch, yaw, 0.0),
+            Command::Move { forward, side, up } => player.movement = Vec3::new(forward, side, up),
+            Command::Attack(held) => player.attack = held,
+            Command::Jump(held) => player.jump = held,
+            Command::Impulse(impulse) => self.set(entity, IMPULSE, impulse),
+            Command::God => self.update(entity, FLAGS, |flags| flags | Flags::GOD_MODE),
+            Command::Teleport(origin) => {
+                self.set(entity, ORIGIN, origin);
+                self.update(entity, FLAGS, |flags| flags - Flags::ON_GROUND);
+                self.link(entity);
+            }
+        }
+    }
+
+    /// Does to the game what sending each client its state does.
+    pub(crate) fn update_clients(&mut self) -> Result {
+        for client in 0..self.settings.players {
+            if self.get(entity_of(client), FIX_ANGLE) != 0.0 {
+                self.look_ahead(client);
+            }
+            self.send_client_data(entity_of(client))?;
+        }
+        Ok(())
+    }
+
+    fn look_ahead(&mut self, client: usize) {
+        self.players[client].look = self.get(entity_of(client), ANGLES).with_z(0.0);
+    }
+
+    #[doc(alias = "SV_WriteClientdataToMessage")]
+    fn send_client_data(&mut self, player: Entity) -> Result {
+        if self.get(player, DAMAGE_TAKEN) != 0.0 || self.get(player, DAMAGE_SAVED) != 0.0 {
+            self.set(player, DAMAGE_TAKEN, 0.0);
+            self.set(player, DAMAGE_SAVED, 0.0);
+        }
+        self.set_ideal_pitch(self.last_player)?;
+        if self.get(player, FIX_ANGLE) != 0.0 {
+            self.set(player, FIX_ANGLE, 0.0);
+        }
+        Ok(())
+    }
+}

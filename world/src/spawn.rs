@@ -1,0 +1,193 @@
+//! Starting a level: the first one, the next one, or the same one again.
+
+use std::sync::Arc;
+
+use qcvm_vm::{Entity, StringId, Vm, truncate};
+
+use crate::assets::Level;
+use crate::bindings::field::*;
+use crate::bindings::{GAME_CRC, global};
+use crate::collision::Area;
+use crate::cvars::Cvar;
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::{Event, Warning};
+use crate::execute::Cause;
+use crate::formats::entity_text::Block;
+use crate::kinds::{MoveType, Solid};
+use crate::messages::Messages;
+use crate::precache::LEVEL_MODEL;
+use crate::slots::Slots;
+use crate::world::World;
+
+/// Two frames of this length let things settle before any player sees them.
+const SETTLING_SECONDS: f64 = 0.1;
+
+// The bits of `spawnflags` that keep an entity out of a mode.
+const NOT_BY_SKILL: [i32; 4] = [256, 512, 1024, 1024];
+const NOT_IN_DEATHMATCH: i32 = 2048;
+
+impl World {
+    /// Starts a new game on a map, such as `e1m1`, and has the players join. This is tick 0.
+    pub fn start(&mut self, map: &str) -> Result {
+        let crc = self.game.program.header_crc();
+        if crc != GAME_CRC {
+            return Err(ErrorKind::NotAGame(crc).into());
+        }
+        self.begin_step();
+        self.tick = 0;
+        let started = self
+            .start_afresh(map)
+            .map_err(|error| self.with_scene(error));
+        self.frame_time = 1.0 / self.settings.rate;
+        started
+    }
+
+    /// Runs an entity's spawn function, as for an entity of the map, and says whether it has one.
+    pub fn run_spawn_function(&mut self, entity: Entity) -> Result<bool> {
+        let Some(function) = self.game.program.find_function(self.classname(entity)) else {
+            return Ok(false);
+        };
+        self.set_global(global::SELF, entity);
+        self.execute(function, Cause::Spawn(entity))
+            .map_err(|error| self.with_scene(error))?;
+        Ok(true)
+    }
+
+    #[doc(alias = "Host_Map_f")]
+    pub(crate) fn start_afresh(&mut self, map: &str) -> Result {
+        let level = self.game.assets.level(map)?;
+        self.server_flags = 0;
+        self.disconnect_players();
+        self.spawn_level(level)
+    }
+
+    #[doc(alias = "Host_Changelevel_f")]
+    pub(crate) fn change_level(&mut self, map: &str) -> Result {
+        let level = self.game.assets.level(map)?;
+        self.server_flags = truncate(self.global(global::SERVER_FLAGS));
+        self.save_spawn_parms()?;
+        self.spawn_level(level)
+    }
+
+    /// The players come back as they first entered the level.
+    pub(crate) fn restart(&mut self) -> Result {
+        self.spawn_level(self.level.clone())
+    }
+
+    /// Replaces everything that belongs to one level, leaving the world and the client slots.
+    pub(crate) fn clear_level(&mut self, level: Arc<Level>, clients: usize) -> Result<StringId> {
+        self.vm = Vm::new(self.game.program.clone(), self.settings.limits);
+        let entities = self.vm.entities_mut();
+        entities.watch(self.bindings.field(ABSOLUTE_MIN));
+        entities.watch(self.bindings.field(ABSOLUTE_MAX));
+        entities.watch(self.bindings.field(SOLID));
+        self.renew_budget();
+        self.slots = Slots::new(1 + clients, self.cvars[Cvar::MostEntities]);
+        self.area = Area::new(level.models[0].bounds);
+        self.schedule = Default::default();
+        self.riders = Default::default();
+        self.lookout = Default::default();
+        self.pitch_memory = Default::default();
+        self.messages = Messages::new(self.players.len());
+        self.console.change_requested = false;
+        self.loading = true;
+        self.time = 1.0;
+        self.level = level;
+        self.adopt_new_slots();
+        for _ in 0..clients {
+            self.add_slot()?;
+        }
+        self.precache_level()
+    }
+
+    #[doc(alias = "SV_SpawnServer")]
+    fn spawn_level(&mut self, level: Arc<Level>) -> Result {
+        self.emit(|_| Event::Level(level.name.clone()));
+        let coop = self.cvars[Cvar::Coop];
+        if coop != 0.0 {
+            self.cvars.set(b"deathmatch", b"0");
+        }
+        let skill = truncate(f64::from(self.cvars[Cvar::Skill]) + 0.5).clamp(0, 3) as u8;
+        self.cvars.set(b"skill", &[b'0' + skill]);
+
+        let file_name = self.clear_level(level.clone(), self.players.len())?;
+        self.set(Entity::WORLD, MODEL, file_name);
+        self.set(Entity::WORLD, MODEL_INDEX, LEVEL_MODEL as f32);
+        self.set(Entity::WORLD, SOLID, Solid::BRUSH);
+        self.set(Entity::WORLD, MOVE_TYPE, MoveType::PUSH);
+        if coop != 0.0 {
+            self.set_global(global::COOP, coop);
+        } else {
+            self.set_global(global::DEATHMATCH, self.cvars[Cvar::Deathmatch]);
+        }
+        let name = self.vm.strings_mut().add(level.name.as_bytes())?;
+        self.set_global(global::MAP_NAME, name);
+        self.set_global(global::SERVER_FLAGS, self.server_flags as f32);
+        self.set_global(global::TIME, self.time as f32);
+
+        let no_monsters = self.cvars[Cvar::NoMonsters] != 0.0;
+        for (index, block) in level.entities.iter().enumerate() {
+            let entity = if index == 0 {
+                Entity::WORLD
+            } else {
+                self.spawn()?
+            };
+            if !self.spawn_from_text(entity, block, skill.into(), no_monsters)? {
+                self.remove(entity);
+            }
+        }
+        self.loading = false;
+        self.vm.entities_mut().protect_world(true);
+        self.report_missing_files();
+
+        self.frame_time = SETTLING_SECONDS;
+        self.run_physics()?;
+        self.run_physics()?;
+        self.join_players()
+    }
+
+    /// Says whether the entity stays.
+    #[doc(alias = "ED_LoadFromFile")]
+    fn spawn_from_text(
+        &mut self,
+        entity: Entity,
+        block: &Block,
+        skill: usize,
+        no_monsters: bool,
+    ) -> Result<bool> {
+        for pair in &block.pairs {
+            self.set_key(entity, &pair.key, &pair.value)
+                .map_err(|error| {
+                    Error::refused(format!(
+                        "{}: line {}: {error}",
+                        self.level.entity_source, pair.line
+                    ))
+                })?;
+        }
+        // Read for each entity, since a spawn function can change it.
+        let deathmatch = self.cvars[Cvar::Deathmatch] != 0.0;
+        let excluding_flag = if deathmatch {
+            NOT_IN_DEATHMATCH
+        } else {
+            NOT_BY_SKILL[skill]
+        };
+        if truncate(self.get(entity, SPAWN_FLAGS)) & excluding_flag != 0
+            || no_monsters && self.classname(entity).starts_with(b"monster_")
+        {
+            return Ok(false);
+        }
+        let line = block.line;
+        if self.classname(entity).is_empty() {
+            self.warn(|_| Warning::NoClassname { line });
+            return Ok(false);
+        }
+        let spawned = self.run_spawn_function(entity)?;
+        if !spawned {
+            self.warn(|world| Warning::NoSpawnFunction {
+                classname: world.classname(entity).to_vec(),
+                line,
+            });
+        }
+        Ok(spawned)
+    }
+}

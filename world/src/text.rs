@@ -1,0 +1,104 @@
+//! Game text is bytes in Quake's character set. These turn it into something safe to show.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+/// What the first 32 pictures of the console font look most like.
+const PICTURES: &[u8; 32] = b".####.### \n# \n..[]0123456789.<=>";
+
+/// The nearest plain text: coloured letters lose their colour, and pictures become punctuation.
+/// The result has no control character but the line feed.
+pub fn readable(text: &[u8]) -> String {
+    let letter = |&byte: &u8| match byte {
+        // At the start of a line these choose a colour, and are not drawn.
+        1 | 2 | b'\r' => None,
+        b'\t' => Some(' '),
+        0x80..=0x82 => Some(char::from(b"<=>"[usize::from(byte - 0x80)])),
+        0x8a => Some(' '),
+        0x8d => Some('>'),
+        _ => Some(char::from(match byte & 0x7f {
+            picture @ 0..32 => PICTURES[usize::from(picture)],
+            0x7f => b'<',
+            plain => plain,
+        })),
+    };
+    text.iter().filter_map(letter).collect()
+}
+
+/// The exact bytes between double quotes, with `\"`, `\\`, `\n` and `\xNN`, as traces spell them.
+pub fn quoted(text: &[u8]) -> String {
+    let mut output = String::with_capacity(text.len() + 2);
+    output.push('"');
+    for &byte in text {
+        match byte {
+            b'"' => output.push_str("\\\""),
+            b'\\' => output.push_str("\\\\"),
+            b'\n' => output.push_str("\\n"),
+            b' '..=b'~' => output.push(byte.into()),
+            _ => _ = write!(output, "\\x{byte:02x}"),
+        }
+    }
+    output.push('"');
+    output
+}
+
+/// A name for a message: on one line, and with no control characters.
+pub fn name(text: &[u8]) -> String {
+    match str::from_utf8(text) {
+        Ok(plain) if !plain.contains(char::is_control) => plain.to_owned(),
+        _ => readable(text).replace('\n', " "),
+    }
+}
+
+/// The bytes of a text file, without what editors add: a byte-order mark, or UTF-16.
+pub fn from_editor(file: &[u8]) -> Cow<'_, [u8]> {
+    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
+        let letters = char::decode_utf16(units).map(|letter| letter.unwrap_or('?'));
+        Cow::Owned(letters.collect::<String>().into_bytes())
+    };
+    match file {
+        [0xef, 0xbb, 0xbf, rest @ ..] => Cow::Borrowed(rest),
+        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
+        _ => Cow::Borrowed(file),
+    }
+}
+
+/// Up to three of the candidates that look like what was probably meant, best first.
+pub fn near_matches<'a>(
+    wanted: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Vec<&'a str> {
+    /// Comparing costs the product of the lengths, and nobody mistypes a longer name.
+    const LONGEST: usize = 64;
+    if wanted.len() > LONGEST {
+        return Vec::new();
+    }
+    let wanted = wanted.to_ascii_lowercase();
+    let allowed = (wanted.len() + 1).div_ceil(4).max(1);
+    let mut scored: Vec<_> = candidates
+        .into_iter()
+        .filter(|candidate| {
+            !candidate.is_empty() && candidate.len().abs_diff(wanted.len()) <= allowed
+        })
+        .map(|candidate| {
+            (
+                strsim::osa_distance(&wanted, &candidate.to_ascii_lowercase()),
+                candidate,
+            )
+        })
+        .filter(|&(distance, _)| distance <= allowed)
+        .collect();
+    scored.sort_unstable();
+    scored.dedup();
+    scored.into_iter().take(3).map(|(_, name)| name).collect()
+}
+
+/// The end of a message that suggests the near matches, or nothing if there are none.
+pub fn suggestion<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    match near_matches(wanted, candidates).as_slice() {
+        [] => String::new(),
+        names => format!("; did you mean `{}`?", names.join("` or `")),
+    }
+}

@@ -1,0 +1,355 @@
+//! The state of a game being played, and the course of one tick.
+
+use std::sync::Arc;
+
+use glam::Vec3;
+use qcvm_vm::{Entity, Global, Limits, StringId, Value, Vm};
+
+use crate::assets::Level;
+use crate::bindings::{Bindings, FieldKey, GlobalKey, field, global};
+use crate::collision::Area;
+use crate::console::Console;
+use crate::cvars::Cvars;
+use crate::error::{Error, Result};
+use crate::event::{Event, Warning};
+use crate::execute::Calls;
+use crate::game::Game;
+use crate::math::{Axes, Trigonometry};
+use crate::messages::Messages;
+use crate::physics::{Riders, Schedule};
+use crate::player::{Command, MOST_PLAYERS, PitchMemory, Player};
+use crate::precache::Precache;
+use crate::sight::Lookout;
+use crate::slots::Slots;
+use crate::text;
+
+const RATES: std::ops::RangeInclusive<f64> = 0.1..=100_000.0;
+
+/// What a run depends on besides its files, its cvars and its players' commands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Ticks in a second of game time.
+    pub rate: f64,
+    /// The first state of the random number generator.
+    pub seed: u32,
+    /// How many scripted players join, up to [`MOST_PLAYERS`].
+    pub players: usize,
+    /// What the program may use before it is stopped.
+    pub limits: Limits,
+    /// Whether work that cannot change anything is skipped. Turning this off gives the same run
+    /// more slowly, which is how the shortcuts are tested.
+    #[doc(hidden)]
+    pub shortcuts: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            rate: 72.0,
+            seed: 0,
+            players: 1,
+            limits: Limits::default(),
+            shortcuts: true,
+        }
+    }
+}
+
+/// A game being played. A clone is a snapshot that goes on exactly as the original would.
+#[derive(Clone, Debug)]
+pub struct World {
+    pub(crate) game: Arc<Game>,
+    /// A copy of the game's, one step nearer.
+    pub(crate) bindings: Bindings,
+    pub(crate) settings: Settings,
+
+    // These last for the whole run.
+    pub(crate) cvars: Cvars,
+    pub(crate) console: Console,
+    /// One for each client slot.
+    pub(crate) players: Vec<Player>,
+    pub(crate) commands: Vec<(usize, Command)>,
+    pub(crate) server_flags: i32,
+    pub(crate) tick: u64,
+    pub(crate) missing_files_reported: bool,
+    pub(crate) trigonometry: Trigonometry,
+    pub(crate) calls: Calls,
+    random: u32,
+    events: Option<Vec<Event>>,
+    warnings: u64,
+
+    // Each level starts these afresh.
+    pub(crate) vm: Vm,
+    pub(crate) level: Arc<Level>,
+    pub(crate) precache: Arc<Precache>,
+    pub(crate) slots: Slots,
+    pub(crate) area: Area,
+    pub(crate) schedule: Schedule,
+    pub(crate) riders: Riders,
+    pub(crate) lookout: Lookout,
+    pub(crate) pitch_memory: PitchMemory,
+    pub(crate) messages: Messages,
+    /// Spawn functions are running, so the game may precache, and assign to the world.
+    pub(crate) loading: bool,
+    pub(crate) time: f64,
+    pub(crate) frame_time: f64,
+    /// The player that the engine last dealt with, which it reads in places where it means the
+    /// current one.
+    pub(crate) last_player: Entity,
+
+    // Working space, kept so that a tick allocates nothing.
+    pub(crate) pending_touches: Vec<(u64, Entity)>,
+    pub(crate) pushed: Vec<(Entity, Vec3)>,
+}
+
+impl World {
+    /// A world with no level, in which functions can be [called](Self::call) and entities spawned.
+    /// [`Self::start`] loads one.
+    pub fn new(game: Arc<Game>, settings: Settings) -> Result<Self> {
+        if settings.players > MOST_PLAYERS {
+            return Err(Error::invalid(format!(
+                "at most {MOST_PLAYERS} players can join, not {}",
+                settings.players
+            )));
+        }
+        if !RATES.contains(&settings.rate) {
+            let (rate, lowest, highest) = (settings.rate, RATES.start(), RATES.end());
+            return Err(Error::invalid(format!(
+                "the rate must be {lowest} to {highest} ticks a second, not {rate}"
+            )));
+        }
+        let level = Arc::new(Level::empty());
+        let mut world = Self {
+            bindings: game.bindings,
+            settings,
+            cvars: Cvars::default(),
+            console: Console::default(),
+            players: vec![Player::default(); settings.players.max(1)],
+            commands: Vec::new(),
+            server_flags: 0,
+            tick: 0,
+            missing_files_reported: false,
+            trigonometry: Trigonometry::default(),
+            calls: Calls::default(),
+            random: settings.seed,
+            events: None,
+            warnings: 0,
+            vm: Vm::new(game.program.clone(), settings.limits),
+            precache: Arc::default(),
+            slots: Slots::default(),
+            area: Area::new(level.models[0].bounds),
+            schedule: Schedule::default(),
+            riders: Riders::default(),
+            lookout: Lookout::default(),
+            pitch_memory: PitchMemory::default(),
+            messages: Messages::default(),
+            loading: true,
+            time: 0.0,
+            frame_time: 0.0,
+            last_player: Entity::WORLD,
+            pending_touches: Vec::new(),
+            pushed: Vec::new(),
+            level: level.clone(),
+            game,
+        };
+        world.clear_level(level, 0)?;
+        Ok(world)
+    }
+
+    /// Plays one tick: console commands, the players' commands and moves, physics, and what
+    /// sending the result to clients does to the game.
+    ///
+    /// After an error the QuakeC frames stay as they were, to be looked at.
+    #[doc(alias = "Host_ServerFrame")]
+    pub fn tick(&mut self) -> Result {
+        if !self.has_level() {
+            return Err(Error::invalid("no level is loaded"));
+        }
+        self.begin_step();
+        self.tick += 1;
+        self.play_tick().map_err(|error| self.with_scene(error))
+    }
+
+    fn play_tick(&mut self) -> Result {
+        self.messages.clear();
+        self.run_console()?;
+        self.frame_time = 1.0 / self.settings.rate;
+        self.set_global(global::FRAME_TIME, self.frame_time as f32);
+        self.move_players()?;
+        self.run_physics()?;
+        self.update_clients()?;
+        self.clear_muzzle_flashes();
+        Ok(())
+    }
+
+    /// The game that is being played.
+    pub fn game(&self) -> &Arc<Game> {
+        &self.game
+    }
+
+    /// What the world was made with.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The machine, to read any global or field.
+    #[inline]
+    pub fn vm(&self) -> &Vm {
+        &self.vm
+    }
+
+    /// Changes globals, fields or strings, as QuakeC could. Entities come from [`Self::spawn`].
+    pub fn edit<T>(&mut self, change: impl FnOnce(&mut Vm) -> T) -> T {
+        let result = change(&mut self.vm);
+        self.adopt_new_slots();
+        self.reindex_written();
+        result
+    }
+
+    /// Whether a level has been started.
+    pub fn has_level(&self) -> bool {
+        !self.level.name.is_empty()
+    }
+
+    /// The name of the current level, such as `e1m1`.
+    pub fn map_name(&self) -> &str {
+        &self.level.name
+    }
+
+    /// The tick that is being played or was played last. Starting a level is tick 0.
+    pub fn current_tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// The level's clock in seconds. It starts at 1.
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
+    /// Reads one of the engine's fields.
+    #[inline(always)]
+    pub fn get<T: Value>(&self, entity: Entity, key: FieldKey<T>) -> T {
+        self.vm.entities().get(entity, self.bindings.field(key))
+    }
+
+    /// Writes one of the engine's fields.
+    #[inline(always)]
+    pub fn set<T: Value>(&mut self, entity: Entity, key: FieldKey<T>, value: T) {
+        self.set_unindexed(entity, key, value);
+        if key.is_indexed() {
+            self.reindex(entity);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_unindexed<T: Value>(&mut self, entity: Entity, key: FieldKey<T>, value: T) {
+        self.vm
+            .entities_mut()
+            .set_unwatched(entity, self.bindings.field(key), value);
+    }
+
+    /// Replaces a field with a function of its value.
+    #[inline(always)]
+    pub(crate) fn update<T: Value>(
+        &mut self,
+        entity: Entity,
+        key: FieldKey<T>,
+        change: impl FnOnce(T) -> T,
+    ) {
+        self.set(entity, key, change(self.get(entity, key)));
+    }
+
+    /// Reads one of the engine's globals.
+    #[inline(always)]
+    pub fn global<T: Value>(&self, key: GlobalKey<T>) -> T {
+        self.vm.get(self.bindings.global(key))
+    }
+
+    /// Writes one of the engine's globals.
+    #[inline(always)]
+    pub fn set_global<T: Value>(&mut self, key: GlobalKey<T>, value: T) {
+        self.vm.set(self.bindings.global(key), value);
+    }
+
+    /// An argument of the builtin being called, counting from 0.
+    #[inline(always)]
+    pub fn argument<T: Value>(&self, index: usize) -> T {
+        self.vm.get(Global::argument(index))
+    }
+
+    /// Leaves the result of the builtin being called.
+    #[inline(always)]
+    pub fn set_result<T: Value>(&mut self, value: T) {
+        self.vm.set(Global::RESULT, value);
+    }
+
+    /// The text of a string.
+    #[inline]
+    pub fn text(&self, string: StringId) -> Result<&[u8]> {
+        Ok(self.vm.strings().get(string)?)
+    }
+
+    /// An entity for a message, such as `#12 (func_door)`.
+    pub fn describe(&self, entity: Entity) -> String {
+        match self.classname(entity) {
+            [] => entity.to_string(),
+            classname => format!("{entity} ({})", text::name(classname)),
+        }
+    }
+
+    /// An entity's classname, or nothing if it has none.
+    pub fn classname(&self, entity: Entity) -> &[u8] {
+        self.text(self.get(entity, field::CLASSNAME))
+            .unwrap_or_default()
+    }
+
+    /// The directions that a set of angles faces.
+    #[inline]
+    pub fn axes(&mut self, angles: Vec3) -> Axes {
+        self.trigonometry.axes(angles)
+    }
+
+    /// Draws a number from 0 to 32,767.
+    #[inline]
+    pub fn random(&mut self) -> u32 {
+        self.random = self.random.wrapping_mul(214_013).wrapping_add(2_531_011);
+        self.random >> 16 & 0x7fff
+    }
+
+    /// The state of the random number generator. Two runs that end on the same one have almost
+    /// surely been the same.
+    pub fn random_state(&self) -> u32 {
+        self.random
+    }
+
+    /// Starts or stops keeping events. A new world keeps none, which costs nothing.
+    pub fn keep_events(&mut self, keep: bool) {
+        self.events = keep.then(|| self.events.take().unwrap_or_default());
+    }
+
+    /// The events since they were last taken, oldest first.
+    pub fn take_events(&mut self) -> Vec<Event> {
+        self.events.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Records an event, making it only if events are kept.
+    #[inline]
+    pub fn emit(&mut self, event: impl FnOnce(&Self) -> Event) {
+        if self.events.is_some() {
+            let event = event(self);
+            self.events.get_or_insert_default().push(event);
+        }
+    }
+
+    /// Counts a warning, and records it like any event.
+    #[cold]
+    pub fn warn(&mut self, warning: impl FnOnce(&Self) -> Warning) {
+        self.warnings += 1;
+        self.emit(|world| Event::Warning(warning(world)));
+    }
+
+    /// How many warnings there have been, kept or not.
+    pub fn warning_count(&self) -> u64 {
+        self.warnings
+    }
+}
