@@ -1,0 +1,5 @@
+//! Finding files, and reading sound and damaged ones.
+
+mod damage;
+mod models;
+mod search;
