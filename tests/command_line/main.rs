@@ -1,0 +1,7 @@
+//! End-to-end tests of the `qcvm` binary: one module for each command.
+
+#[path = "../engine/support/assembler.rs"]
+mod assembler;
+mod call;
+mod run;
+mod support;

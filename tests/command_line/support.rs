@@ -1,0 +1,99 @@
+//! Runs the binary in a folder of its own, and checks what it said.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use tempfile::TempDir;
+
+/// A temporary working folder.
+pub struct Sandbox(TempDir);
+
+/// What one command did.
+#[derive(Debug)]
+pub struct Outcome {
+    pub code: Option<i32>,
+    pub output: String,
+    pub errors: String,
+}
+
+impl Sandbox {
+    pub fn empty() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    /// With the sample game's compiled files in this subfolder.
+    pub fn with_sample(folder: &str) -> Self {
+        let sandbox = Self::empty();
+        for (name, bytes) in qcvm_sample::FILES {
+            sandbox.write(&format!("{folder}/{name}"), bytes);
+        }
+        sandbox
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Runs `qcvm` with arguments parted by spaces.
+    pub fn qcvm(&self, arguments: &str) -> Outcome {
+        self.qcvm_with(&arguments.split_whitespace().collect::<Vec<_>>())
+    }
+
+    pub fn qcvm_with(&self, arguments: &[&str]) -> Outcome {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_qcvm"));
+        let done = command
+            .args(arguments)
+            .current_dir(self.0.path())
+            .stdin(Stdio::null())
+            .output()
+            .unwrap();
+        Outcome {
+            code: done.status.code(),
+            output: String::from_utf8(done.stdout).unwrap(),
+            errors: String::from_utf8(done.stderr).unwrap(),
+        }
+    }
+}
+
+impl Outcome {
+    #[track_caller]
+    pub fn succeeds(self) -> Self {
+        self.fails(0, &[])
+    }
+
+    /// Checks the exit code, and that standard error has these parts in order.
+    #[track_caller]
+    pub fn fails(self, code: i32, parts: &[&str]) -> Self {
+        assert_eq!(self.code, Some(code), "{self:#?}");
+        assert_in_order(&self.errors, parts);
+        self
+    }
+
+    /// Standard output, which must be one JSON value.
+    #[track_caller]
+    pub fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.output).unwrap()
+    }
+}
+
+#[track_caller]
+pub fn assert_in_order(text: &str, parts: &[&str]) {
+    let mut rest = text;
+    for part in parts {
+        let Some((_, after)) = rest.split_once(part) else {
+            panic!("no `{part}` in its place in:\n{text}")
+        };
+        rest = after;
+    }
+}
