@@ -1,13 +1,18 @@
-//! Benchmarks of the engine, on the sample game.
+//! Benchmarks of the engine, on the sample game and on assembled programs.
 
-use criterion::{Criterion, criterion_group, criterion_main};
-use qcvm_harness::Sources;
+#[expect(dead_code, reason = "the benchmarks need no line tables")]
+#[path = "../../tests/engine/support/assembler.rs"]
+mod assembler;
+mod interpreter;
+mod world;
 
-fn loading(criterion: &mut Criterion) {
-    criterion.bench_function("load the sample's program", |bencher| {
-        bencher.iter(|| Sources::default().load());
-    });
-}
+use criterion::{criterion_group, criterion_main};
 
-criterion_group!(benches, loading);
+criterion_group!(
+    benches,
+    interpreter::kernels,
+    world::loading,
+    world::traces,
+    world::ticks
+);
 criterion_main!(benches);
