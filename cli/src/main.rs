@@ -26,12 +26,16 @@ struct Arguments {
 enum Command {
     Run(commands::run::Arguments),
     Call(commands::call::Arguments),
+    Repl(commands::repl::Arguments),
+    Disasm(commands::disasm::Arguments),
 }
 
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Run(arguments) => commands::run::execute(&arguments),
         Command::Call(arguments) => commands::call::execute(&arguments),
+        Command::Repl(arguments) => commands::repl::execute(&arguments),
+        Command::Disasm(arguments) => commands::disasm::execute(&arguments),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

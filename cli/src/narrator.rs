@@ -145,6 +145,7 @@ fn write_line(
         Entity(player @ 1..) if world.settings().players > 1 => {
             writeln!(output, "tick {tick:<6} (player {player}) {line}")
         }
+        _ if !world.has_level() => writeln!(output, "{line}"),
         _ => writeln!(output, "tick {tick:<6} {line}"),
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use qcvm_harness::{Script, Setup, Sources};
+use qcvm_harness::{Script, Session, Setup, Sources};
 use qcvm_world::{Settings, World, text};
 
 use crate::failure::{Outcome, complain};
@@ -56,6 +56,13 @@ pub struct LimitOption {
     /// Statements that one call from the engine may run, or 0 for no limit [default: 16777216]
     #[arg(long, value_name = "N")]
     pub max_statements: Option<u64>,
+}
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct SourceOption {
+    /// A folder of .qc files; repeat it for more [default: beside the progs, and in src there]
+    #[arg(long = "source", value_name = "DIR")]
+    pub directories: Vec<PathBuf>,
 }
 
 fn parse_assignment(text: &str) -> Result<(String, String), String> {
@@ -125,6 +132,19 @@ impl GameOptions {
             world.define_cvar(&name, value.as_bytes());
         }
         Ok(world)
+    }
+
+    /// A session whose level is about to spawn. A game of the user's has none without `--map`.
+    pub fn session(&self, setup: &Setup) -> Outcome<Session> {
+        let mut session = Session::new(setup, self.world(setup)?);
+        if self.map.is_some() || setup.is_sample {
+            session.start(&setup.map)?;
+        }
+        match self.script()? {
+            Some(script) => session.set_script(script)?,
+            None => session.demonstrate(setup.default_script(&self.settings()))?,
+        }
+        Ok(session)
     }
 
     /// The input file, if one was given.

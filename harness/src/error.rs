@@ -29,6 +29,12 @@ pub enum Error {
         line: usize,
         problem: String,
     },
+    /// A command or an expression is at fault.
+    #[error("{0}")]
+    Mistake(Box<crate::Mistake>),
+    /// The game did not do what was expected of it.
+    #[error("{0}")]
+    Unmet(String),
     /// The request itself is at fault.
     #[error("{0}")]
     Usage(String),
@@ -39,7 +45,8 @@ pub enum Error {
 impl Error {
     /// Whether the game itself failed, rather than a file or a request being unusable.
     pub fn is_game_failure(&self) -> bool {
-        matches!(self, Self::World(error) if error.is_game_failure())
+        matches!(self, Self::Unmet(_))
+            || matches!(self, Self::World(error) if error.is_game_failure())
     }
 }
 

@@ -72,6 +72,11 @@ impl Script {
     /// tick take effect in tick 1.
     #[inline]
     pub fn feed(&self, world: &mut World) -> Result {
+        Ok(self.queue(world)?)
+    }
+
+    #[inline]
+    pub(crate) fn queue(&self, world: &mut World) -> qcvm_world::Result {
         let tick = world.current_tick() + 1;
         let first = self.cues.partition_point(|cue| cue.tick.max(1) < tick);
         for cue in self.cues[first..].iter().take_while(|cue| cue.tick <= tick) {

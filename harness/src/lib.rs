@@ -1,19 +1,27 @@
-//! A game over time: finding its files, scripting its players, and recording what it does.
+//! A game over time: finding its files, scripting its players, recording what it does, and
+//! debugging it.
 
 mod call;
+mod debugger;
 mod error;
 mod input;
+mod language;
 mod output;
+mod place;
 mod setup;
 mod signature;
 mod spelling;
 mod summary;
+mod symbols;
 mod trace;
 
 pub use call::call;
+pub use debugger::{Audience, Hit, Location, Moment, Motion, Reason, Session, Stop, Writer};
 pub use error::{Error, Result};
 pub use input::Script;
+pub use language::{Command, Expression, Mistake, Value};
 pub use output::OutputFile;
 pub use setup::{Setup, Sources};
 pub use summary::Summary;
+pub use symbols::Symbols;
 pub use trace::Tracer;

@@ -28,6 +28,8 @@ pub struct Sources {
     pub map: Option<String>,
     /// Entity text to use for that map.
     pub entity_file: Option<PathBuf>,
+    /// Where to look for `.qc` files, before looking beside the program and in its `src`.
+    pub source_directories: Vec<PathBuf>,
 }
 
 /// A game, ready for [`qcvm_world::World::new`].
@@ -42,6 +44,7 @@ pub struct Setup {
     pub is_sample: bool,
     /// What the user should be told, though it stops nothing.
     pub notes: Vec<String>,
+    pub(crate) source_folders: Vec<PathBuf>,
 }
 
 impl Setup {
@@ -92,7 +95,24 @@ impl Sources {
             map,
             is_sample,
             notes,
+            source_folders: self.source_folders()?,
         })
+    }
+
+    fn source_folders(&self) -> Result<Vec<PathBuf>> {
+        if let Some(missing) = self.source_directories.iter().find(|path| !path.is_dir()) {
+            return Err(no_folder("--source", missing));
+        }
+        let homes = match self.program_file() {
+            Some(file) => vec![folder_of(file)],
+            None => self.folders()?,
+        };
+        let mut folders = self.source_directories.clone();
+        for home in homes.into_iter().rev() {
+            let nested = Files::find_on_disk(&home, "src");
+            folders.extend([home].into_iter().chain(nested));
+        }
+        Ok(folders)
     }
 
     fn program_file(&self) -> Option<&Path> {

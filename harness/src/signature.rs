@@ -26,14 +26,28 @@ pub(crate) fn statements_of(program: &Program, function: Function) -> Range<usiz
     first as usize..later_starts.min().unwrap_or(program.statements().len())
 }
 
+/// The names and types of a builtin's parameters. Any other function has none.
+pub(crate) fn builtin_parameters(
+    game: &Game,
+    function: Function,
+) -> impl Iterator<Item = (&'static str, Type)> + use<> {
+    let signature = game
+        .builtin(function)
+        .map_or("", |builtin| builtin.signature);
+    let (_, list) = signature
+        .trim_end_matches(')')
+        .split_once('(')
+        .unwrap_or_default();
+    list.split(", ").filter_map(|declaration| {
+        Some((declaration.rsplit(' ').next()?, declared_type(declaration)?))
+    })
+}
+
 /// `None` for a parameter of one word whose type nothing shows.
 pub(crate) fn parameter_types(game: &Game, function: Function) -> Vec<Option<Type>> {
-    if let Some(builtin) = game.builtin(function) {
-        let (_, list) = builtin.signature.split_once('(').unwrap_or_default();
-        return list
-            .split(", ")
-            .filter_map(declared_type)
-            .map(Some)
+    if game.builtin(function).is_some() {
+        return builtin_parameters(game, function)
+            .map(|(_, kind)| Some(kind))
             .collect();
     }
     let program = game.program();

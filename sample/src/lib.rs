@@ -12,3 +12,18 @@ pub const FILES: &[(&str, &[u8])] = &[
 
 /// An input file that walks through the whole level.
 pub const WALK: &str = include_str!("../game/walk.input");
+
+/// Its source files, by the names that the program has for them.
+pub const SOURCES: &[(&str, &str)] = &[
+    ("combat.qc", include_str!("../game/src/combat.qc")),
+    ("constants.qc", include_str!("../game/src/constants.qc")),
+    ("fields.qc", include_str!("../game/src/fields.qc")),
+    ("items.qc", include_str!("../game/src/items.qc")),
+    ("monster.qc", include_str!("../game/src/monster.qc")),
+    ("movers.qc", include_str!("../game/src/movers.qc")),
+    ("player.qc", include_str!("../game/src/player.qc")),
+    ("system.qc", include_str!("../game/src/system.qc")),
+    ("targets.qc", include_str!("../game/src/targets.qc")),
+    ("triggers.qc", include_str!("../game/src/triggers.qc")),
+    ("world.qc", include_str!("../game/src/world.qc")),
+];

@@ -1,0 +1,142 @@
+//! Carrying out commands.
+
+use std::sync::Arc;
+
+use qcvm_world::text;
+
+use super::Audience;
+use super::motion::Motion;
+use super::session::Session;
+use super::stop::{Reason, Stop};
+use super::timeline::Change;
+use crate::error::{Error, Result};
+use crate::language::command::{Duration, Order, View};
+use crate::language::{Command, Expression, manual};
+
+impl Order {
+    /// Motions spawn the level on their way, and the rest can come before it.
+    fn needs_level(&self) -> bool {
+        match self {
+            Self::Look(View::List(Some(_)) | View::Disassembly(Some(_))) => false,
+            Self::Look(_) | Self::Let(..) | Self::Assign(..) | Self::Watch(_) => true,
+            Self::Call(_) | Self::StepInto(_) | Self::WaitUntil(..) => true,
+            _ => false,
+        }
+    }
+}
+
+impl Session {
+    /// Carries out a command, and gives the audience its answer. A command that moves the game
+    /// also says how it stopped.
+    pub fn execute(
+        &mut self,
+        command: &Command,
+        audience: &mut dyn Audience,
+    ) -> Result<Option<Stop>> {
+        if command.0.needs_level() && self.is_waiting_to_spawn() {
+            let stop = self.spawn_level(audience)?;
+            if stop.reason != Reason::Arrived {
+                self.report(&stop, false)
+                    .iter()
+                    .for_each(|line| audience.say(line));
+                if matches!(command.0, Order::WaitUntil(..)) {
+                    return Ok(Some(stop));
+                }
+            }
+        }
+        let mut answer = Vec::new();
+        let stop = self.obey(&command.0, &mut answer, audience)?;
+        if let Some(stop) = &stop {
+            let by_statement = matches!(
+                command.0,
+                Order::Go(Motion::StepStatement | Motion::ReverseStatement)
+            );
+            answer.extend(self.report(stop, by_statement));
+        }
+        answer.iter().for_each(|line| audience.say(line));
+        Ok(stop)
+    }
+
+    fn obey(
+        &mut self,
+        order: &Order,
+        answer: &mut Vec<String>,
+        audience: &mut dyn Audience,
+    ) -> Result<Option<Stop>> {
+        match order {
+            Order::Go(motion) => return self.go(*motion, audience).map(Some),
+            Order::Wait(duration) => {
+                let ticks = duration.ticks(self.world.settings().rate);
+                return self.go(Motion::Ticks(ticks), audience).map(Some);
+            }
+            Order::WaitUntil(condition, limit) => {
+                return self.wait_until(condition, *limit, audience).map(Some);
+            }
+            Order::Call(call) => return self.call(call, false, audience).map(Some),
+            Order::StepInto(call) => return self.call(call, true, audience).map(Some),
+            Order::Map(map) => self.start(map)?,
+            Order::Set(name, value) => {
+                let cvars = self.world.cvars();
+                if cvars.value(name.as_bytes()).is_none() {
+                    let suggestion = text::suggestion(name, cvars.names());
+                    answer.push(format!(
+                        "The server has no cvar `{name}`, so only the game can read it{suggestion}"
+                    ));
+                }
+                self.change(Change::Cvar(name.clone(), value.clone()), audience)?;
+            }
+            Order::Player(player, command) => {
+                self.change(Change::Player(*player, *command), audience)?
+            }
+            Order::Break(location, condition) => {
+                let (number, _) = self.add_breakpoint(location, condition.clone())?;
+                answer.push(self.describe_trap(number));
+            }
+            Order::Watch(expression) => {
+                let number = self.add_watch(expression.clone())?;
+                answer.push(self.describe_trap(number));
+            }
+            Order::Breakpoints => *answer = self.list_traps(),
+            Order::Delete(Some(number)) => self.delete(*number)?,
+            Order::Delete(None) => self.traps = Arc::default(),
+            Order::Let(name, expression) => {
+                let value = self.evaluate(expression)?;
+                Arc::make_mut(&mut self.variables).insert(name.clone(), value);
+            }
+            Order::Assign(target, source) => _ = self.assign(target, source)?,
+            Order::Look(view) => *answer = self.look(view)?,
+            Order::Help(topic) => *answer = manual::help(*topic),
+            Order::Quit => {}
+        }
+        Ok(None)
+    }
+
+    fn wait_until(
+        &mut self,
+        condition: &Expression,
+        limit: Duration,
+        audience: &mut dyn Audience,
+    ) -> Result<Stop> {
+        let ticks = limit.ticks(self.world.settings().rate);
+        let mut waited = 0;
+        while !self.evaluate(condition)?.is_true() {
+            if waited == ticks {
+                let tick = self.world.current_tick();
+                return Err(Error::Unmet(format!(
+                    "`{condition}` is still false after {ticks} ticks, in tick {tick}"
+                )));
+            }
+            let stop = self.go(Motion::Ticks(1), audience)?;
+            match stop.reason {
+                Reason::Arrived => waited += 1,
+                Reason::Ended => {
+                    return Err(Error::Unmet(format!(
+                        "the game ended while `{condition}` was false"
+                    )));
+                }
+                _ => return Ok(stop),
+            }
+        }
+        Ok(Stop::default())
+    }
+}

@@ -1,0 +1,332 @@
+//! Moving through history. Every motion is a run forwards, from here or from a snapshot.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use qcvm_vm::Limits;
+use qcvm_world::ErrorKind;
+
+use super::Audience;
+use super::probe::{Goal, Memory, Probe, Trail};
+use super::session::Session;
+use super::stop::{Reason, Stop};
+use super::timeline::Moment;
+use crate::error::{Error, Result};
+
+/// How much game time an open-ended motion takes, when nothing could interrupt it.
+const LONGEST_SECONDS: f64 = 3600.0;
+
+/// A way to move. Without line numbers, each statement counts as a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Motion {
+    /// Past this many ends of ticks, not counting a spawn that has yet to start.
+    Ticks(u64),
+    /// Until something stops the game.
+    Continue,
+    /// To the next line, into calls.
+    Step,
+    /// To the next line of the selected frame, or of a caller.
+    Next,
+    /// Until the selected frame has returned.
+    Finish,
+    /// To the next statement.
+    StepStatement,
+    /// To the last start of a line.
+    ReverseStep,
+    /// To the last start of a line of the selected frame, or of a caller.
+    ReverseNext,
+    /// To the last statement.
+    ReverseStatement,
+    /// To the last breakpoint, or to just before the last change of a watched value.
+    ReverseContinue,
+    /// To the end of a tick, earlier or later, past any breakpoint.
+    Goto(u64),
+}
+
+impl Session {
+    /// Moves, and selects the innermost frame. If the game fails on the way, that is the error,
+    /// and the session stays at the failure with its frames in place.
+    pub fn go(&mut self, motion: Motion, audience: &mut dyn Audience) -> Result<Stop> {
+        let depth = self.selected_depth().map(|depth| depth + 1);
+        let goal = match motion {
+            Motion::Ticks(count) => {
+                let within_tick =
+                    !self.now.is_at_rest() && !self.timeline.plan.is_call(self.now.turn);
+                let played = self.world.current_tick().saturating_add(count);
+                let target = self.end_of_tick(played.saturating_sub(within_tick.into()))?;
+                if target <= self.now {
+                    return Ok(Stop::default());
+                }
+                Goal::Reach(target)
+            }
+            Motion::Goto(tick) => return self.go_to(self.end_of_tick(tick)?, audience),
+            Motion::Continue => Goal::Run,
+            Motion::Step => Goal::Line,
+            Motion::Next => Goal::LineWithin(depth.unwrap_or(usize::MAX)),
+            Motion::StepStatement => Goal::Statement,
+            Motion::Finish => Goal::Return(depth.ok_or_else(nothing_is_running)?),
+            Motion::ReverseStatement => return self.go_back(|trail| trail.statement, false),
+            Motion::ReverseStep => return self.go_back(|trail| trail.line, false),
+            Motion::ReverseContinue => {
+                return self.go_back(|trail| Some(trail.hits.as_ref()?.0), true);
+            }
+            Motion::ReverseNext => {
+                let depth = depth.unwrap_or(1);
+                return self.go_back(
+                    |trail| {
+                        *trail
+                            .lines
+                            .iter()
+                            .take(depth)
+                            .rfind(|line| line.is_some())?
+                    },
+                    false,
+                );
+            }
+        };
+        self.advance(goal, true, audience)
+    }
+
+    /// Goes to a moment that [`Self::now`] once gave, past any breakpoint.
+    pub fn go_to(&mut self, target: Moment, audience: &mut dyn Audience) -> Result<Stop> {
+        if target > self.now {
+            return self.advance(Goal::Reach(target), false, audience);
+        }
+        self.seek(target)?;
+        Ok(Stop::default())
+    }
+
+    fn end_of_tick(&self, tick: u64) -> Result<Moment> {
+        match self.timeline.plan.map {
+            Some(_) => Ok(self.timeline.plan.end_of_tick(tick)),
+            None => Err(no_level()),
+        }
+    }
+
+    fn probe(&self, goal: Goal, from: Moment) -> Probe {
+        Probe {
+            symbols: self.symbols.clone(),
+            variables: self.variables.clone(),
+            plan: self.timeline.plan.clone(),
+            traps: Arc::default(),
+            interrupt: None,
+            goal,
+            from,
+            now: self.now,
+            stops_before_changes: false,
+            trail: None,
+            stop: None,
+            memory: Memory::default(),
+        }
+    }
+
+    /// A failed call is abandoned and the game goes on, but a failed tick is the end.
+    pub(super) fn leave_failure(&mut self) -> Result {
+        if self.failure.is_none() {
+            return Ok(());
+        }
+        if !self.timeline.plan.is_call(self.now.turn) {
+            return Err(Error::Usage(
+                "the game has failed and cannot go on from here; go back with `reverse-step` or \
+                 `goto`, or start again with `map`"
+                    .into(),
+            ));
+        }
+        self.rewind(self.now.turn + 1)
+    }
+
+    pub(super) fn advance(
+        &mut self,
+        goal: Goal,
+        trapped: bool,
+        audience: &mut dyn Audience,
+    ) -> Result<Stop> {
+        self.leave_failure()?;
+        if goal == Goal::Reach(self.now) {
+            return Ok(Stop::default());
+        }
+        let from = self.now;
+        if !from.is_at_rest() {
+            self.rewind(from.turn)?;
+        }
+        let mut probe = self.probe(goal, from);
+        probe.interrupt.clone_from(&self.interrupt);
+        if trapped {
+            probe.traps = self.traps.clone();
+        }
+        let stop = self.run(probe, audience).1;
+        if stop
+            .as_ref()
+            .is_ok_and(|stop| stop.reason == Reason::Interrupted)
+        {
+            self.take_interrupt();
+        }
+        stop
+    }
+
+    fn take_interrupt(&self) -> bool {
+        (self.interrupt.as_ref()).is_some_and(|flag| flag.swap(false, Ordering::Relaxed))
+    }
+
+    /// Plays turns, from a moment of rest, until the probe stops it. Gives any trail that it kept.
+    fn run(
+        &mut self,
+        mut probe: Probe,
+        audience: &mut dyn Audience,
+    ) -> (Option<Trail>, Result<Stop>) {
+        let plan = probe.plan.clone();
+        let settings = *self.world.settings();
+        // Only the probe can interrupt a turn, and with a raised limit one may never end.
+        let may_hang =
+            probe.interrupt.is_some() && settings.limits.statements != Limits::default().statements;
+        let is_open_ended = !matches!(probe.goal, Goal::Reach(_)) && probe.interrupt.is_none();
+        let last_turn = self.now.turn + (LONGEST_SECONDS * settings.rate) as u64;
+        self.selected = 0;
+        probe.begin(&self.world);
+        let outcome = loop {
+            let start = self.now;
+            let is_call = plan.is_call(start.turn);
+            if !is_call && plan.map.is_none() {
+                break Err(no_level());
+            } else if !is_call && self.world.has_ended() {
+                break Ok(Reason::Ended.into());
+            } else if is_open_ended && start.turn > last_turn {
+                break Ok(Reason::GaveUp.into());
+            }
+            let played;
+            if may_hang || probe.is_needed() {
+                self.world.attach(probe);
+                played = plan.play(start.turn, &mut self.world);
+                let Some(detached) = self.world.detach() else {
+                    return (None, Err(qcvm_world::Error::from(ErrorKind::Halted).into()));
+                };
+                probe = detached;
+            } else {
+                played = plan.play(start.turn, &mut self.world);
+            }
+            let events = self.world.take_events();
+            if !events.is_empty() {
+                audience.events(&self.world, &events);
+            }
+            if let Some(stop) = probe.stop.take() {
+                self.now = probe.now;
+                break Ok(stop);
+            }
+            match played {
+                Ok(Some(result)) => probe.call_returned(start, result),
+                Ok(None) => audience.tick_ended(&self.world),
+                Err(_)
+                    if is_call
+                        && matches!(probe.goal, Goal::Reach(target) if target.turn > start.turn) =>
+                {
+                    self.world.unwind();
+                }
+                Err(error) => {
+                    self.now.statement = Moment::FAILED;
+                    self.failure = Some(error.clone());
+                    // A search must still see what the last statement wrote.
+                    probe.now = self.now;
+                    _ = probe.arrive(&mut self.world);
+                    break Err(error.into());
+                }
+            }
+            self.now = Moment::before(start.turn + 1);
+            self.timeline.offer(self.now.turn, &self.world);
+            probe.now = self.now;
+            if probe.goal == Goal::Reach(self.now) && probe.stops_before_changes {
+                break Ok(Stop::default());
+            }
+            if let Err(error) = probe.rest(&mut self.world) {
+                break Err(error.into());
+            }
+            if let Some(stop) = probe.stop.take() {
+                break Ok(stop);
+            }
+        };
+        (probe.trail, outcome)
+    }
+
+    /// Goes silently to the start of a turn that has been reached before.
+    fn rewind(&mut self, turn: u64) -> Result {
+        let (kept, snapshot) = self.timeline.nearest(turn);
+        self.world = (**snapshot).clone();
+        (self.now, self.failure, self.selected) = (Moment::before(kept), None, 0);
+        let plan = self.timeline.plan.clone();
+        if kept < turn {
+            plan.apply_changes(self.now, &mut self.world)?;
+            let mut probe = self.probe(Goal::Reach(Moment::before(turn)), self.now);
+            probe.stops_before_changes = true;
+            self.run(probe, &mut ()).1?;
+            self.timeline.recent = Some((self.now.turn, Arc::new(self.world.clone())));
+        }
+        plan.apply_changes(self.now, &mut self.world)?;
+        self.world.take_events();
+        Ok(())
+    }
+
+    /// Likewise, to any moment.
+    fn seek(&mut self, target: Moment) -> Result {
+        self.rewind(target.turn)?;
+        if !target.is_at_rest() {
+            let outcome = self
+                .run(self.probe(Goal::Reach(target), self.now), &mut ())
+                .1;
+            if self.now != target {
+                outcome?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Searches ever earlier stretches of history, until `choose` likes a moment in one.
+    fn go_back(
+        &mut self,
+        choose: impl Fn(&Trail) -> Option<Moment>,
+        trapped: bool,
+    ) -> Result<Stop> {
+        let (from, mut end) = (self.now, self.now);
+        while end > Moment::default() && (!trapped || !self.traps.is_empty()) {
+            if self.take_interrupt() {
+                self.seek(end)?;
+                return Ok(Reason::Interrupted.into());
+            }
+            // Most searches end within a tick, so the first stretches are one turn long.
+            let last_turn = end.turn - u64::from(end.is_at_rest());
+            self.rewind(match last_turn + 1 >= from.turn {
+                true => last_turn,
+                false => self.timeline.nearest(last_turn).0,
+            })?;
+            let (start, mut probe) = (self.now, self.probe(Goal::Reach(end), from));
+            probe.trail = Some(Trail::default());
+            if trapped {
+                probe.traps = self.traps.clone();
+            }
+            let (trail, outcome) = self.run(probe, &mut ());
+            if self.now != end {
+                outcome?;
+            }
+            if let Some(trail) = trail
+                && let Some(moment) = choose(&trail)
+            {
+                self.seek(moment)?;
+                let mut stop = Stop::default();
+                if let Some((_, hits)) = trail.hits {
+                    (stop.reason, stop.hits) = (Reason::Hit, hits);
+                }
+                return Ok(stop);
+            }
+            end = start;
+        }
+        self.seek(Moment::default())?;
+        Ok(Reason::Beginning.into())
+    }
+}
+
+fn no_level() -> Error {
+    Error::Usage("no level is loaded; start one with `map NAME`, or run a function with `call F()` or `step F()`".into())
+}
+
+pub(super) fn nothing_is_running() -> Error {
+    Error::Usage("no function is running; `step`, or `break` and `continue`, stop in one".into())
+}

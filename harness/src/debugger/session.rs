@@ -1,0 +1,362 @@
+//! A game under the debugger: its state, and what can be asked of it apart from moving.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use qcvm_vm::{Definition, Entity};
+use qcvm_world::World;
+
+use super::Audience;
+use super::motion::{Motion, nothing_is_running};
+use super::probe::Goal;
+use super::stop::Stop;
+use super::timeline::{Change, Moment, Plan, Timeline};
+use super::traps::{Breakpoint, Location, Site, Traps, Watch};
+use crate::error::{Error, Result};
+use crate::input::Script;
+use crate::language::evaluate::{Scope, Variables};
+use crate::language::{Expression, Value};
+use crate::place::{Home, Place};
+use crate::setup::Setup;
+use crate::symbols::Symbols;
+use crate::trace::traced_fields;
+
+/// A game with its history, breakpoints and named values.
+///
+/// A clone goes its own way, and costs little more than a clone of the [`World`]. With no
+/// breakpoint or watch, ticks are played at full speed.
+///
+/// ```
+/// use qcvm_harness::{Command, Session, Sources};
+/// use qcvm_world::{Settings, World};
+///
+/// let setup = Sources::default().load()?;
+/// let mut session = Session::new(&setup, World::new(setup.game.clone(), Settings::default())?);
+/// let mut answers = Vec::new();
+/// for line in ["map sample", "call hurt(player, 30)", "print player.health"] {
+///     if let Some(command) = Command::parse(line)? {
+///         session.execute(&command, &mut answers)?;
+///     }
+/// }
+/// assert_eq!(answers.last().unwrap(), "70");
+/// # Ok::<(), qcvm_harness::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Session {
+    pub(super) symbols: Arc<Symbols>,
+    pub(super) timeline: Timeline,
+    pub(super) world: World,
+    pub(super) now: Moment,
+    pub(super) failure: Option<qcvm_world::Error>,
+    /// The frame in sight, counted from the innermost.
+    pub(super) selected: usize,
+    pub(super) variables: Arc<Variables>,
+    pub(super) traps: Arc<Traps>,
+    last_trap: usize,
+    pub(super) interrupt: Option<Arc<AtomicBool>>,
+}
+
+impl Session {
+    /// Takes over a new world of this game, which has its settings and cvars but no level.
+    pub fn new(setup: &Setup, mut world: World) -> Self {
+        world.keep_events(true);
+        Self {
+            symbols: Arc::new(Symbols::new(setup)),
+            timeline: Timeline::new(Arc::new(world.clone()), Plan::default()),
+            world,
+            now: Moment::default(),
+            failure: None,
+            selected: 0,
+            variables: Arc::default(),
+            traps: Arc::default(),
+            last_trap: 0,
+            interrupt: None,
+        }
+    }
+
+    /// Starts a new game and a new history, keeping cvars, breakpoints and named values.
+    ///
+    /// The level spawns only when something needs it, so that cvars and breakpoints can be set
+    /// first: see [`Self::spawn_level`].
+    pub fn start(&mut self, map: &str) -> Result {
+        let map = map.to_ascii_lowercase();
+        let map = map.strip_suffix(".bsp").unwrap_or(&map);
+        let mut world = (*self.timeline.origin).clone();
+        if !world
+            .game()
+            .files()
+            .contains(format!("maps/{map}.bsp").as_bytes())
+        {
+            // The engine explains best where it looked.
+            world.clone().start(map)?;
+        }
+        let old = &self.timeline.plan;
+        for change in old
+            .changes
+            .range(..=self.now)
+            .flat_map(|(_, changes)| changes)
+        {
+            if matches!(change, Change::Cvar(..)) {
+                change.apply(&mut world)?;
+            }
+        }
+        let plan = Plan {
+            map: Some(map.to_owned()),
+            script: if old.script_yields {
+                Arc::default()
+            } else {
+                old.script.clone()
+            },
+            ..Plan::default()
+        };
+        self.timeline = Timeline::new(Arc::new(world.clone()), plan);
+        (self.world, self.now, self.failure, self.selected) = (world, Moment::default(), None, 0);
+        Ok(())
+    }
+
+    /// Gives the players their input, for this game and later ones. It goes back to the beginning,
+    /// unless the level has yet to spawn.
+    pub fn set_script(&mut self, script: Script) -> Result {
+        self.replace_script(script, false)
+    }
+
+    /// Likewise, but the input ends with the first `player` or `map` command.
+    pub fn demonstrate(&mut self, script: Script) -> Result {
+        self.replace_script(script, true)
+    }
+
+    fn replace_script(&mut self, script: Script, yields: bool) -> Result {
+        self.go_to(Moment::default(), &mut ())?;
+        let plan = self.timeline.branch(self.now);
+        (plan.script, plan.script_yields) = (Arc::new(script), yields);
+        Ok(())
+    }
+
+    /// Has motions stop at the next statement once this flag is raised, and lower it again.
+    pub fn set_interrupt(&mut self, flag: Arc<AtomicBool>) {
+        self.interrupt = Some(flag);
+    }
+
+    /// Spawns the level if it is waiting to, stopping at any breakpoint. Commands do this for
+    /// themselves; call it before [`Self::evaluate`], [`Self::assign`] or [`Self::call`].
+    pub fn spawn_level(&mut self, audience: &mut dyn Audience) -> Result<Stop> {
+        match self.is_waiting_to_spawn() {
+            true => self.go(Motion::Ticks(0), audience),
+            false => Ok(Stop::default()),
+        }
+    }
+
+    pub(super) fn is_waiting_to_spawn(&self) -> bool {
+        self.now == Moment::default() && self.timeline.plan.map.is_some()
+    }
+
+    /// The game as it is now. [`World::backtrace`] says what is running.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// The program's names and source.
+    pub fn symbols(&self) -> &Symbols {
+        &self.symbols
+    }
+
+    /// Where in its history the session is.
+    pub fn now(&self) -> Moment {
+        self.now
+    }
+
+    /// The error that the game has stopped on, if it has.
+    pub fn failure(&self) -> Option<&qcvm_world::Error> {
+        self.failure.as_ref()
+    }
+
+    /// Roughly how much memory the snapshots take. They are thinned out to stay under 128 MiB.
+    pub fn history_bytes(&self) -> usize {
+        self.timeline.bytes()
+    }
+
+    /// Chooses whose locals expressions see, counting QuakeC frames from the innermost, 0.
+    pub fn select_frame(&mut self, number: usize) -> Result {
+        let outermost = self
+            .world
+            .vm()
+            .depth()
+            .checked_sub(1)
+            .ok_or_else(nothing_is_running)?;
+        if number > outermost {
+            return Err(Error::Usage(format!(
+                "there is no frame {number}; they go from 0 to {outermost}"
+            )));
+        }
+        self.selected = number;
+        Ok(())
+    }
+
+    pub(super) fn selected_depth(&self) -> Option<usize> {
+        self.world.vm().depth().checked_sub(1 + self.selected)
+    }
+
+    pub(crate) fn scope(&self) -> Scope<'_> {
+        Scope {
+            world: &self.world,
+            symbols: &self.symbols,
+            variables: &self.variables,
+            depth: self.selected_depth(),
+            subject: None,
+        }
+    }
+
+    /// The value of an expression in the selected frame. The game does not change.
+    pub fn evaluate(&self, expression: &Expression) -> Result<Value> {
+        self.scope().evaluate(expression)
+    }
+
+    /// The selected frame's parameters and locals.
+    pub fn locals(&self) -> Vec<(String, Value)> {
+        let read = |(name, place): (&str, Place)| (name.to_owned(), place.read(&self.world));
+        self.scope().locals().map(read).collect()
+    }
+
+    /// The globals that are not constants.
+    pub fn globals(&self) -> Vec<(String, Value)> {
+        self.read_all(Home::Globals, self.symbols.variables())
+    }
+
+    /// An entity's fields, without the components of vectors.
+    pub fn fields(&self, entity: Entity) -> Vec<(String, Value)> {
+        self.read_all(Home::Entity(entity), &traced_fields(self.symbols.program()))
+    }
+
+    fn read_all<'a>(
+        &self,
+        home: Home,
+        definitions: impl IntoIterator<Item = &'a Definition>,
+    ) -> Vec<(String, Value)> {
+        let read = |known: &Definition| {
+            (
+                known.name.clone(),
+                Place::new(home, known.offset, known.kind).read(&self.world),
+            )
+        };
+        definitions.into_iter().map(read).collect()
+    }
+
+    /// Changes the game now and in every replay, and drops later history.
+    pub(crate) fn change(&mut self, change: Change, audience: &mut dyn Audience) -> Result {
+        self.leave_failure()?;
+        change.apply(&mut self.world)?;
+        let events = self.world.take_events();
+        audience.events(&self.world, &events);
+        let plan = self.timeline.branch(self.now);
+        if matches!(change, Change::Player(..)) {
+            plan.first_player_command.get_or_insert(self.now);
+        }
+        plan.changes.entry(self.now).or_default().push(change);
+        Ok(())
+    }
+
+    /// Sets a local, a global or a field, now and in every replay. Later history is dropped.
+    pub fn assign(&mut self, target: &Expression, source: &Expression) -> Result<Value> {
+        self.leave_failure()?;
+        let refusal = |problem: &str| target.mistake(&target.root.span, problem);
+        let place = self.scope().place(target)?.ok_or_else(|| {
+            refusal("only a local, a global or a field can be assigned to; `let` names a value")
+        })?;
+        if place.is_hidden(&self.world) {
+            return Err(refusal(
+                "a deeper call has put this local aside; `finish` that call first",
+            ));
+        }
+        let value = self.evaluate(source)?;
+        if value.kind() != place.kind {
+            let problem = format!(
+                "`{target}` has type {}, but this has type {}",
+                place.kind,
+                value.kind()
+            );
+            return Err(source.mistake(&source.root.span, problem));
+        }
+        self.change(Change::Write(place, value.clone()), &mut ())?;
+        Ok(value)
+    }
+
+    /// Makes a call in the game itself, on top of whatever is running, now and in every replay.
+    /// It stops at breakpoints, and if `step_in`, at its first statement. Later history is dropped.
+    pub fn call(
+        &mut self,
+        call: &Expression,
+        step_in: bool,
+        audience: &mut dyn Audience,
+    ) -> Result<Stop> {
+        self.leave_failure()?;
+        if self.is_waiting_to_spawn() {
+            return Err(Error::Usage("the level has not spawned yet".into()));
+        }
+        let call = self.scope().call(call)?;
+        self.timeline.branch(self.now).calls.insert(self.now, call);
+        self.advance(
+            if step_in { Goal::Statement } else { Goal::Run },
+            true,
+            audience,
+        )
+    }
+
+    /// Sets a breakpoint, and gives its number, and its line if that is known.
+    pub fn add_breakpoint(
+        &mut self,
+        location: &Location,
+        condition: Option<Expression>,
+    ) -> Result<(usize, Option<u32>)> {
+        let site = Site::find(&self.symbols, location)?;
+        let (function, statement) = site.first();
+        // A builtin's callers have locals of their own, so there any name might do.
+        if let (Some(condition), Some(_)) = (&condition, statement) {
+            let locals = self
+                .symbols
+                .locals(function)
+                .iter()
+                .map(|local| local.name.as_str());
+            let names: Vec<&str> = locals.collect();
+            Scope {
+                depth: None,
+                ..self.scope()
+            }
+            .check_names(condition, &names)?;
+        }
+        self.last_trap += 1;
+        let breakpoints = &mut Arc::make_mut(&mut self.traps).breakpoints;
+        breakpoints.insert(self.last_trap, Breakpoint { site, condition });
+        Ok((
+            self.last_trap,
+            statement.and_then(|statement| self.symbols.line(function, statement)),
+        ))
+    }
+
+    /// Sets a watch, and gives its number. A local, a global or a field is found once, now; any
+    /// other expression is evaluated before every statement, with no locals in sight.
+    pub fn add_watch(&mut self, expression: Expression) -> Result<usize> {
+        let place = self.scope().place(&expression)?;
+        if place.is_none() {
+            Scope {
+                depth: None,
+                ..self.scope()
+            }
+            .evaluate(&expression)?;
+        }
+        self.last_trap += 1;
+        let watches = &mut Arc::make_mut(&mut self.traps).watches;
+        watches.insert(self.last_trap, Watch { expression, place });
+        Ok(self.last_trap)
+    }
+
+    /// Removes a breakpoint or a watch.
+    pub fn delete(&mut self, number: usize) -> Result {
+        let traps = Arc::make_mut(&mut self.traps);
+        if traps.breakpoints.remove(&number).is_none() && traps.watches.remove(&number).is_none() {
+            return Err(Error::Usage(format!(
+                "there is no breakpoint or watch {number}; `break` lists them"
+            )));
+        }
+        Ok(())
+    }
+}

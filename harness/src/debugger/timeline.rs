@@ -1,0 +1,188 @@
+//! History: what the user did and when, and the snapshots from which to play it again.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use qcvm_world::{Result, World};
+
+use crate::input::Script;
+use crate::language::Value;
+use crate::place::{Call, Place};
+
+const FIRST_SPACING: u64 = 512;
+const MOST_BYTES: usize = 128 << 20;
+/// A world's globals, strings and indexes, generously.
+const BYTES_BESIDE_ENTITIES: usize = 400 << 10;
+
+/// A place in a session's history. Later moments are greater.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment {
+    /// How many turns are over. A turn is a tick, the level's spawn, or a call between ticks.
+    pub(super) turn: u64,
+    /// Which statement of the next turn is about to run, from 1, or 0 before it starts.
+    pub(super) statement: u64,
+}
+
+impl Moment {
+    /// After every statement of a turn that failed.
+    pub(super) const FAILED: u64 = u64::MAX;
+
+    pub(super) fn before(turn: u64) -> Self {
+        Self { turn, statement: 0 }
+    }
+
+    pub(super) fn is_at_rest(self) -> bool {
+        self.statement == 0
+    }
+}
+
+/// Something that the user did, which takes no time. It is repeated on arriving at its moment.
+#[derive(Clone, Debug)]
+pub(crate) enum Change {
+    Write(Place, Value),
+    Cvar(String, String),
+    Player(usize, qcvm_world::Command),
+}
+
+impl Change {
+    pub(super) fn apply(&self, world: &mut World) -> Result {
+        match self {
+            Self::Write(place, value) => place.write(world, value)?,
+            Self::Cvar(name, value) => world.define_cvar(name, value.as_bytes()),
+            Self::Player(player, command) => world.command(*player, *command)?,
+        }
+        Ok(())
+    }
+}
+
+/// Everything besides the first world that a run depends on.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Plan {
+    /// Spawned in the first turn.
+    pub(super) map: Option<String>,
+    pub(super) script: Arc<Script>,
+    /// The script is only a demonstration, which ends when the user takes the controls.
+    pub(super) script_yields: bool,
+    pub(super) first_player_command: Option<Moment>,
+    pub(super) changes: BTreeMap<Moment, Vec<Change>>,
+    /// Each is made on leaving its moment.
+    pub(super) calls: BTreeMap<Moment, Call>,
+}
+
+impl Plan {
+    pub(super) fn apply_changes(&self, moment: Moment, world: &mut World) -> Result<bool> {
+        let Some(changes) = self.changes.get(&moment) else {
+            return Ok(false);
+        };
+        changes.iter().try_for_each(|change| change.apply(world))?;
+        Ok(true)
+    }
+
+    pub(super) fn is_call(&self, turn: u64) -> bool {
+        self.calls.contains_key(&Moment::before(turn))
+    }
+
+    /// Whether the user did anything between two statements of this turn.
+    pub(super) fn intrudes_on(&self, turn: u64) -> bool {
+        let within = Moment { turn, statement: 1 }..Moment::before(turn + 1);
+        self.changes.range(within.clone()).next().is_some()
+            || self.calls.range(within).next().is_some()
+    }
+
+    pub(super) fn end_of_tick(&self, tick: u64) -> Moment {
+        let calls = self.calls.keys().filter(|moment| moment.is_at_rest());
+        Moment::before(calls.fold(tick.saturating_add(1), |turn, call| {
+            turn.saturating_add((call.turn < turn).into())
+        }))
+    }
+
+    /// Plays a turn, and gives its result if it is a call.
+    pub(super) fn play(&self, turn: u64, world: &mut World) -> Result<Option<Value>> {
+        let start = Moment::before(turn);
+        match (self.calls.get(&start), &self.map) {
+            (Some(call), _) => return call.make(world).map(Some),
+            (None, Some(map)) if turn == 0 => world.start(map)?,
+            (None, _) => {
+                let taken_over = self
+                    .first_player_command
+                    .is_some_and(|first| first <= start);
+                if !(self.script_yields && taken_over) {
+                    self.script.queue(world)?;
+                }
+                world.tick()?;
+            }
+        }
+        Ok(None)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Timeline {
+    pub(super) plan: Arc<Plan>,
+    /// As it was before anything at all.
+    pub(super) origin: Arc<World>,
+    /// By turn, each from before the changes at the start of that turn.
+    snapshots: BTreeMap<u64, Arc<World>>,
+    /// Likewise: the turn that was last sought, where the next step will most likely be.
+    pub(super) recent: Option<(u64, Arc<World>)>,
+    spacing: u64,
+}
+
+fn weight(world: &World) -> usize {
+    let words = world.vm().program().entity_words();
+    BYTES_BESIDE_ENTITIES + world.entity_count() * (4 * words + 256)
+}
+
+impl Timeline {
+    pub(super) fn new(origin: Arc<World>, plan: Plan) -> Self {
+        Self {
+            plan: Arc::new(plan),
+            origin,
+            snapshots: BTreeMap::new(),
+            recent: None,
+            spacing: FIRST_SPACING,
+        }
+    }
+
+    /// Keeps a snapshot if one is due. When they grow too big, every other one goes.
+    pub(super) fn offer(&mut self, turn: u64, world: &World) {
+        if !turn.is_multiple_of(self.spacing) || self.snapshots.contains_key(&turn) {
+            return;
+        }
+        self.snapshots.insert(turn, Arc::new(world.clone()));
+        while self.snapshots.len() > 1 && self.bytes() > MOST_BYTES {
+            self.spacing *= 2;
+            self.snapshots
+                .retain(|turn, _| turn.is_multiple_of(self.spacing));
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.snapshots.values().map(|world| weight(world)).sum()
+    }
+
+    /// The latest snapshot that is no later than a turn.
+    pub(super) fn nearest(&self, turn: u64) -> (u64, &Arc<World>) {
+        let kept = self.snapshots.range(..=turn).next_back();
+        let recent = self.recent.as_ref().map(|(turn, world)| (turn, world));
+        let candidates = kept
+            .into_iter()
+            .chain(recent.filter(|(recent, _)| **recent <= turn));
+        let latest = candidates.max_by_key(|(turn, _)| **turn);
+        latest.map_or((0, &self.origin), |(turn, world)| (*turn, world))
+    }
+
+    /// Drops everything after a moment, and gives the plan to add to.
+    pub(super) fn branch(&mut self, now: Moment) -> &mut Plan {
+        self.snapshots.retain(|&turn, _| turn <= now.turn);
+        self.recent.take_if(|(turn, _)| *turn > now.turn);
+        let plan = Arc::make_mut(&mut self.plan);
+        plan.changes.split_off(&Moment {
+            statement: now.statement.saturating_add(1),
+            ..now
+        });
+        plan.calls.split_off(&now);
+        plan.first_player_command.take_if(|first| *first > now);
+        plan
+    }
+}

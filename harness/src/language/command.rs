@@ -1,0 +1,210 @@
+//! The syntax of commands. A new one needs an [`Order`], a row in the manual with its parser, and
+//! an arm in the session's `obey`.
+
+use qcvm_world::text;
+
+use super::expression::Expression;
+use super::manual::{self, MANUAL};
+use super::reader::{self, Reader, is_in_name};
+use crate::debugger::{Location, Motion};
+use crate::error::Result;
+use crate::input::parse_command;
+
+/// One parsed line.
+#[derive(Clone, Debug)]
+pub struct Command(pub(crate) Order);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Duration {
+    Seconds(f64),
+    Ticks(u64),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Order {
+    Go(Motion),
+    Wait(Duration),
+    WaitUntil(Expression, Duration),
+    Call(Expression),
+    StepInto(Expression),
+    Map(String),
+    Set(String, String),
+    Player(usize, qcvm_world::Command),
+    Break(Location, Option<Expression>),
+    Watch(Expression),
+    Breakpoints,
+    Delete(Option<usize>),
+    Let(String, Expression),
+    Assign(Expression, Expression),
+    Look(View),
+    Help(Option<&'static str>),
+    Quit,
+}
+
+/// Commands that only show something.
+#[derive(Clone, Debug)]
+pub(crate) enum View {
+    Print(Expression),
+    Locals,
+    Backtrace,
+    Frame(Option<usize>),
+    List(Option<Location>),
+    Disassembly(Option<String>),
+    Entity(Expression),
+    Entities(Option<Expression>),
+    Globals,
+}
+
+/// How long `wait until` waits when it is not told.
+const PATIENCE: Duration = Duration::Seconds(60.0);
+
+impl Duration {
+    pub(crate) fn ticks(self, rate: f64) -> u64 {
+        match self {
+            // A product that should be whole can come out a hair above.
+            Self::Seconds(seconds) => (seconds * rate - 1e-6).ceil() as u64,
+            Self::Ticks(ticks) => ticks,
+        }
+    }
+}
+
+impl Command {
+    /// Parses a line, which gives `None` if it is blank or a `//` comment.
+    pub fn parse(line: &str) -> Result<Option<Self>> {
+        let line = reader::clean(line)?;
+        let mut reader = Reader::new(&line);
+        if reader.is_done() {
+            return Ok(None);
+        }
+        let order = reader.order()?;
+        reader.symbol(";");
+        match reader.is_done() {
+            true => Ok(Some(Self(order))),
+            false => Err(reader.expected("the end of the command")),
+        }
+    }
+
+    /// Whether it is a step, which an empty line should repeat.
+    pub fn repeats(&self) -> bool {
+        matches!(&self.0, Order::Go(motion) if !matches!(motion, Motion::Goto(_)))
+    }
+
+    /// Whether it asks to leave. Executing it does nothing.
+    pub fn is_quit(&self) -> bool {
+        matches!(self.0, Order::Quit)
+    }
+}
+
+impl Reader<'_> {
+    fn order(&mut self) -> Result<Order> {
+        let (start, mut ahead) = (self.position(), self.clone());
+        let word = ahead.take_while(|letter| is_in_name(letter) || letter == '-');
+        // `player.health = 5` and `n = 5` only start like commands.
+        let assigns = self.rest()[word.len()..].starts_with('.') || ahead.rest().starts_with('=');
+        if let Some(page) = manual::find(word).filter(|_| !assigns) {
+            *self = ahead;
+            return (page.parse)(self);
+        }
+        match self.expression() {
+            Ok(target) if self.symbol("=") => Ok(Order::Assign(target, self.expression()?)),
+            Err(error) if assigns => Err(error),
+            _ => {
+                let advice = match text::suggestion(word, MANUAL.iter().map(|page| page.name())) {
+                    none if none.is_empty() => {
+                        "; `help` lists them, and `print` shows a value".into()
+                    }
+                    suggestion => suggestion,
+                };
+                let problem = format!("this is not a command{advice}");
+                Err(self.mistake(start..start + word.len(), problem))
+            }
+        }
+    }
+
+    /// Whatever `parse` reads, unless the line ends here.
+    pub(super) fn optional<T>(
+        &mut self,
+        parse: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        (!self.is_done()).then(|| parse(self)).transpose()
+    }
+
+    /// The expression after a keyword, if the keyword is there.
+    pub(super) fn clause(&mut self, keyword: &str) -> Result<Option<Expression>> {
+        self.keyword(keyword).then(|| self.expression()).transpose()
+    }
+
+    pub(crate) fn duration(&mut self) -> Result<Duration> {
+        let before = self.clone();
+        let digits = self.take_while(|letter| letter.is_ascii_digit() || letter == '.');
+        let seconds = |scale: f64| Some(Duration::Seconds(digits.parse::<f64>().ok()? * scale));
+        let duration = match self.take_while(is_in_name).to_ascii_lowercase().as_str() {
+            "s" => seconds(1.0),
+            "ms" => seconds(0.001),
+            "tick" | "ticks" => digits.parse().ok().map(Duration::Ticks),
+            _ => None,
+        };
+        duration.ok_or_else(|| before.expected("a time, such as `1.5s`, `200ms` or `30 ticks`"))
+    }
+
+    pub(super) fn wait(&mut self) -> Result<Order> {
+        Ok(match self.clause("until")? {
+            Some(condition) if self.keyword("within") => {
+                Order::WaitUntil(condition, self.duration()?)
+            }
+            Some(condition) => Order::WaitUntil(condition, PATIENCE),
+            None => Order::Wait(self.duration()?),
+        })
+    }
+
+    pub(super) fn location(&mut self) -> Result<Location> {
+        const WANTED: &str = "a function, or FILE:LINE";
+        let before = self.clone();
+        let text = self.text(WANTED)?;
+        match text
+            .rsplit_once(':')
+            .map(|(file, line)| (file, line.parse()))
+        {
+            Some((file, Ok(line))) => Ok(Location::Line(file.to_owned(), line)),
+            // fteqcc names a method `class::method`.
+            Some((file, Err(_))) if !file.ends_with(':') => Err(before.expected(WANTED)),
+            _ => Ok(Location::Function(text.trim_end_matches("()").to_owned())),
+        }
+    }
+
+    pub(super) fn player(&mut self) -> Result<Order> {
+        let player = match self
+            .rest()
+            .starts_with(|letter: char| letter.is_ascii_digit())
+        {
+            true => self.parsed("a player's number")?,
+            false => 1,
+        };
+        let start = self.position();
+        let name = self.name("what the player does, such as `move 400 0 0`")?;
+        let words = std::iter::from_fn(|| (!self.is_done()).then(|| self.word()));
+        let arguments: Vec<&str> = words.collect();
+        let command = parse_command(name, &arguments);
+        let command = command.map_err(|problem| self.mistake(self.since(start), problem))?;
+        Ok(Order::Player(player, command))
+    }
+
+    pub(super) fn binding(&mut self) -> Result<Order> {
+        let name = self.name("a name for the value")?.to_owned();
+        match self.symbol("=") {
+            true => Ok(Order::Let(name, self.expression()?)),
+            false => Err(self.expected("`=`")),
+        }
+    }
+
+    pub(super) fn topic(&mut self) -> Result<&'static str> {
+        let (start, word) = (self.position(), self.word());
+        manual::topic(word).ok_or_else(|| {
+            let suggestion = text::suggestion(word, manual::topics());
+            self.mistake(
+                self.since(start),
+                format!("there is no help on this{suggestion}"),
+            )
+        })
+    }
+}

@@ -1,0 +1,159 @@
+//! Every command: how it is parsed, and what `help` and completion know of it.
+
+use super::command::{Order, View};
+use super::reader::Reader;
+use crate::debugger::Motion;
+use crate::error::Result;
+use crate::input::COMMANDS;
+
+type Parser = fn(&mut Reader<'_>) -> Result<Order>;
+
+pub(crate) struct Page {
+    usage: &'static str,
+    short: &'static str,
+    summary: &'static str,
+    example: &'static str,
+    /// Reads what follows the name.
+    pub(super) parse: Parser,
+}
+
+const fn page(
+    usage: &'static str,
+    short: &'static str,
+    summary: &'static str,
+    example: &'static str,
+    parse: Parser,
+) -> Page {
+    Page {
+        usage,
+        short,
+        summary,
+        example,
+        parse,
+    }
+}
+
+#[rustfmt::skip]
+pub(crate) const MANUAL: &[Page] = &[
+    page("tick [N]", "t", "Play N more ticks", "tick 72",
+        |line| Ok(Order::Go(Motion::Ticks(line.optional(|line| line.parsed("a whole number of ticks"))?.unwrap_or(1))))),
+    page("wait TIME | until EXPR [within TIME]", "", "Play for a time, or until EXPR holds", "wait until player.health < 100 within 30s",
+        |line| line.wait()),
+    page("continue", "c", "Play until something stops the game", "continue",
+        |_| Ok(Order::Go(Motion::Continue))),
+    page("call F(ARGS)", "", "Call a function in the game itself", "call hurt(player, 10)",
+        |line| Ok(Order::Call(line.expression()?))),
+    page("map NAME", "", "Start a new game, and a new history", "map e1m1",
+        |line| Ok(Order::Map(line.text("the name of a map")?))),
+    page("set CVAR VALUE", "", "Set a cvar; after `map`, for the spawn", "set skill 2",
+        |line| Ok(Order::Set(line.name("the name of a cvar")?.into(), line.text("a value")?))),
+    page("player [N] COMMAND", "", "Have a player act in the next tick", "player move 400 0 0",
+        |line| line.player()),
+    page("break FUNCTION|FILE:LINE [if EXPR]", "b", "Stop there; alone, list what is set", "break hurt if amount > 10",
+        |line| line.optional(|line| line.location())?.map_or(Ok(Order::Breakpoints), |location| Ok(Order::Break(location, line.clause("if")?)))),
+    page("watch EXPR", "", "Stop when the value changes", "watch player.health",
+        |line| Ok(Order::Watch(line.expression()?))),
+    page("delete [N]", "d", "Remove a breakpoint or watch, or all", "delete 1",
+        |line| Ok(Order::Delete(line.optional(|line| line.parsed("a breakpoint's number"))?))),
+    page("step [F(ARGS)]", "s", "Run to the next line, into calls", "step hurt(player, 10)",
+        |line| Ok(line.optional(|line| line.expression())?.map_or(Order::Go(Motion::Step), Order::StepInto))),
+    page("next", "n", "Run to the next line, over calls", "next",
+        |_| Ok(Order::Go(Motion::Next))),
+    page("finish", "", "Run until this function returns", "finish",
+        |_| Ok(Order::Go(Motion::Finish))),
+    page("stepi", "si", "Run one statement", "stepi",
+        |_| Ok(Order::Go(Motion::StepStatement))),
+    page("reverse-step", "rs", "Go back a line, into calls", "reverse-step",
+        |_| Ok(Order::Go(Motion::ReverseStep))),
+    page("reverse-next", "rn", "Go back a line, over calls", "reverse-next",
+        |_| Ok(Order::Go(Motion::ReverseNext))),
+    page("reverse-stepi", "rsi", "Go back one statement", "reverse-stepi",
+        |_| Ok(Order::Go(Motion::ReverseStatement))),
+    page("reverse-continue", "rc", "Go back to a breakpoint or a watched write", "reverse-continue",
+        |_| Ok(Order::Go(Motion::ReverseContinue))),
+    page("goto TICK", "", "Go to the end of a tick, past breakpoints", "goto 100",
+        |line| Ok(Order::Go(Motion::Goto(line.parsed("a tick's number")?)))),
+    page("print EXPR", "p", "Show a value; the game never changes", "print vlen(player.velocity)",
+        |line| Ok(Order::Look(View::Print(line.expression()?)))),
+    page("let NAME = EXPR", "", "Give a value a name", "let door = find(classname, \"func_door\")",
+        |line| line.binding()),
+    page("locals", "", "Show the frame's parameters and locals", "locals",
+        |_| Ok(Order::Look(View::Locals))),
+    page("backtrace", "bt", "Show what is running, innermost first", "backtrace",
+        |_| Ok(Order::Look(View::Backtrace))),
+    page("frame [N]", "f", "Look from a frame of the backtrace", "frame 1",
+        |line| Ok(Order::Look(View::Frame(line.optional(|line| line.parsed("a frame's number"))?)))),
+    page("list [FUNCTION|FILE:LINE]", "l", "Show source lines", "list combat.qc:12",
+        |line| Ok(Order::Look(View::List(line.optional(|line| line.location())?)))),
+    page("disasm [FUNCTION]", "", "Show a function's statements", "disasm hurt",
+        |line| Ok(Order::Look(View::Disassembly(line.optional(|line| line.text("a function"))?)))),
+    page("entity EXPR", "", "Show an entity's fields that are set", "entity #12",
+        |line| Ok(Order::Look(View::Entity(line.expression()?)))),
+    page("entities [where EXPR]", "", "List entities, by their own fields", "entities where health > 0",
+        |line| Ok(Order::Look(View::Entities(line.clause("where")?)))),
+    page("globals", "", "Show the variables that are set", "globals",
+        |_| Ok(Order::Look(View::Globals))),
+    page("help [COMMAND|expressions]", "h", "Explain, with an example", "help break",
+        |line| Ok(Order::Help(line.optional(|line| line.topic())?))),
+    page("quit", "q", "Leave", "quit",
+        |_| Ok(Order::Quit)),
+];
+
+const EXPRESSIONS: &str = "expressions";
+const ABOUT_EXPRESSIONS: &str = "\
+Expressions are QuakeC's, with its precedence: `&` and `|` bind like `*`, and `!` takes in comparisons.
+  1.5  '0 0 24'  \"text\"  #12            a number, a vector, a string, an entity
+  amount  time  self.origin_z           locals, globals and fields
+  player  player2  tick                 the players' entities, and the current tick
+  vlen(player.velocity)                 a call, made in a copy of the game
+  find(classname, \"func_door\")          the first entity with that value, or the world
+  count(classname, \"func_door\")         how many have it
+  player.health = 50                    changes the game, and drops later history";
+
+impl Page {
+    pub(crate) fn name(&self) -> &'static str {
+        self.usage.split(' ').next().unwrap_or_default()
+    }
+}
+
+pub(crate) fn find(word: &str) -> Option<&'static Page> {
+    let is_word = |name: &str| !name.is_empty() && name.eq_ignore_ascii_case(word);
+    MANUAL
+        .iter()
+        .find(|page| is_word(page.name()) || is_word(page.short))
+}
+
+pub(crate) fn topics() -> impl Iterator<Item = &'static str> {
+    MANUAL.iter().map(Page::name).chain([EXPRESSIONS])
+}
+
+pub(super) fn topic(word: &str) -> Option<&'static str> {
+    (find(word).map(Page::name)).or(word
+        .eq_ignore_ascii_case(EXPRESSIONS)
+        .then_some(EXPRESSIONS))
+}
+
+pub(crate) fn help(topic: Option<&str>) -> Vec<String> {
+    let Some(topic) = topic else {
+        let row = |usage: &str, summary: &str| format!("{usage:37} {summary}");
+        let rows = MANUAL.iter().map(|page| row(page.usage, page.summary));
+        let closing = [
+            row("LVALUE = EXPR", "Change the game; later history is dropped"),
+            "Example: `break hurt`, `continue`, `backtrace`, then `reverse-step`.".into(),
+        ];
+        return rows.chain(closing).collect();
+    };
+    let Some(page) = find(topic) else {
+        return ABOUT_EXPRESSIONS.lines().map(str::to_owned).collect();
+    };
+    let mut lines = vec![page.usage.to_owned(), format!("  {}.", page.summary)];
+    if !page.short.is_empty() {
+        lines.push(format!("  Short form: {}", page.short));
+    }
+    if topic == "player" {
+        let row = |(name, usage)| format!("    {name} {usage}").trim_end().to_owned();
+        lines.extend(COMMANDS.map(row));
+    }
+    lines.push(format!("  Example: {}", page.example));
+    lines
+}

@@ -1,0 +1,165 @@
+//! A cursor over one line, shared by the parsers of commands and of expressions.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use super::mistake::{Mistake, Span};
+use crate::error::{Error, Result};
+
+const LONGEST_LINE: usize = 4096;
+
+#[derive(Clone)]
+pub(crate) struct Reader<'a> {
+    line: &'a Arc<str>,
+    /// Always at the start of a token, or at the end.
+    at: usize,
+    /// Where the last token ended.
+    pub(super) last_end: usize,
+}
+
+pub(crate) fn is_in_name(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '_'
+}
+
+/// A line that is safe to show again in a message.
+pub(crate) fn clean(line: &str) -> Result<Arc<str>> {
+    if line.len() > LONGEST_LINE {
+        return Err(Error::Usage(format!(
+            "a line can have {LONGEST_LINE} bytes, and this one has {}",
+            line.len()
+        )));
+    }
+    Ok(line.replace(char::is_control, " ").trim_end().into())
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(line: &'a Arc<str>) -> Self {
+        let mut reader = Self {
+            line,
+            at: 0,
+            last_end: 0,
+        };
+        reader.take(0);
+        reader
+    }
+
+    pub(super) fn line(&self) -> &'a Arc<str> {
+        self.line
+    }
+
+    pub(crate) fn position(&self) -> usize {
+        self.at
+    }
+
+    /// What is left, or nothing if that is a comment.
+    pub(crate) fn rest(&self) -> &'a str {
+        Some(&self.line[self.at..])
+            .filter(|rest| !rest.starts_with("//"))
+            .unwrap_or_default()
+    }
+
+    pub(crate) fn is_done(&self) -> bool {
+        self.rest().is_empty()
+    }
+
+    pub(crate) fn take(&mut self, bytes: usize) -> &'a str {
+        let (taken, rest) = self.line[self.at..].split_at(bytes);
+        self.last_end = self.at + bytes;
+        self.at = self.line.len() - rest.trim_start().len();
+        taken
+    }
+
+    pub(crate) fn take_while(&mut self, wanted: impl Fn(char) -> bool) -> &'a str {
+        let rest = self.rest();
+        self.take(rest.find(|letter| !wanted(letter)).unwrap_or(rest.len()))
+    }
+
+    /// Everything up to the next space.
+    pub(crate) fn word(&mut self) -> &'a str {
+        self.take_while(|letter| !letter.is_whitespace())
+    }
+
+    pub(crate) fn symbol(&mut self, symbol: &str) -> bool {
+        let found = self.rest().starts_with(symbol);
+        if found {
+            self.take(symbol.len());
+        }
+        found
+    }
+
+    pub(crate) fn keyword(&mut self, keyword: &str) -> bool {
+        let mut ahead = self.clone();
+        let found = ahead.take_while(is_in_name).eq_ignore_ascii_case(keyword);
+        if found {
+            *self = ahead;
+        }
+        found
+    }
+
+    pub(crate) fn name(&mut self, what: &str) -> Result<&'a str> {
+        let starts = |letter: char| is_in_name(letter) && !letter.is_ascii_digit();
+        match self.rest().starts_with(starts) {
+            true => Ok(self.take_while(is_in_name)),
+            false => Err(self.expected(what)),
+        }
+    }
+
+    /// The next word, read as a `T`.
+    pub(crate) fn parsed<T: FromStr>(&mut self, what: &str) -> Result<T> {
+        let before = self.clone();
+        self.word().parse().map_err(|_| before.expected(what))
+    }
+
+    /// Text in double quotes, with the escapes that traces use.
+    pub(crate) fn quoted(&mut self) -> Result<Vec<u8>> {
+        let Some(mut rest) = self.rest().as_bytes().strip_prefix(b"\"") else {
+            return Err(self.expected("text in double quotes"));
+        };
+        let mut text = Vec::new();
+        loop {
+            let at = self.line.len() - rest.len();
+            let bad_escape = || self.mistake(at..at + 1, r#"the escapes are \n, \", \\ and \xNN"#);
+            let digit = |byte: &u8| char::from(*byte).to_digit(16).ok_or_else(bad_escape);
+            let (byte, later) = match rest {
+                [] => return Err(self.mistake(self.at..at, "this text has no closing `\"`")),
+                [b'"', ..] => {
+                    self.take(at + 1 - self.at);
+                    return Ok(text);
+                }
+                [b'\\', b'n', later @ ..] => (b'\n', later),
+                [b'\\', byte @ (b'"' | b'\\'), later @ ..] => (*byte, later),
+                [b'\\', b'x', high, low, later @ ..] => {
+                    ((digit(high)? * 16 + digit(low)?) as u8, later)
+                }
+                [b'\\', ..] => return Err(bad_escape()),
+                [byte, later @ ..] => (*byte, later),
+            };
+            text.push(byte);
+            rest = later;
+        }
+    }
+
+    /// A word, or text in double quotes.
+    pub(crate) fn text(&mut self, what: &str) -> Result<String> {
+        match self.rest().chars().next() {
+            None => Err(self.expected(what)),
+            Some('"') => Ok(String::from_utf8_lossy(&self.quoted()?).into_owned()),
+            Some(_) => Ok(self.word().to_owned()),
+        }
+    }
+
+    /// From `start` to the end of the last token.
+    pub(crate) fn since(&self, start: usize) -> Span {
+        start..self.last_end.max(start)
+    }
+
+    pub(crate) fn mistake(&self, span: Span, problem: impl Into<String>) -> Error {
+        Mistake::at(self.line, span, problem)
+    }
+
+    /// Points at the next word.
+    pub(crate) fn expected(&self, what: &str) -> Error {
+        let length = self.clone().word().len();
+        self.mistake(self.at..self.at + length, format!("expected {what}"))
+    }
+}

@@ -1,0 +1,69 @@
+//! Finding and reading the `.qc` files that a program names.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use qcvm_world::{Files, text};
+
+use crate::setup::Setup;
+
+#[derive(Debug)]
+pub(super) struct SourceFile {
+    pub(super) path: Option<PathBuf>,
+    pub(super) lines: Vec<String>,
+}
+
+#[derive(Debug)]
+pub(super) struct SourceCode {
+    folders: Vec<PathBuf>,
+    is_sample: bool,
+    files: BTreeMap<String, OnceLock<Option<SourceFile>>>,
+}
+
+impl SourceCode {
+    pub(super) fn new(setup: &Setup) -> Self {
+        let functions = setup.game.program().functions().iter();
+        Self {
+            folders: setup.source_folders.clone(),
+            is_sample: setup.is_sample,
+            files: functions
+                .map(|info| (info.file.clone(), OnceLock::new()))
+                .collect(),
+        }
+    }
+
+    pub(super) fn file(&self, name: &str) -> Option<&SourceFile> {
+        self.files
+            .get(name)?
+            .get_or_init(|| self.read(name))
+            .as_ref()
+    }
+
+    fn read(&self, name: &str) -> Option<SourceFile> {
+        let name = name.replace('\\', "/");
+        // The compiler may have run in another folder, so ever shorter ends of the name are tried.
+        let ends = name.match_indices('/').map(|(at, _)| &name[at + 1..]);
+        let on_disk = [name.as_str()].into_iter().chain(ends).find_map(|end| {
+            let paths = (self.folders.iter()).filter_map(|folder| Files::find_on_disk(folder, end));
+            paths.into_iter().find(|path| path.is_file())
+        });
+        let bytes = match &on_disk {
+            Some(path) => Files::read_from_disk(path).ok()?,
+            None => {
+                let mut embedded = qcvm_sample::SOURCES.iter().filter(|_| self.is_sample);
+                embedded.find(|(known, _)| *known == name)?.1.into()
+            }
+        };
+        let lines = (text::from_editor(&bytes).split_inclusive(|&byte| byte == b'\n'))
+            .map(|line| {
+                let pieces = line.trim_ascii_end().split(|&byte| byte == b'\t');
+                pieces.map(text::name).collect::<Vec<_>>().join("    ")
+            })
+            .collect();
+        Some(SourceFile {
+            path: on_disk,
+            lines,
+        })
+    }
+}

@@ -1,0 +1,52 @@
+//! The debugger, its languages and its commands, on the sample game.
+
+mod command_line;
+mod expressions;
+mod history;
+mod stopping;
+
+use qcvm_harness::{Command, Script, Session, Setup, Sources};
+use qcvm_world::{Settings, World};
+
+fn sample() -> (Setup, World, Script) {
+    let setup = Sources::default().load().unwrap();
+    let world = World::new(setup.game.clone(), Settings::default()).unwrap();
+    let script = setup.default_script(world.settings());
+    (setup, world, script)
+}
+
+/// The sample with its walk, about to spawn.
+fn session() -> Session {
+    let (setup, world, script) = sample();
+    let mut session = Session::new(&setup, world);
+    session.start(&setup.map).unwrap();
+    session.set_script(script).unwrap();
+    session
+}
+
+/// Runs commands, a line each, and gives the answer to the last.
+fn attempt(session: &mut Session, lines: &str) -> qcvm_harness::Result<String> {
+    let mut answer = Vec::new();
+    for line in lines.lines() {
+        if let Some(command) = Command::parse(line)? {
+            answer.clear();
+            session.execute(&command, &mut answer)?;
+        }
+    }
+    Ok(answer.join("\n"))
+}
+
+#[track_caller]
+fn ask(session: &mut Session, lines: &str) -> String {
+    attempt(session, lines).unwrap_or_else(|error| panic!("{lines}\n{error}"))
+}
+
+#[track_caller]
+fn refusal(session: &mut Session, lines: &str) -> String {
+    attempt(session, lines).unwrap_err().to_string()
+}
+
+#[track_caller]
+fn assert_has(text: &str, part: &str) {
+    assert!(text.contains(part), "no `{part}` in:\n{text}");
+}
