@@ -5,11 +5,12 @@ use std::io::Write;
 use qcvm_vm::{Definition, Entity, Field, Function, Type};
 use qcvm_world::{Error, ErrorKind, Event, Result, Warning, World, text as game_text};
 
-use crate::arguments::{Text, copied_text, entity, give, joined_text, own, text};
+use crate::arguments::{Text, copied_text, entity, give, joined_text, own};
 use crate::strings::{push_float, push_vector};
 
 pub(crate) fn cvar(world: &mut World) -> Result {
-    give(world, world.cvars().value(text(world, 0)?).unwrap_or(0.0))
+    let value = world.read_cvar(world.argument(0))?;
+    give(world, value)
 }
 
 /// Games set the renderer's cvars too, which a server lacks, so that is no fault.

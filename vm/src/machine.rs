@@ -52,6 +52,7 @@ pub enum Exit {
 #[derive(Clone, Copy, Debug)]
 struct Entry {
     floor: usize,
+    /// How many more statements it could run.
     allowance: i64,
     argument_count: u16,
     between_statements: bool,
@@ -65,12 +66,13 @@ pub struct Vm {
     state: State,
     limits: Limits,
     entries: Vec<Entry>,
-    executed: u64,
-    /// How many more statements the innermost entry may run.
-    allowance: i64,
+    /// These three are counts of statements: at which the innermost entry has run away, at which
+    /// the budget is spent, and the sooner of the two, at which the fuel is gone.
+    entry_end: i64,
+    budget_end: i64,
+    fuel_end: i64,
     budget: u64,
-    /// The count of statements at which the budget is spent.
-    budget_end: u64,
+    entry_limit: i64,
     /// Whether the innermost frame waits before a statement, rather than within one.
     between_statements: bool,
 }
@@ -93,10 +95,11 @@ impl Vm {
             program,
             limits,
             entries: Vec::new(),
-            executed: 0,
-            allowance: 0,
+            entry_end: 0,
+            budget_end: UNLIMITED as i64,
+            fuel_end: 0,
             budget: UNLIMITED,
-            budget_end: UNLIMITED,
+            entry_limit: bounded(limits.statements) as i64,
             between_statements: false,
         }
     }
@@ -161,14 +164,15 @@ impl Vm {
 
     /// How many statements have run. Fused instructions count as the statements that they stand for.
     pub fn statements_run(&self) -> u64 {
-        self.executed
+        self.executed() as u64
     }
 
     /// Limits the statements that all entries together may run from now on. Nested entries each
     /// have their own [`Limits::statements`], so that alone bounds nothing.
     pub fn set_budget(&mut self, statements: Option<u64>) {
-        self.budget = statements.map_or(UNLIMITED, |count| count.min(UNLIMITED));
-        self.budget_end = self.executed + self.budget;
+        self.budget = bounded(statements);
+        self.budget_end = self.executed() + self.budget as i64;
+        self.allow(self.entry_end - self.executed());
     }
 
     /// Starts a call of a QuakeC function, with the arguments already in place, on top of whatever
@@ -183,10 +187,10 @@ impl Vm {
         else {
             return Err(self.uncallable(function));
         };
-        let floor = self.state.stack.calls.len();
+        let floor = self.state.stack.depth;
         // A paused frame is remembered as if it had called, so that all outer frames read alike.
-        let return_to = self.state.next + usize::from(self.between_statements);
-        let first_statement = callee.first_statement as usize;
+        let return_to = self.state.next + u32::from(self.between_statements);
+        let first_statement = callee.first_statement;
         if let Err(stop) = self
             .state
             .stack
@@ -196,13 +200,13 @@ impl Vm {
         }
         self.entries.push(Entry {
             floor: self.state.floor,
-            allowance: self.allowance,
+            allowance: self.entry_end - self.executed(),
             argument_count: self.state.argument_count,
             between_statements: self.between_statements,
         });
         self.state.floor = floor;
         self.state.next = first_statement;
-        self.allowance = self.statement_limit() as i64;
+        self.allow(self.entry_limit);
         self.between_statements = true;
         Ok(())
     }
@@ -239,19 +243,19 @@ impl Vm {
     /// How many functions are running.
     #[inline]
     pub fn depth(&self) -> usize {
-        self.state.stack.calls.len()
+        self.state.stack.depth
     }
 
     /// The statement that runs next.
     #[inline]
     pub fn next_statement(&self) -> usize {
-        self.state.next
+        self.state.next as usize
     }
 
     /// The running functions, outermost first.
     pub fn frames(&self) -> impl DoubleEndedIterator<Item = Frame> + ExactSizeIterator {
-        let calls = &self.state.stack.calls;
-        let innermost = self.state.next + usize::from(self.between_statements);
+        let calls = self.state.stack.calls();
+        let innermost = self.next_statement() + usize::from(self.between_statements);
         calls.iter().enumerate().map(move |(depth, call)| {
             let after = calls
                 .get(depth + 1)
@@ -276,42 +280,44 @@ impl Vm {
 
     #[inline(always)]
     fn resume<const STEPPING: bool>(&mut self) -> Result<Exit, Fault> {
-        let Some(&entry) = self.entries.last() else {
+        if self.entries.is_empty() {
             return Ok(Exit::Returned);
-        };
-        let fuel = self
-            .allowance
-            .min(self.budget_end as i64 - self.executed as i64);
-        self.state.fuel = fuel;
+        }
         let stop = interpreter::run::<STEPPING>(
             &self.program.code,
             self.globals.window(),
             &mut self.state,
         );
-        let spent = fuel - self.state.fuel;
-        self.executed += spent as u64;
-        self.allowance -= spent;
-        self.between_statements = stop == Stop::Paused;
+        self.between_statements = STEPPING && stop == Stop::Paused;
         match stop {
             Stop::Builtin => Ok(Exit::Builtin(self.state.builtin)),
-            Stop::Paused => Ok(Exit::Paused),
+            Stop::Paused if STEPPING => Ok(Exit::Paused),
             Stop::Returned => {
-                self.entries.pop();
-                self.state.floor = entry.floor;
-                self.state.argument_count = entry.argument_count;
-                self.state.next -= usize::from(entry.between_statements);
-                self.between_statements = entry.between_statements;
-                self.allowance = entry.allowance;
+                if let Some(entry) = self.entries.pop() {
+                    self.state.floor = entry.floor;
+                    self.state.argument_count = entry.argument_count;
+                    self.state.next -= u32::from(entry.between_statements);
+                    self.between_statements = entry.between_statements;
+                    self.allow(entry.allowance);
+                }
                 Ok(Exit::Returned)
             }
             _ => Err(self.explain(stop)),
         }
     }
 
-    fn statement_limit(&self) -> u64 {
-        self.limits
-            .statements
-            .map_or(UNLIMITED, |count| count.min(UNLIMITED))
+    #[inline(always)]
+    fn executed(&self) -> i64 {
+        self.fuel_end - self.state.fuel
+    }
+
+    /// Lets the innermost entry run this many more statements, as far as the budget goes.
+    #[inline(always)]
+    fn allow(&mut self, statements: i64) {
+        let executed = self.executed();
+        self.entry_end = executed + statements;
+        self.fuel_end = self.entry_end.min(self.budget_end);
+        self.state.fuel = self.fuel_end - executed;
     }
 
     #[cold]
@@ -332,7 +338,9 @@ impl Vm {
         match stop {
             Stop::CallDepth => Fault::CallDepth(self.limits.call_depth),
             Stop::LocalsOverflow => Fault::LocalsOverflow(self.limits.local_words),
-            Stop::OutOfFuel if self.allowance < 0 => Fault::Runaway(self.statement_limit()),
+            Stop::OutOfFuel if self.executed() > self.entry_end => {
+                Fault::Runaway(self.entry_limit as u64)
+            }
             Stop::OutOfFuel => Fault::Budget(self.budget),
             Stop::WorldAssignment => Fault::WorldAssignment,
             Stop::NoFrameFields => Fault::NoFrameFields,
@@ -352,7 +360,7 @@ impl Vm {
         let statement = self
             .program
             .statements()
-            .get(self.state.next.checked_sub(1)?)?;
+            .get(self.next_statement().checked_sub(1)?)?;
         let roles = statement.opcode.operands();
         // A pointer's value may be anything at all, so only the pointer can be at fault.
         if roles[1] == Operand::Read(Type::Pointer) {
@@ -377,4 +385,8 @@ impl Vm {
                 }
             })
     }
+}
+
+fn bounded(statements: Option<u64>) -> u64 {
+    statements.map_or(UNLIMITED, |count| count.min(UNLIMITED))
 }

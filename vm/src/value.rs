@@ -221,8 +221,11 @@ impl<T: Value> Global<T> {
 pub fn truncate(value: impl Into<f64>) -> i32 {
     let value = value.into();
     if value.abs() < 2_147_483_648.0 {
-        value as i32
-    } else {
-        i32::MIN
+        // SAFETY: the value is finite, and its whole part fits. `as` would check both again,
+        // and every test of a flag comes through here: `docs/performance.md` has the cost.
+        #[allow(unsafe_code)]
+        return unsafe { value.to_int_unchecked() };
     }
+    std::hint::cold_path();
+    i32::MIN
 }

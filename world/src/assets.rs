@@ -5,7 +5,6 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use glam::Vec3;
 use hashbrown::HashMap;
 
 use crate::collision::{Bounds, Brush, Hulls};
@@ -110,7 +109,7 @@ impl Assets {
             Some(found) => load_model(&found.bytes)
                 .map_err(|problem| Error::damaged(found.location, problem))?,
             None => Model {
-                bounds: Bounds::around(Vec3::ZERO, MISSING_MODEL_RADIUS),
+                bounds: Bounds::cube(MISSING_MODEL_RADIUS),
                 brush: None,
                 missing: true,
             },

@@ -21,10 +21,16 @@ pub struct FieldKey<T>(usize, PhantomData<T>);
 pub struct GlobalKey<T>(usize, PhantomData<T>);
 
 impl<T> FieldKey<T> {
-    /// Whether the collision index keeps a copy of this field.
+    /// Whether the engine keeps an index that depends on this field.
     #[inline(always)]
     pub(crate) fn is_indexed(&self) -> bool {
-        [field::ABSOLUTE_MIN.0, field::ABSOLUTE_MAX.0, field::SOLID.0].contains(&self.0)
+        [
+            field::ABSOLUTE_MIN.0,
+            field::ABSOLUTE_MAX.0,
+            field::SOLID.0,
+            field::EFFECTS.0,
+        ]
+        .contains(&self.0)
     }
 }
 

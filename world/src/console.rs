@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use qcvm_vm::StringId;
+
 use crate::cvars::Cvars;
 use crate::error::{Error, Result};
 use crate::event::{Event, Warning};
@@ -47,6 +49,12 @@ impl World {
     /// The console variables.
     pub fn cvars(&self) -> &Cvars {
         &self.cvars
+    }
+
+    /// A cvar as the game reads it: zero if there is none of that name.
+    #[inline]
+    pub fn read_cvar(&mut self, name: StringId) -> Result<f32> {
+        self.cvars.read(&self.vm, name)
     }
 
     /// Sets a cvar as its user would, creating it if need be.

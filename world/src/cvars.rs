@@ -2,7 +2,12 @@
 
 use std::borrow::Cow;
 
+use qcvm_vm::{StringId, Vm};
+
+use crate::error::Result;
 use crate::number;
+
+const REMEMBERED_BITS: u32 = 4;
 
 macro_rules! cvars {
     (read_by_engine { $($variant:ident $name:literal $default:literal,)* } others { $($other:literal $other_default:literal,)* }) => {
@@ -74,6 +79,8 @@ struct Variable {
 pub struct Cvars {
     /// Those of [`DEFAULTS`] first, in its order.
     variables: Vec<Variable>,
+    /// Where some names from the program's own strings lead. Games ask for a few on every tick.
+    recent: [Option<(StringId, u32)>; 1 << REMEMBERED_BITS],
 }
 
 impl Default for Cvars {
@@ -85,6 +92,7 @@ impl Default for Cvars {
         };
         Self {
             variables: DEFAULTS.iter().map(variable).collect(),
+            recent: Default::default(),
         }
     }
 }
@@ -106,6 +114,27 @@ impl Cvars {
         self.variables.iter().map(|variable| &*variable.name)
     }
 
+    /// A cvar as a number, or zero.
+    #[inline(always)]
+    pub(crate) fn read(&mut self, vm: &Vm, name: StringId) -> Result<f32> {
+        let bucket = (name.0.wrapping_mul(0x9e37_79b1) >> (32 - REMEMBERED_BITS)) as usize;
+        let place = match self.recent[bucket] {
+            Some((known, place)) if known == name => place,
+            _ => {
+                let place = self
+                    .place(vm.strings().get(name)?)
+                    .map_or(u32::MAX, |place| place as u32);
+                let is_constant = name.index() < vm.program().string_table().len();
+                self.recent[bucket] = is_constant.then_some((name, place));
+                place
+            }
+        };
+        Ok(self
+            .variables
+            .get(place as usize)
+            .map_or(0.0, |variable| variable.value))
+    }
+
     /// Changes a cvar that exists, and says whether players should be told.
     pub(crate) fn set(&mut self, name: &[u8], text: &[u8]) -> Option<bool> {
         let place = self.place(name)?;
@@ -123,6 +152,7 @@ impl Cvars {
     /// Makes a cvar exist, as an empty one if it is new.
     pub(crate) fn declare(&mut self, name: &str) {
         if self.place(name.as_bytes()).is_none() {
+            self.recent = Default::default();
             self.variables.push(Variable {
                 name: name.to_owned().into(),
                 text: Cow::default(),

@@ -9,6 +9,7 @@ use crate::event::{Event, Warning};
 use crate::messages::{Destination, Item, LONGEST_MESSAGE, Service};
 use crate::world::World;
 
+const MUZZLE_FLASH: i32 = 2;
 const LIGHT_STYLES: i32 = 64;
 /// The longest that a sound or a particle message can be.
 const EFFECT_BYTES: usize = 21;
@@ -40,6 +41,11 @@ fn is_large(number: i32) -> bool {
 
 fn position(point: Vec3) -> [Item<'static>; 3] {
     point.to_array().map(Item::Coordinate)
+}
+
+/// Clearing the bit also cuts the field to a whole number.
+fn without_flash(effects: f32) -> f32 {
+    (truncate(effects) & !MUZZLE_FLASH) as f32
 }
 
 impl World {
@@ -243,6 +249,24 @@ impl World {
         }
         self.remove(entity);
         Ok(())
+    }
+
+    /// Called when `effects` may have been written.
+    pub(crate) fn note_effects(&mut self, entity: Entity) {
+        let effects = self.get(entity, EFFECTS);
+        self.flashing.set(
+            entity,
+            without_flash(effects).to_bits() != effects.to_bits(),
+        );
+    }
+
+    /// A flash lasts one tick.
+    #[doc(alias = "SV_CleanupEnts")]
+    #[inline]
+    pub(crate) fn clear_muzzle_flashes(&mut self) {
+        while let Some(entity) = { self.flashing.iter_from(1).next() } {
+            self.update(entity, EFFECTS, without_flash);
+        }
     }
 
     /// The middle of an entity's box.

@@ -1,6 +1,6 @@
 //! How monsters get about: in whole steps that either succeed or leave them where they were.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use qcvm_vm::{Entity, truncate};
 
 use crate::bindings::field::*;
@@ -138,11 +138,9 @@ impl World {
 
     #[doc(alias = "SV_CloseEnough")]
     fn is_within(&self, entity: Entity, goal: Entity, distance: f32) -> bool {
-        let bounds = |of: Entity, margin: f32| Bounds {
-            min: self.get(of, ABSOLUTE_MIN) - margin,
-            max: self.get(of, ABSOLUTE_MAX) + margin,
-        };
-        bounds(goal, 0.0).touches(&bounds(entity, distance))
+        let bounds =
+            |of: Entity| Bounds::new(self.get(of, ABSOLUTE_MIN), self.get(of, ABSOLUTE_MAX));
+        bounds(goal).touches(&bounds(entity).widened(Vec3A::splat(distance)))
     }
 
     #[doc(alias = "SV_movestep")]

@@ -100,7 +100,7 @@ impl World {
         };
         self.set(entity, MODEL, *string);
         self.set(entity, MODEL_INDEX, number as f32);
-        self.set_size(entity, bounds.min, bounds.max)
+        self.set_size(entity, bounds.min.into(), bounds.max.into())
     }
 
     #[doc(alias = "SV_ModelIndex")]

@@ -81,11 +81,13 @@ impl World {
         entities.watch(self.bindings.field(ABSOLUTE_MIN));
         entities.watch(self.bindings.field(ABSOLUTE_MAX));
         entities.watch(self.bindings.field(SOLID));
+        entities.watch(self.bindings.field(EFFECTS));
         self.renew_budget();
         self.slots = Slots::new(1 + clients, self.cvars[Cvar::MostEntities]);
         self.area = Area::new(level.models[0].bounds);
         self.schedule = Default::default();
         self.riders = Default::default();
+        self.flashing = Default::default();
         self.lookout = Default::default();
         self.pitch_memory = Default::default();
         self.messages = Messages::new(self.players.len());

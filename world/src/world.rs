@@ -7,6 +7,7 @@ use qcvm_vm::{Entity, Global, Limits, StringId, Value, Vm};
 
 use crate::assets::Level;
 use crate::bindings::{Bindings, FieldKey, GlobalKey, field, global};
+use crate::bit_set::BitSet;
 use crate::collision::Area;
 use crate::console::Console;
 use crate::cvars::Cvars;
@@ -86,6 +87,8 @@ pub struct World {
     pub(crate) area: Area,
     pub(crate) schedule: Schedule,
     pub(crate) riders: Riders,
+    /// The entities whose `effects` change at the end of the tick.
+    pub(crate) flashing: BitSet,
     pub(crate) lookout: Lookout,
     pub(crate) pitch_memory: PitchMemory,
     pub(crate) messages: Messages,
@@ -140,6 +143,7 @@ impl World {
             area: Area::new(level.models[0].bounds),
             schedule: Schedule::default(),
             riders: Riders::default(),
+            flashing: BitSet::default(),
             lookout: Lookout::default(),
             pitch_memory: PitchMemory::default(),
             messages: Messages::default(),
@@ -161,6 +165,7 @@ impl World {
     ///
     /// After an error the QuakeC frames stay as they were, to be looked at.
     #[doc(alias = "Host_ServerFrame")]
+    #[inline(never)]
     pub fn tick(&mut self) -> Result {
         if !self.has_level() {
             return Err(Error::invalid("no level is loaded"));

@@ -28,9 +28,8 @@ pub(crate) struct Callee {
     pub(crate) first_statement: u32,
     pub(crate) locals_start: u16,
     pub(crate) locals_count: u16,
-    pub(crate) parameter_words: u8,
-    /// For each word of the parameters, the global in which the caller leaves it.
-    pub(crate) parameter_sources: [u8; 24],
+    /// A bit for each global in which the caller leaves a word of the parameters.
+    pub(crate) argument_words: u32,
 }
 
 /// What `STATE` reads and writes.
@@ -98,20 +97,15 @@ impl Callee {
         let Body::Statements(first_statement) = function.body else {
             return Self::default();
         };
-        let mut callee = Self {
+        let words = |(index, size): (usize, &u8)| {
+            ((1 << size) - 1) << Global::<u32>::argument(index).offset()
+        };
+        Self {
             first_statement,
             locals_start: function.locals.start as u16,
             locals_count: u16::try_from(function.locals.len()).unwrap_or(u16::MAX),
-            ..Self::default()
-        };
-        for (index, &size) in function.parameters.iter().enumerate() {
-            let first = Global::<u32>::argument(index).offset() as u8;
-            for source in first..first + size {
-                callee.parameter_sources[usize::from(callee.parameter_words)] = source;
-                callee.parameter_words += 1;
-            }
+            argument_words: function.parameters.iter().enumerate().map(words).sum(),
         }
-        callee
     }
 
     #[inline(always)]
@@ -143,16 +137,27 @@ fn follows_on(earlier: &Statement, later: &Statement) -> bool {
 }
 
 fn slot(statement: &Statement) -> Slot {
-    let [a, b, c] = statement.operands.map(|operand| operand as u16);
-    let single = instruction(statement.opcode);
+    let [a, mut b, mut c] = statement.operands.map(|operand| operand as u16);
+    let mut single = instruction(statement.opcode);
+    if let Some(count) = statement.opcode.argument_count() {
+        b = count as u16;
+    }
+    if let Some(distance) = statement.jump_target(0) {
+        // Counted from the statement after the jump.
+        let skipped = (distance as isize) - 1;
+        c = skipped.unsigned_abs() as u16;
+        single = match single {
+            Instruction::If if skipped < 0 => Instruction::IfBack,
+            Instruction::IfNot if skipped < 0 => Instruction::IfNotBack,
+            Instruction::Goto if skipped < 0 => Instruction::GotoBack,
+            forwards => forwards,
+        };
+    }
     Slot {
         fused: single,
         single,
         a,
-        b: statement
-            .opcode
-            .argument_count()
-            .map_or(b, |count| count as u16),
+        b,
         c,
     }
 }

@@ -13,7 +13,7 @@ use crate::globals::Window;
 use crate::stack::Stack;
 use crate::strings::Strings;
 use crate::value::Function;
-use instructions::LONGEST_FUSION;
+
 pub(crate) use lower::{Callee, Code};
 use operations::Registers;
 
@@ -24,7 +24,7 @@ pub(crate) struct State {
     pub(crate) strings: Strings,
     pub(crate) stack: Stack,
     /// The statement to run next.
-    pub(crate) next: usize,
+    pub(crate) next: u32,
     /// How many more statements may run. It is checked only where control may loop or leave.
     pub(crate) fuel: i64,
     /// The depth at which a return goes back to the host.
@@ -56,28 +56,8 @@ pub(crate) fn run<const STEPPING: bool>(
     globals: &mut Window,
     state: &mut State,
 ) -> Stop {
-    let slots = code.slots.as_slice();
     let mut registers = Registers::resume(code, globals, state);
-    let stop = loop {
-        let at = registers.next as usize;
-        let Some(Ok(window)) = slots
-            .get(at..at + LONGEST_FUSION)
-            .map(<&[_; LONGEST_FUSION]>::try_from)
-        else {
-            break Stop::PastEnd;
-        };
-        let instruction = if STEPPING {
-            window[0].single
-        } else {
-            window[0].fused
-        };
-        if let Err(stop) = instruction.execute(&mut registers, window) {
-            break stop;
-        }
-        if STEPPING {
-            break Stop::Paused;
-        }
-    };
+    let stop = instructions::dispatch::<STEPPING>(&code.slots, &mut registers);
     registers.suspend();
     stop
 }

@@ -16,10 +16,19 @@ use crate::value::{Entity, Field, Function, Global, StringId, Value, truncate};
 /// Seconds from one frame function to the next.
 const FRAME_INTERVAL: f64 = 0.1;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// What follows a statement. Calls and returns are long, so the fused instructions that end in one
+/// share a single copy of each.
+#[derive(Clone, Copy)]
 pub(super) enum Flow {
     Onward,
     Jumped,
+    Call {
+        function: Function,
+        argument_count: u16,
+    },
+    Return {
+        result: u16,
+    },
 }
 
 /// The loop's working state, which the compiler keeps in machine registers.
@@ -39,8 +48,8 @@ impl<'a> Registers<'a> {
     #[inline(always)]
     pub(super) fn resume(code: &'a Code, globals: &'a mut Window, state: &'a mut State) -> Self {
         Self {
-            next: state.next as u32,
-            reach: state.fuel + state.next as i64,
+            next: state.next,
+            reach: state.fuel + i64::from(state.next),
             result: 0,
             code,
             globals,
@@ -50,7 +59,7 @@ impl<'a> Registers<'a> {
 
     #[inline(always)]
     pub(super) fn suspend(self) {
-        self.state.next = self.next as usize;
+        self.state.next = self.next;
         self.state.fuel = self.reach - i64::from(self.next);
     }
 
@@ -125,16 +134,43 @@ impl<'a> Registers<'a> {
             StoreVector => self.store(if CHAINED { main } else { second }, self.vector(a))?,
 
             // These test bits, so negative zero is true.
-            If if main != 0 => return self.jump(slot.b),
-            IfNot if main == 0 => return self.jump(slot.b),
-            If | IfNot => {}
-            Goto => return self.jump(slot.a),
-            Call => return self.call(Function(main), slot.b),
-            Return => return self.leave(a),
-            State => self.set_frame(main, second)?,
+            If if main != 0 => return self.skip(slot.c),
+            IfNot if main == 0 => return self.skip(slot.c),
+            IfBack if main != 0 => return self.go_back(slot.c),
+            IfNotBack if main == 0 => return self.go_back(slot.c),
+            If | IfNot | IfBack | IfNotBack => {}
+            Goto => return self.skip(slot.c),
+            GotoBack => return self.go_back(slot.c),
+            Call => {
+                return Ok(Flow::Call {
+                    function: Function(main),
+                    argument_count: slot.b,
+                });
+            }
+            Return => return Ok(Flow::Return { result: slot.a }),
+            State => set_frame(
+                self.code,
+                self.globals,
+                &mut self.state.entities,
+                main,
+                second,
+            )?,
             _ => return Err(Stop::PastEnd),
         }
         Ok(Flow::Onward)
+    }
+
+    /// Makes the call or the return that a statement has asked for, if any.
+    #[inline(always)]
+    pub(super) fn finish(&mut self, flow: Result<Flow, Stop>) -> Result<(), Stop> {
+        match flow.inspect_err(|_| std::hint::cold_path())? {
+            Flow::Onward | Flow::Jumped => Ok(()),
+            Flow::Call {
+                function,
+                argument_count,
+            } => self.call(function, argument_count),
+            Flow::Return { result } => self.leave(result.into()),
+        }
     }
 
     #[inline(always)]
@@ -227,17 +263,24 @@ impl<'a> Registers<'a> {
         self.next = target;
     }
 
+    /// Going forwards cannot loop, so the fuel need not be checked.
     #[inline(always)]
-    fn jump(&mut self, distance: u16) -> Result<Flow, Stop> {
-        self.check_fuel()?;
-        let skipped = i32::from(distance as i16) - 1;
-        self.reach += i64::from(skipped);
-        self.next = self.next.wrapping_add_signed(skipped);
+    fn skip(&mut self, statements: u16) -> Result<Flow, Stop> {
+        self.reach += i64::from(statements);
+        self.next += u32::from(statements);
         Ok(Flow::Jumped)
     }
 
     #[inline(always)]
-    fn call(&mut self, function: Function, argument_count: u16) -> Result<Flow, Stop> {
+    fn go_back(&mut self, statements: u16) -> Result<Flow, Stop> {
+        self.check_fuel()?;
+        self.reach -= i64::from(statements);
+        self.next -= u32::from(statements);
+        Ok(Flow::Jumped)
+    }
+
+    #[inline(always)]
+    pub(super) fn call(&mut self, function: Function, argument_count: u16) -> Result<(), Stop> {
         self.check_fuel()?;
         let callee = self.code.callee(function).ok_or(Stop::BadOperand)?;
         if callee.is_builtin() {
@@ -247,36 +290,42 @@ impl<'a> Registers<'a> {
         }
         self.state
             .stack
-            .push(self.globals, function, callee, self.next as usize)?;
+            .push(self.globals, function, callee, self.next)?;
         self.go_to(callee.first_statement);
-        Ok(Flow::Jumped)
+        Ok(())
     }
 
     /// A return copies three words whatever its type.
     #[inline(always)]
-    fn leave(&mut self, result: usize) -> Result<Flow, Stop> {
+    pub(super) fn leave(&mut self, result: usize) -> Result<(), Stop> {
         self.check_fuel()?;
         self.copy_vector(Global::<Vec3>::RESULT.offset() as usize, result);
         let return_to = self.state.stack.pop(self.globals).ok_or(Stop::PastEnd)?;
-        self.go_to(return_to as u32);
-        if self.state.stack.calls.len() == self.state.floor {
+        self.go_to(return_to);
+        if self.state.stack.depth == self.state.floor {
             return Err(Stop::Returned);
         }
-        Ok(Flow::Jumped)
-    }
-
-    #[inline(always)]
-    fn set_frame(&mut self, frame: u32, think: u32) -> Result<(), Stop> {
-        let fields = self.code.frame_fields.as_ref().ok_or(Stop::NoFrameFields)?;
-        let own = Entity(self.globals[usize::from(fields.own.offset() as u16)]);
-        let time = self.float(usize::from(fields.time.offset() as u16));
-        let next_think = (f64::from(time) + FRAME_INTERVAL) as f32;
-        let entities = &mut self.state.entities;
-        entities
-            .store(own, fields.next_think, next_think)
-            .ok_or(Stop::BadSelf)?;
-        entities.set(own, fields.frame, frame);
-        entities.set(own, fields.think, think);
         Ok(())
     }
+}
+
+/// Kept out of the loop, whose every entry would otherwise load the offsets that it needs.
+#[inline(never)]
+fn set_frame(
+    code: &Code,
+    globals: &Window,
+    entities: &mut Entities,
+    frame: u32,
+    think: u32,
+) -> Result<(), Stop> {
+    let fields = code.frame_fields.as_ref().ok_or(Stop::NoFrameFields)?;
+    let [own, time] =
+        [fields.own.offset(), fields.time.offset()].map(|at| globals[usize::from(at as u16)]);
+    let next_think = (f64::from(f32::from_bits(time)) + FRAME_INTERVAL) as f32;
+    entities
+        .store(Entity(own), fields.next_think, next_think)
+        .ok_or(Stop::BadSelf)?;
+    entities.set(Entity(own), fields.frame, frame);
+    entities.set(Entity(own), fields.think, think);
+    Ok(())
 }

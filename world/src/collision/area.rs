@@ -29,12 +29,10 @@ enum List {
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Link {
-    /// A copy of `absmin` and `absmax`, which the game can change without linking.
-    current: Bounds,
     linked: Bounds,
     serial: u64,
     list: List,
-    /// A copy of `solid`, likewise.
+    /// A copy of `solid`, which the game can change without linking.
     solid: Solid,
 }
 
@@ -49,6 +47,8 @@ pub(crate) struct Area {
     /// The fork at `n` has its high side at `2n + 1` and its low side at `2n + 2`.
     forks: [Fork; FORKS],
     links: Vec<Link>,
+    /// By slot: a copy of `absmin` and `absmax`, which the game can change without linking.
+    boxes: Vec<Bounds>,
     serial: u64,
     index: BoxIndex,
     /// Entities whose `solid` is not zero, linked or not.
@@ -77,6 +77,7 @@ impl Area {
         Self {
             forks,
             links: Vec::new(),
+            boxes: Vec::new(),
             serial: 0,
             index: BoxIndex::new(level),
             tangible: BitSet::default(),
@@ -88,16 +89,18 @@ impl Area {
     pub(crate) fn grow(&mut self) {
         let entity = Entity(self.links.len() as u32);
         self.links.push(Link::default());
+        self.boxes.push(Bounds::POINT);
         self.index.grow(entity);
         self.index.set_box(entity, &Bounds::POINT);
     }
 
-    /// Moves an entity to the end of the list that its box and its solidity call for.
+    /// Moves an entity to the end of the list that its box and its solidity call for, and says
+    /// whether there is one.
     #[inline(always)]
-    pub(crate) fn link(&mut self, entity: Entity, bounds: Bounds) {
+    pub(crate) fn link(&mut self, entity: Entity, bounds: Bounds) -> bool {
         let link = &mut self.links[entity.index()];
         self.serial += 1;
-        (link.current, link.linked, link.serial) = (bounds, bounds, self.serial);
+        (self.boxes[entity.index()], link.linked, link.serial) = (bounds, bounds, self.serial);
         let list = match link.solid {
             Solid::NOT => List::None,
             Solid::TRIGGER => List::Triggers,
@@ -107,6 +110,7 @@ impl Area {
             self.classify(entity);
         }
         self.index.set_box(entity, &bounds);
+        list != List::None
     }
 
     pub(crate) fn unlink(&mut self, entity: Entity) {
@@ -117,7 +121,7 @@ impl Area {
     /// Takes note of fields that changed without a link.
     pub(crate) fn update(&mut self, entity: Entity, bounds: Bounds, solid: Solid) {
         let link = &mut self.links[entity.index()];
-        (link.current, link.solid) = (bounds, solid);
+        (self.boxes[entity.index()], link.solid) = (bounds, solid);
         self.index.set_box(entity, &bounds);
         self.tangible.set(entity, solid != Solid::NOT);
         self.classify(entity);
@@ -134,7 +138,7 @@ impl Area {
 
     #[inline(always)]
     pub(crate) fn bounds(&self, entity: Entity) -> &Bounds {
-        &self.links[entity.index()].current
+        &self.boxes[entity.index()]
     }
 
     /// Visits, in slot order, the members of a class whose boxes touch `bounds`.

@@ -5,17 +5,27 @@
 //! then those in all of four rows, however large the box asked about, and a box that moves flips
 //! one bit for each strip that it enters or leaves. The answer may hold too much, never too little.
 
+use glam::Vec4;
 use qcvm_vm::Entity;
 
-use super::Bounds;
+use super::{Bounds, ROUNDER};
 
 const STRIPS: usize = 64;
+const LAST_STRIP: Vec4 = Vec4::splat((STRIPS - 1) as f32);
 const WORDS: usize = 4;
 const BLOCK_ENTITIES: usize = WORDS * 64;
 
 type Row = [u64; WORDS];
 /// A strip for each side: low x, low y, and then high x and high y counted from the far end.
-type Sides = [u8; 4];
+/// Each has [`ROUNDER`] added.
+type Sides = Vec4;
+
+#[inline(always)]
+fn numbers(sides: Sides) -> [usize; 4] {
+    sides
+        .to_array()
+        .map(|side| usize::from(side.to_bits() as u8))
+}
 
 /// What a search is for. An entity can be in several classes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,11 +47,24 @@ struct Block {
     sides: [Sides; BLOCK_ENTITIES],
 }
 
+impl Block {
+    #[inline(never)]
+    fn flip(&mut self, entity: Entity, before: Sides, after: Sides) {
+        let (word, bit) = (entity.index() / 64 % WORDS, entity.index() % 64);
+        let (firsts, ends) = (numbers(before.min(after)), numbers(before.max(after)));
+        for (side, rows) in self.rows.iter_mut().enumerate() {
+            for row in &mut rows[firsts[side]..ends[side]] {
+                row[word] ^= 1 << bit;
+            }
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct BoxIndex {
     /// For each side, the coordinate at which the strips start, and the strips in a unit.
-    starts: [f32; 4],
-    scales: [f32; 4],
+    starts: Vec4,
+    scales: Vec4,
     blocks: Vec<Block>,
 }
 
@@ -51,8 +74,10 @@ impl BoxIndex {
         let [x, y] =
             [0, 1].map(|axis| STRIPS as f32 / sane(level.max[axis] - level.min[axis]).max(1.0));
         Self {
-            starts: [level.min.x, level.min.y, level.max.x, level.max.y].map(sane),
-            scales: [x, y, -x, -y],
+            starts: [level.min.x, level.min.y, level.max.x, level.max.y]
+                .map(sane)
+                .into(),
+            scales: Vec4::new(x, y, -x, -y),
             blocks: Vec::new(),
         }
     }
@@ -63,7 +88,7 @@ impl BoxIndex {
             self.blocks.push(Block {
                 classes: [[0; WORDS]; 4],
                 rows: [[[0; WORDS]; STRIPS]; 4],
-                sides: [[STRIPS as u8; 4]; BLOCK_ENTITIES],
+                sides: [Vec4::splat(STRIPS as f32 + ROUNDER); BLOCK_ENTITIES],
             });
         }
     }
@@ -78,61 +103,58 @@ impl BoxIndex {
     #[inline(always)]
     pub(super) fn set_box(&mut self, entity: Entity, bounds: &Bounds) {
         // A NaN touches everything, so it goes in the first strip, and is in every row.
-        let sides = self.strips(
-            [bounds.min.x, bounds.min.y, bounds.max.x, bounds.max.y],
-            0.0,
-        );
+        let places = self.places(Vec4::new(
+            bounds.min.x,
+            bounds.min.y,
+            bounds.max.x,
+            bounds.max.y,
+        ));
+        let sides =
+            Vec4::select(places.cmpgt(Vec4::ZERO), places.min(LAST_STRIP), Vec4::ZERO) + ROUNDER;
         let block = &mut self.blocks[entity.index() / BLOCK_ENTITIES];
         let before = std::mem::replace(&mut block.sides[entity.index() % BLOCK_ENTITIES], sides);
-        if before == sides {
-            return;
-        }
-        let (word, bit) = (entity.index() / 64 % WORDS, entity.index() % 64);
-        for ((rows, before), after) in block.rows.iter_mut().zip(before).zip(sides) {
-            for row in &mut rows[before.min(after).into()..before.max(after).into()] {
-                row[word] ^= 1 << bit;
-            }
+        if before != sides {
+            block.flip(entity, before, sides);
         }
     }
 
     /// Visits, in slot order, the members of a class whose boxes may touch `bounds`.
     #[inline(always)]
     pub(super) fn each_near(&self, class: Class, bounds: &Bounds, mut visit: impl FnMut(Entity)) {
-        let sides = self.strips(
-            [bounds.max.x, bounds.max.y, bounds.min.x, bounds.min.y],
-            LAST_STRIP,
+        let places = self.places(Vec4::new(
+            bounds.max.x,
+            bounds.max.y,
+            bounds.min.x,
+            bounds.min.y,
+        ));
+        let strips = numbers(
+            Vec4::select(places.cmplt(LAST_STRIP), places.max(Vec4::ZERO), LAST_STRIP) + ROUNDER,
         );
         for (number, block) in self.blocks.iter().enumerate() {
-            let mut found = block.classes[class as usize];
-            for (rows, strip) in block.rows.iter().zip(sides) {
-                let row = &rows[usize::from(strip) % STRIPS];
-                found = std::array::from_fn(|word| found[word] & row[word]);
-            }
-            let mut occupied = (0..WORDS).fold(0u32, |mask, word| {
-                mask | u32::from(found[word] != 0) << word
+            let rows: [&Row; 4] =
+                std::array::from_fn(|side| &block.rows[side][strips[side] % STRIPS]);
+            let members = &block.classes[class as usize];
+            let found: Row = std::array::from_fn(|word| {
+                rows.iter()
+                    .fold(members[word], |found, row| found & row[word])
             });
-            while occupied != 0 {
-                let word = occupied.trailing_zeros() as usize % WORDS;
-                visit(Entity(
-                    (number * BLOCK_ENTITIES + word * 64) as u32 + found[word].trailing_zeros(),
-                ));
-                found[word] &= found[word] - 1;
-                occupied &= !(u32::from(found[word] == 0) << word);
+            if found == [0; WORDS] {
+                continue;
+            }
+            for (word, mut bits) in found.into_iter().enumerate() {
+                while bits != 0 {
+                    visit(Entity(
+                        (number * BLOCK_ENTITIES + word * 64) as u32 + bits.trailing_zeros(),
+                    ));
+                    bits &= bits - 1;
+                }
             }
         }
     }
 
     /// Rounding is free to go either way, so long as a larger coordinate never gets a smaller strip.
     #[inline(always)]
-    fn strips(&self, coordinates: [f32; 4], for_nan: f32) -> Sides {
-        /// Adding this leaves a small float's whole part in its low byte.
-        const SHIFT: f32 = 8_388_608.0;
-        std::array::from_fn(|side| {
-            let place = (coordinates[side] - self.starts[side]) * self.scales[side];
-            let place = if place.is_nan() { for_nan } else { place };
-            (place.clamp(0.0, LAST_STRIP) + SHIFT).to_bits() as u8
-        })
+    fn places(&self, coordinates: Vec4) -> Vec4 {
+        (coordinates - self.starts) * self.scales
     }
 }
-
-const LAST_STRIP: f32 = (STRIPS - 1) as f32;

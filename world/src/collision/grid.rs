@@ -6,10 +6,10 @@
 //! every point that a trace computes lies between its ends, and so on the same side of each
 //! dropped plane as they do.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
-use super::Bounds;
 use super::hull::{Node, Plane};
+use super::{Bounds, ROUNDER};
 use crate::kinds::Contents;
 
 const SMALLEST_CELL: f32 = 64.0;
@@ -25,6 +25,9 @@ const MOST_VISITS: usize = 1 << 23;
 
 #[derive(Debug)]
 struct Tier {
+    /// The middle of the first cell, and the last cell's place along each axis.
+    first: Vec3A,
+    last: Vec3A,
     cells_per_unit: f32,
     /// The longest that a trace may be along any axis.
     span: f32,
@@ -34,7 +37,6 @@ struct Tier {
 
 #[derive(Debug, Default)]
 pub(super) struct Grid {
-    corner: Vec3,
     /// Finest first.
     tiers: Vec<Tier>,
 }
@@ -42,8 +44,8 @@ pub(super) struct Grid {
 impl Grid {
     /// Appends the cells' trees to `nodes`, sharing every branch that loses no plane.
     pub(super) fn build(nodes: &mut Vec<Node>, root: i32, bounds: Bounds) -> Self {
-        let (corner, size) = (bounds.min, bounds.max - bounds.min);
-        let within = |corner: Vec3| corner.abs().cmplt(Vec3::splat(LARGEST_COORDINATE)).all();
+        let (corner, size) = (Vec3::from(bounds.min), bounds.max - bounds.min);
+        let within = |corner: Vec3A| corner.abs().cmplt(Vec3A::splat(LARGEST_COORDINATE)).all();
         if !(within(bounds.min) && within(bounds.max) && size.min_element() > 0.0) {
             return Self::default();
         }
@@ -81,6 +83,8 @@ impl Grid {
                 }));
             }
             tiers.push(Tier {
+                first: (corner + cell * 0.5).into(),
+                last: Vec3A::from_array(counts(cell).map(|count| (count - 1) as f32)),
                 cells_per_unit: 1.0 / cell,
                 span: 2.0 * REACH * cell,
                 counts: [columns, rows, layers],
@@ -89,22 +93,21 @@ impl Grid {
             cell /= 2.0;
         }
         tiers.reverse();
-        Self { corner, tiers }
+        Self { tiers }
     }
 
     /// The root of a tree that is good for this point.
     #[inline(always)]
-    pub(super) fn root_at(&self, point: Vec3) -> Option<i32> {
-        self.tiers.first()?.root(point - self.corner)
+    pub(super) fn root_at(&self, point: Vec3A) -> Option<i32> {
+        self.tiers.first()?.root(point)
     }
 
     /// The root of a tree that is good for this segment.
     #[inline(always)]
-    pub(super) fn root_along(&self, start: Vec3, end: Vec3) -> Option<i32> {
+    pub(super) fn root_along(&self, start: Vec3A, end: Vec3A) -> Option<i32> {
         let travel = end - start;
-        let longest = travel.abs().max_element();
-        let tier = self.tiers.iter().find(|tier| longest <= tier.span)?;
-        tier.root(start + travel * 0.5 - self.corner)
+        let fits = |tier: &&Tier| travel.abs().cmple(Vec3A::splat(tier.span)).all();
+        self.tiers.iter().find(fits)?.root(start + travel * 0.5)
     }
 }
 
@@ -115,25 +118,16 @@ impl Tier {
     }
 
     #[inline(always)]
-    fn root(&self, from_corner: Vec3) -> Option<i32> {
-        let cell = (from_corner * self.cells_per_unit).to_array().map(floor);
-        let inside = (0..3).all(|axis| cell[axis] < self.counts[axis]);
-        if !inside {
+    fn root(&self, point: Vec3A) -> Option<i32> {
+        let cell = (point - self.first) * self.cells_per_unit + ROUNDER;
+        if !(cell.cmpge(Vec3A::splat(ROUNDER)) & cell.cmple(self.last + ROUNDER)).all() {
             return None;
         }
+        let cell = cell
+            .to_array()
+            .map(|place| u32::from(place.to_bits() as u16));
         self.roots.get(self.place(cell)).copied()
     }
-}
-
-/// Rounds down, give or take a tie, and gives something huge for a negative number or a NaN.
-///
-/// Adding 2²³ leaves a float's whole part in its low bits, for less than a checked conversion costs.
-#[inline(always)]
-fn floor(value: f32) -> u32 {
-    const SHIFT: f32 = 8_388_608.0;
-    ((value - 0.5) + SHIFT)
-        .to_bits()
-        .wrapping_sub(SHIFT.to_bits())
 }
 
 struct Pruner<'a> {

@@ -2,7 +2,7 @@
 //!
 //! A hull is a shape grown by the size of what moves, so that the mover can be taken for a point.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A, Vec4};
 use qcvm_vm::Entity;
 
 use crate::kinds::Contents;
@@ -75,14 +75,17 @@ impl Plane {
 
     /// How far in front of the plane a point is. Slanted planes need double precision.
     #[inline(always)]
-    fn height(&self, point: &Vec3) -> f32 {
-        let coordinates: &[f32; 3] = point.as_ref();
-        match coordinates.get(self.axis as usize) {
+    fn height(&self, point: &Waypoint) -> f32 {
+        let lanes: &[f32; 4] = point.as_ref();
+        match lanes[..3].get(self.axis as usize) {
             Some(coordinate) => coordinate - self.distance,
-            None => {
-                (self.normal.as_dvec3().dot(point.as_dvec3()) - f64::from(self.distance)) as f32
-            }
+            None => self.slanted_height(point),
         }
+    }
+
+    #[inline(always)]
+    fn slanted_height(&self, point: &Waypoint) -> f32 {
+        (self.normal.as_dvec3().dot(point.truncate().as_dvec3()) - f64::from(self.distance)) as f32
     }
 }
 
@@ -108,36 +111,25 @@ pub(super) struct Hull<'a> {
     pub(super) root: i32,
 }
 
-/// A point of a trace, with the share of the whole way at which it lies.
-#[derive(Clone, Copy)]
-struct Waypoint {
-    point: Vec3,
-    fraction: f32,
-}
+/// A point of a trace, and in the last lane the share of the whole way at which it lies.
+type Waypoint = Vec4;
 
-impl Waypoint {
-    #[inline(always)]
-    fn towards(&self, other: &Self, share: f32) -> Self {
-        Self {
-            point: self.point + (other.point - self.point) * share,
-            fraction: self.fraction + (other.fraction - self.fraction) * share,
-        }
-    }
+#[inline(always)]
+fn between(from: &Waypoint, to: &Waypoint, share: f32) -> Waypoint {
+    from + (to - from) * share
 }
 
 impl Hull<'_> {
     #[doc(alias = "SV_HullPointContents")]
     #[inline(always)]
-    pub(super) fn contents(&self, point: &Vec3) -> Contents {
-        self.contents_under(self.root, point)
+    pub(super) fn contents(&self, point: Vec3A) -> Contents {
+        self.contents_under(self.root, &point.extend(0.0))
     }
 
     /// Fills in `trace`, which starts as [`Trace::towards`].
     #[inline(always)]
-    pub(super) fn trace(&self, start: Vec3, end: Vec3, trace: &mut Trace) {
-        let [start, end] =
-            [(start, 0.0), (end, 1.0)].map(|(point, fraction)| Waypoint { point, fraction });
-        self.cross(self.root, &start, &end, trace);
+    pub(super) fn trace(&self, start: Vec3A, end: Vec3A, trace: &mut Trace) {
+        self.cross(self.root, &start.extend(0.0), &end.extend(1.0), trace);
     }
 
     /// A negative child is far out of range as an index, so one test finds the leaves.
@@ -147,7 +139,7 @@ impl Hull<'_> {
     }
 
     #[inline(always)]
-    fn contents_under(&self, mut child: i32, point: &Vec3) -> Contents {
+    fn contents_under(&self, mut child: i32, point: &Waypoint) -> Contents {
         while let Some(node) = self.node(child) {
             child = node.children[usize::from(node.plane.height(point) < 0.0)];
         }
@@ -159,14 +151,18 @@ impl Hull<'_> {
     #[inline(always)]
     fn cross(&self, mut child: i32, from: &Waypoint, to: &Waypoint, trace: &mut Trace) -> bool {
         while let Some(node) = self.node(child) {
-            let heights = [node.plane.height(&from.point), node.plane.height(&to.point)];
-            if heights[0] >= 0.0 && heights[1] >= 0.0 {
-                child = node.children[0];
-            } else if heights[0] < 0.0 && heights[1] < 0.0 {
-                child = node.children[1];
+            let (first, last) = (node.plane.height(from), node.plane.height(to));
+            // The engine splits a stretch that has a NaN at either end.
+            let in_front = first >= 0.0;
+            let stays = if in_front {
+                last >= 0.0
             } else {
-                return self.split(node, heights, from, to, trace);
+                first < 0.0 && last < 0.0
+            };
+            if !stays {
+                return self.split(node, first, last, from, to, trace);
             }
+            child = node.children[usize::from(!in_front)];
         }
         match Contents(child) {
             Contents::SOLID => trace.start_solid = true,
@@ -180,16 +176,17 @@ impl Hull<'_> {
     fn split(
         &self,
         node: &Node,
-        heights: [f32; 2],
+        first: f32,
+        last: f32,
         from: &Waypoint,
         to: &Waypoint,
         trace: &mut Trace,
     ) -> bool {
-        let behind = heights[0] < 0.0;
+        let behind = first < 0.0;
         let clearance = if behind { -CLEARANCE } else { CLEARANCE };
-        let share = (f64::from(heights[0]) - clearance) / f64::from(heights[0] - heights[1]);
+        let share = (f64::from(first) - clearance) / f64::from(first - last);
         let mut share = (share as f32).clamp(0.0, 1.0);
-        let mut middle = from.towards(to, share);
+        let mut middle = between(from, to, share);
         let (near, far) = (
             node.children[usize::from(behind)],
             node.children[usize::from(!behind)],
@@ -198,7 +195,7 @@ impl Hull<'_> {
         if !self.cross(near, from, &middle, trace) {
             return false;
         }
-        if self.contents_under(far, &middle.point) != Contents::SOLID {
+        if self.contents_under(far, &middle) != Contents::SOLID {
             return self.cross(far, &middle, to, trace);
         }
         if trace.all_solid {
@@ -215,16 +212,16 @@ impl Hull<'_> {
             (normal, distance)
         };
         for _ in 0..MOST_RETREATS {
-            if self.contents(&middle.point) != Contents::SOLID {
+            if self.contents_under(self.root, &middle) != Contents::SOLID {
                 break;
             }
             share = (f64::from(share) - RETREAT) as f32;
             if share < 0.0 {
                 break;
             }
-            middle = from.towards(to, share);
+            middle = between(from, to, share);
         }
-        (trace.fraction, trace.end) = (middle.fraction, middle.point);
+        (trace.fraction, trace.end) = (middle.w, middle.truncate());
         false
     }
 }

@@ -1,6 +1,6 @@
 //! Putting an entity in its place, and touching the triggers that are there.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use qcvm_vm::{Entity, Function};
 
 use super::{Bounds, Class};
@@ -12,26 +12,36 @@ use crate::kinds::{Flags, Solid};
 use crate::world::World;
 
 /// Items are easier to pick up than their size says.
-const ITEM_MARGIN: f32 = 15.0;
+const ITEM_MARGIN: Vec3A = Vec3A::new(15.0, 15.0, 0.0);
 
 impl World {
     /// Works out an entity's `absmin` and `absmax`, and makes traces see it there.
     #[doc(alias = "SV_LinkEdict")]
     pub fn link(&mut self, entity: Entity) {
+        self.place(entity);
+    }
+
+    /// Links an entity, and returns its box if other things can meet it.
+    #[inline(always)]
+    fn place(&mut self, entity: Entity) -> Option<Bounds> {
         if entity == Entity::WORLD || !self.is_in_use(entity) {
-            return;
+            return None;
         }
-        let Bounds { mut min, mut max } = self.own_box(entity).moved(self.get(entity, ORIGIN));
-        if self.get(entity, FLAGS).contains(Flags::ITEM) {
-            (min.x, min.y) = (min.x - ITEM_MARGIN, min.y - ITEM_MARGIN);
-            (max.x, max.y) = (max.x + ITEM_MARGIN, max.y + ITEM_MARGIN);
+        let tight = self.own_box(entity).moved(self.get(entity, ORIGIN));
+        let bounds = if self.get(entity, FLAGS).contains(Flags::ITEM) {
+            // Adding nothing to the height would lose the sign of a zero.
+            let wide = tight.widened(ITEM_MARGIN);
+            Bounds {
+                max: wide.max.with_z(tight.max.z),
+                ..wide
+            }
         } else {
             // Moves stop just short of what they hit, which must still count as touching.
-            (min, max) = (min - 1.0, max + 1.0);
-        }
-        self.set_unindexed(entity, ABSOLUTE_MIN, min);
-        self.set_unindexed(entity, ABSOLUTE_MAX, max);
-        self.area.link(entity, Bounds { min, max });
+            tight.widened(Vec3A::ONE)
+        };
+        self.set_unindexed(entity, ABSOLUTE_MIN, bounds.min.into());
+        self.set_unindexed(entity, ABSOLUTE_MAX, bounds.max.into());
+        self.area.link(entity, bounds).then_some(bounds)
     }
 
     /// Sets an entity's box, and links it.
@@ -52,33 +62,36 @@ impl World {
     /// Links an entity, and runs the touch function of each trigger that it is then in.
     #[doc(alias = "SV_TouchLinks")]
     pub(crate) fn link_and_touch(&mut self, entity: Entity) -> Result {
-        self.link(entity);
-        if entity == Entity::WORLD
-            || !self.is_in_use(entity)
-            || self.get(entity, SOLID) == Solid::NOT
-        {
+        let Some(bounds) = self.place(entity) else {
             return Ok(());
-        }
+        };
         // Touch functions move and remove things, so the list is made first. They also come back
         // here, so it goes on top of the lists of the touches under way.
         let first = self.pending_touches.len();
-        let (area, bounds) = (&self.area, *self.area.bounds(entity));
-        let (entities, touch) = (self.vm.entities(), self.bindings.field(TOUCH));
+        let (area, pending) = (&self.area, &mut self.pending_touches);
         area.each_touching(Class::Trigger, &bounds, entity, |trigger| {
-            if entities.get(trigger, touch) != Function::NULL {
-                self.pending_touches
-                    .extend(area.rank(trigger, &bounds).map(|rank| (rank, trigger)));
-            }
+            pending.push((0, trigger))
         });
         if self.pending_touches.len() > first {
-            self.touch_pending(entity, first)?;
+            self.touch_pending(entity, &bounds, first)?;
         }
         Ok(())
     }
 
-    fn touch_pending(&mut self, entity: Entity, first: usize) -> Result {
-        self.pending_touches[first..].sort_unstable();
+    #[inline(never)]
+    fn touch_pending(&mut self, entity: Entity, bounds: &Bounds, first: usize) -> Result {
+        let mut end = first;
         for place in first..self.pending_touches.len() {
+            let (_, trigger) = self.pending_touches[place];
+            if self.get(trigger, TOUCH) != Function::NULL
+                && let Some(rank) = self.area.rank(trigger, bounds)
+            {
+                self.pending_touches[end] = (rank, trigger);
+                end += 1;
+            }
+        }
+        self.pending_touches[first..end].sort_unstable();
+        for place in first..end {
             let (_, trigger) = self.pending_touches[place];
             let touch = self.get(trigger, TOUCH);
             if touch == Function::NULL
@@ -103,14 +116,15 @@ impl World {
         Ok(())
     }
 
-    /// Brings the area up to date with the fields of which it keeps copies.
+    /// Brings the engine up to date with the fields that it watches.
     pub(crate) fn reindex(&mut self, entity: Entity) {
         if entity.index() < self.entity_count() {
-            let bounds = Bounds {
-                min: self.get(entity, ABSOLUTE_MIN),
-                max: self.get(entity, ABSOLUTE_MAX),
-            };
+            let bounds = Bounds::new(
+                self.get(entity, ABSOLUTE_MIN),
+                self.get(entity, ABSOLUTE_MAX),
+            );
             self.area.update(entity, bounds, self.get(entity, SOLID));
+            self.note_effects(entity);
         }
     }
 
@@ -125,9 +139,6 @@ impl World {
     /// An entity's box, around its origin.
     #[inline(always)]
     pub(crate) fn own_box(&self, entity: Entity) -> Bounds {
-        Bounds {
-            min: self.get(entity, MINS),
-            max: self.get(entity, MAXS),
-        }
+        Bounds::new(self.get(entity, MINS), self.get(entity, MAXS))
     }
 }

@@ -1,17 +1,22 @@
 //! What is where, and what a moving box would hit.
 //!
 //! `hull` traces through one shape, `area` knows which entities are near a place, and `trace` puts
-//! the two together. `grid` and `box_index` only make them quicker, and never change an answer.
+//! the two together. `grid`, `box_index` and `clearance` only make them quicker, and never
+//! change an answer.
+//!
+//! Vectors here are `Vec3A`, whose three lanes are worked on at once. Only operations that keep
+//! the lanes apart are used on them, so the results are those of scalar code.
 
 mod area;
 mod box_index;
+mod clearance;
 mod grid;
 mod hull;
 mod link;
 mod shape;
 mod trace;
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
 pub(crate) use area::Area;
 pub(crate) use box_index::Class;
@@ -20,37 +25,58 @@ pub(crate) use hull::{Node, Plane};
 pub(crate) use shape::{Brush, Hulls};
 pub use trace::Clipping;
 
+/// Adding this to a small float rounds it, and leaves the whole number in the sum's low bits, for
+/// less than a checked conversion costs.
+const ROUNDER: f32 = 12_582_912.0;
+
 /// A box along the axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Bounds {
-    pub(crate) min: Vec3,
-    pub(crate) max: Vec3,
+    pub(crate) min: Vec3A,
+    pub(crate) max: Vec3A,
 }
 
 impl Bounds {
     pub(crate) const POINT: Self = Self {
-        min: Vec3::ZERO,
-        max: Vec3::ZERO,
+        min: Vec3A::ZERO,
+        max: Vec3A::ZERO,
     };
 
-    pub(crate) fn around(centre: Vec3, radius: f32) -> Self {
+    #[inline(always)]
+    pub(crate) fn new(min: Vec3, max: Vec3) -> Self {
         Self {
-            min: centre - radius,
-            max: centre + radius,
+            min: min.into(),
+            max: max.into(),
+        }
+    }
+
+    pub(crate) const fn cube(radius: f32) -> Self {
+        Self {
+            min: Vec3A::splat(-radius),
+            max: Vec3A::splat(radius),
         }
     }
 
     #[inline(always)]
     pub(crate) fn moved(self, offset: Vec3) -> Self {
+        let offset = Vec3A::from(offset);
         Self {
             min: self.min + offset,
             max: self.max + offset,
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn widened(self, margin: Vec3A) -> Self {
+        Self {
+            min: self.min - margin,
+            max: self.max + margin,
+        }
+    }
+
     /// Whether nothing separates the boxes. Sharing a face is enough, and so is a NaN.
     #[inline(always)]
     pub(crate) fn touches(&self, other: &Self) -> bool {
-        !(self.min.cmpgt(other.max).any() | self.max.cmplt(other.min).any())
+        !(self.min.cmpgt(other.max) | self.max.cmplt(other.min)).any()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
 use super::Bounds;
 use super::grid::Grid;
@@ -11,10 +11,10 @@ use crate::formats::bsp::Submodel;
 use crate::kinds::Contents;
 
 /// The low corners of the boxes that map compilers grow hulls by.
-const HULL_CORNERS: [Vec3; 3] = [
-    Vec3::ZERO,
-    Vec3::new(-16.0, -16.0, -24.0),
-    Vec3::new(-32.0, -32.0, -24.0),
+const HULL_CORNERS: [Vec3A; 3] = [
+    Vec3A::ZERO,
+    Vec3A::new(-16.0, -16.0, -24.0),
+    Vec3A::new(-32.0, -32.0, -24.0),
 ];
 
 /// The nodes of all the hulls in one map file.
@@ -43,7 +43,7 @@ impl Hulls {
 
     /// The contents of the level, which always starts at the first node.
     #[inline(always)]
-    pub(crate) fn contents(&self, point: Vec3) -> Contents {
+    pub(crate) fn contents(&self, point: Vec3A) -> Contents {
         if self.nodes.is_empty() {
             return Contents::EMPTY;
         }
@@ -55,7 +55,7 @@ impl Hulls {
             nodes: &self.nodes,
             root,
         }
-        .contents(&point)
+        .contents(point)
     }
 
     #[inline(always)]
@@ -76,7 +76,14 @@ impl Brush {
     /// Moves a box against the model, which stands at `origin`. The box's width picks the hull.
     #[doc(alias = "SV_HullForEntity")]
     #[inline(always)]
-    pub(super) fn clip(&self, origin: Vec3, start: Vec3, mover: &Bounds, end: Vec3) -> Trace {
+    pub(super) fn clip(
+        &self,
+        origin: Vec3A,
+        start: Vec3A,
+        mover: &Bounds,
+        end: Vec3A,
+        trace: &mut Trace,
+    ) {
         let width = mover.max.x - mover.min.x;
         let size = if width < 3.0 {
             0
@@ -92,20 +99,23 @@ impl Brush {
             nodes: &self.hulls.nodes,
             root: shortcut.unwrap_or(self.roots[size]),
         };
-        clip(hull, offset, start, end)
+        clip(hull, offset, start, end, trace);
     }
 }
 
-/// Moves a box against another, which stands at `origin`.
+/// Moves a point against a box around `origin`.
 #[doc(alias = "SV_HullForBox")]
 pub(super) fn clip_to_box(
-    obstacle: &Bounds,
-    origin: Vec3,
-    start: Vec3,
-    mover: &Bounds,
-    end: Vec3,
-) -> Trace {
-    let (low, high) = (obstacle.min - mover.max, obstacle.max - mover.min);
+    bounds: &Bounds,
+    origin: Vec3A,
+    start: Vec3A,
+    end: Vec3A,
+    trace: &mut Trace,
+) {
+    let Bounds {
+        min: low,
+        max: high,
+    } = bounds;
     let (empty, solid) = (Contents::EMPTY.0, Contents::SOLID.0);
     let face = |axis: usize, distance: f32, children: [i32; 2]| Node {
         plane: Plane::new(Vec3::AXES[axis], distance, axis as i32),
@@ -127,16 +137,15 @@ pub(super) fn clip_to_box(
         origin,
         start,
         end,
-    )
+        trace,
+    );
 }
 
 #[doc(alias = "SV_ClipMoveToEntity")]
 #[inline(always)]
-fn clip(hull: Hull<'_>, offset: Vec3, start: Vec3, end: Vec3) -> Trace {
-    let mut trace = Trace::towards(end);
-    hull.trace(start - offset, end - offset, &mut trace);
+fn clip(hull: Hull<'_>, offset: Vec3A, start: Vec3A, end: Vec3A, trace: &mut Trace) {
+    hull.trace(start - offset, end - offset, trace);
     if trace.fraction != 1.0 {
-        trace.end += offset;
+        trace.end += Vec3::from(offset);
     }
-    trace
 }

@@ -1,17 +1,18 @@
 //! Moving a box through the level and everything solid in it. Nothing here runs QuakeC.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use qcvm_vm::{Entity, truncate};
 use smallvec::SmallVec;
 
 use super::shape::clip_to_box;
-use super::{Bounds, Class, Trace};
+use super::{Bounds, Brush, Class, Trace, clearance};
 use crate::bindings::field::*;
 use crate::error::{Error, Result};
 use crate::kinds::{Contents, Flags, MoveType, Solid};
+
 use crate::world::World;
 
-const MISSILE_RADIUS: f32 = 15.0;
+const MISSILE_BOX: Bounds = Bounds::cube(15.0);
 
 /// What a trace can hit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,13 +26,33 @@ pub enum Clipping {
 }
 
 struct Motion {
-    start: Vec3,
-    end: Vec3,
+    start: Vec3A,
+    end: Vec3A,
     mover: Bounds,
-    against_monsters: Bounds,
-    /// Around everywhere that the mover passes.
-    swept: Bounds,
+    clipping: Clipping,
     ignored: Entity,
+}
+
+impl Motion {
+    #[inline(always)]
+    fn box_against_monsters(&self) -> &Bounds {
+        if self.clipping == Clipping::Missile {
+            &MISSILE_BOX
+        } else {
+            &self.mover
+        }
+    }
+
+    /// Around everywhere that the mover passes.
+    #[inline(always)]
+    fn swept(&self) -> Bounds {
+        let (rising, mover) = (self.end.cmpgt(self.start), self.box_against_monsters());
+        let bounds = Bounds {
+            min: Vec3A::select(rising, self.start, self.end) + mover.min,
+            max: Vec3A::select(rising, self.end, self.start) + mover.max,
+        };
+        bounds.widened(Vec3A::ONE)
+    }
 }
 
 impl World {
@@ -39,12 +60,13 @@ impl World {
     #[doc(alias = "SV_PointContents")]
     #[inline]
     pub fn contents(&self, point: Vec3) -> Contents {
-        self.level.hulls.contents(point).without_current()
+        self.level.hulls.contents(point.into()).without_current()
     }
 
     /// Moves a box from `start` to `end`. It passes through `ignored`, through that entity's owner,
     /// and through what that entity owns.
     #[doc(alias = "SV_Move")]
+    #[inline(always)]
     pub fn trace(
         &self,
         start: Vec3,
@@ -54,54 +76,20 @@ impl World {
         clipping: Clipping,
         ignored: Entity,
     ) -> Result<Trace> {
-        let mover = Bounds {
-            min: mins,
-            max: maxs,
+        let motion = Motion {
+            start: start.into(),
+            end: end.into(),
+            mover: Bounds::new(mins, maxs),
+            clipping,
+            ignored,
         };
-        let mut nearest = self.clip(Entity::WORLD, start, &mover, end)?;
-        if nearest.all_solid {
-            return Ok(nearest);
-        }
-        let against_monsters = match clipping {
-            Clipping::Missile => Bounds::around(Vec3::ZERO, MISSILE_RADIUS),
-            _ => mover,
-        };
-        let rising = end.cmpgt(start);
-        let swept = Bounds {
-            min: Vec3::select(rising, start, end) + against_monsters.min - 1.0,
-            max: Vec3::select(rising, end, start) + against_monsters.max + 1.0,
-        };
-        let class = if clipping == Clipping::Brushes {
-            Class::Brush
-        } else {
-            Class::Solid
-        };
-        let mut candidates = SmallVec::<[Entity; 512]>::new();
-        self.area
-            .each_touching(class, &swept, ignored, |entity| candidates.push(entity));
-        if !candidates.is_empty() {
-            let motion = Motion {
-                start,
-                end,
-                mover,
-                against_monsters,
-                swept,
-                ignored,
-            };
-            self.clip_to_candidates(&motion, &candidates, &mut nearest)?;
-        }
-        match self.area.misfiled_trigger(&swept, ignored) {
-            Some(trigger) if !nearest.all_solid => Err(self.misplaced(
-                trigger,
-                "became a trigger while linked as a solid (trigger in clipping list); call \
-                 setorigin or setsize after changing `solid`",
-            )),
-            _ => Ok(nearest),
-        }
+        let mut nearest = Trace::towards(end);
+        self.sweep(&motion, &mut nearest)?;
+        Ok(nearest)
     }
 
     /// Moves a point from `start` to `end`.
-    #[inline]
+    #[inline(always)]
     pub fn trace_line(
         &self,
         start: Vec3,
@@ -113,7 +101,7 @@ impl World {
     }
 
     /// Moves an entity's own box from `start` to `end`, without moving the entity.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn trace_entity(
         &self,
         entity: Entity,
@@ -140,39 +128,54 @@ impl World {
             .start_solid)
     }
 
+    #[inline(never)]
+    fn sweep(&self, motion: &Motion, nearest: &mut Trace) -> Result {
+        self.clip(Entity::WORLD, motion, &motion.mover, nearest)?;
+        if nearest.all_solid {
+            return Ok(());
+        }
+        let swept = motion.swept();
+        let class = if motion.clipping == Clipping::Brushes {
+            Class::Brush
+        } else {
+            Class::Solid
+        };
+        let mut candidates = SmallVec::<[Entity; 512]>::new();
+        self.area
+            .each_touching(class, &swept, motion.ignored, |entity| {
+                candidates.push(entity)
+            });
+        if !candidates.is_empty() {
+            self.clip_to_entities(motion, &candidates, &swept, nearest)?;
+        }
+        match self.area.misfiled_trigger(&swept, motion.ignored) {
+            Some(trigger) if !nearest.all_solid => Err(self.misplaced(
+                trigger,
+                "became a trigger while linked as a solid (trigger in clipping list); call \
+                 setorigin or setsize after changing `solid`",
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// A miss changes nothing whenever it comes, so only the hits are put in the engine's order.
     #[doc(alias = "SV_ClipToLinks")]
     #[inline(never)]
-    fn clip_to_candidates(
+    fn clip_to_entities(
         &self,
         motion: &Motion,
         candidates: &[Entity],
+        swept: &Bounds,
         nearest: &mut Trace,
     ) -> Result {
-        let ignored = motion.ignored;
-        let (has_size, owner) = (self.get(ignored, SIZE).x != 0.0, self.get(ignored, OWNER));
         let mut hits = SmallVec::<[(u64, Trace); 64]>::new();
         for &entity in candidates {
-            // Things with a size pass through things without one.
-            if has_size && self.get(entity, SIZE).x == 0.0
-                || entity == owner
-                || self.get(entity, OWNER) == ignored
+            let mut trace = Trace::towards(motion.end.into());
+            self.clip_to_entity(entity, motion, &mut trace)?;
+            if trace.entity.is_some()
+                && let Some(rank) = self.area.rank(entity, swept)
             {
-                continue;
-            }
-            let monster = self.get(entity, FLAGS).contains(Flags::MONSTER);
-            let mover = if monster {
-                &motion.against_monsters
-            } else {
-                &motion.mover
-            };
-            let trace = self.clip(entity, motion.start, mover, motion.end)?;
-            if trace.entity.is_some() {
-                hits.extend(
-                    self.area
-                        .rank(entity, &motion.swept)
-                        .map(|rank| (rank, trace)),
-                );
+                hits.push((rank, trace));
             }
         }
         hits.sort_unstable_by_key(|&(rank, _)| rank);
@@ -190,21 +193,66 @@ impl World {
     }
 
     #[inline(always)]
-    fn clip(&self, entity: Entity, start: Vec3, mover: &Bounds, end: Vec3) -> Result<Trace> {
-        let origin = self.get(entity, ORIGIN);
-        let mut trace = match self.brush(entity)? {
-            Some(brush) => brush.clip(origin, start, mover, end),
-            None => clip_to_box(&self.own_box(entity), origin, start, mover, end),
+    fn clip_to_entity(&self, entity: Entity, motion: &Motion, trace: &mut Trace) -> Result {
+        let fattened = motion.clipping == Clipping::Missile
+            && self.get(entity, FLAGS).contains(Flags::MONSTER);
+        let mover = if fattened {
+            &MISSILE_BOX
+        } else {
+            &motion.mover
         };
+        if self.get(entity, SOLID) != Solid::BRUSH && self.settings.shortcuts {
+            let origin = Vec3A::from(self.get(entity, ORIGIN));
+            if clearance::misses(
+                &self.grown_box(entity, mover),
+                motion.start - origin,
+                motion.end - origin,
+            ) {
+                return Ok(());
+            }
+        }
+        let ignored = motion.ignored;
+        // Things with a size pass through things without one.
+        let slips_through = self.get(ignored, SIZE).x != 0.0 && self.get(entity, SIZE).x == 0.0;
+        if slips_through || self.get(ignored, OWNER) == entity || self.get(entity, OWNER) == ignored
+        {
+            return Ok(());
+        }
+        self.clip(entity, motion, mover, trace)
+    }
+
+    /// An entity's box, grown so that the mover can be taken for a point.
+    #[inline(always)]
+    fn grown_box(&self, entity: Entity, mover: &Bounds) -> Bounds {
+        let own = self.own_box(entity);
+        Bounds {
+            min: own.min - mover.max,
+            max: own.max - mover.min,
+        }
+    }
+
+    #[inline(always)]
+    fn clip(&self, entity: Entity, motion: &Motion, mover: &Bounds, trace: &mut Trace) -> Result {
+        let origin = self.get(entity, ORIGIN).into();
+        match self.brush(entity)? {
+            Some(brush) => brush.clip(origin, motion.start, mover, motion.end, trace),
+            None => clip_to_box(
+                &self.grown_box(entity, mover),
+                origin,
+                motion.start,
+                motion.end,
+                trace,
+            ),
+        }
         if trace.fraction < 1.0 || trace.start_solid {
             trace.entity = Some(entity);
         }
-        Ok(trace)
+        Ok(())
     }
 
     /// The brush model that an entity collides as, or `None` if it collides as a box.
     #[inline(always)]
-    fn brush(&self, entity: Entity) -> Result<Option<&super::Brush>> {
+    fn brush(&self, entity: Entity) -> Result<Option<&Brush>> {
         if self.get(entity, SOLID) != Solid::BRUSH {
             return Ok(None);
         }

@@ -128,10 +128,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Bsp<'_>, Problem> {
 
     let submodels = lumps.table("models", [64; 3], |reader, _| {
         // The engine widens every brush model's box by a unit.
-        let bounds = Bounds {
-            min: reader.vector()? - 1.0,
-            max: reader.vector()? + 1.0,
-        };
+        let bounds = Bounds::new(reader.vector()? - 1.0, reader.vector()? + 1.0);
         reader.vector()?;
         let [point, player, large, _] =
             [reader.i32()?, reader.i32()?, reader.i32()?, reader.i32()?];

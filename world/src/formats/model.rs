@@ -60,10 +60,7 @@ pub(crate) fn mesh_bounds(bytes: &[u8]) -> Result<Bounds, Problem> {
     }
     let [first, second] =
         [low, high].map(|[x, y, z, _]| Vec3::new(x.into(), y.into(), z.into()) * scale + origin);
-    Ok(Bounds {
-        min: first.min(second),
-        max: first.max(second),
-    })
+    Ok(Bounds::new(first.min(second), first.max(second)))
 }
 
 /// How many skins or frames come next: one, or an animated group with its own header.
@@ -97,8 +94,5 @@ pub(crate) fn sprite_bounds(bytes: &[u8]) -> Result<Bounds, Problem> {
             (sign * height) as f32,
         )
     };
-    Ok(Bounds {
-        min: corner(-1),
-        max: corner(1),
-    })
+    Ok(Bounds::new(corner(-1), corner(1)))
 }

@@ -8,11 +8,11 @@ mod slide;
 mod walk;
 mod written;
 
-use glam::Vec3;
-use qcvm_vm::{Entity, Function, truncate};
+use glam::{Vec3, Vec3A};
+use qcvm_vm::{Entity, Function};
 
 use crate::bindings::field::*;
-use crate::bindings::global;
+use crate::bindings::{FieldKey, global};
 use crate::collision::{Clipping, Trace};
 use crate::cvars::Cvar;
 use crate::error::{Error, Result};
@@ -25,7 +25,6 @@ pub(crate) use schedule::Schedule;
 
 /// The highest stair that players and monsters walk up.
 pub(crate) const STEP_HEIGHT: f32 = 18.0;
-const MUZZLE_FLASH: i32 = 2;
 
 /// Whether a surface is level enough to stand on.
 fn is_floor(normal: Vec3) -> bool {
@@ -184,7 +183,21 @@ impl World {
     }
 
     #[doc(alias = "SV_CheckVelocity")]
+    #[inline(always)]
     fn limit_velocity(&mut self, entity: Entity) {
+        let within = |key: FieldKey<Vec3>, limit: f32| {
+            Vec3A::from(self.get(entity, key))
+                .abs()
+                .cmplt(Vec3A::splat(limit))
+        };
+        if !(within(VELOCITY, self.cvars[Cvar::MaxVelocity]) & within(ORIGIN, f32::INFINITY)).all()
+        {
+            self.correct_velocity(entity);
+        }
+    }
+
+    #[cold]
+    fn correct_velocity(&mut self, entity: Entity) {
         for (key, field) in [(VELOCITY, "velocity"), (ORIGIN, "origin")] {
             let vector = self.get(entity, key);
             if !vector.is_finite() {
@@ -207,27 +220,8 @@ impl World {
 
     /// Adds a frame's worth of one field to another.
     #[inline(always)]
-    fn advance(
-        &mut self,
-        entity: Entity,
-        value: crate::FieldKey<Vec3>,
-        rate: crate::FieldKey<Vec3>,
-    ) {
+    fn advance(&mut self, entity: Entity, value: FieldKey<Vec3>, rate: FieldKey<Vec3>) {
         let change = self.get(entity, rate) * self.frame_time as f32;
         self.update(entity, value, |value| value + change);
-    }
-
-    /// A flash lasts one tick. Clearing it also cuts `effects` to a whole number.
-    #[doc(alias = "SV_CleanupEnts")]
-    pub(crate) fn clear_muzzle_flashes(&mut self) {
-        self.each_written(written::Purpose::Effects, |world, entity| {
-            let effects = world.get(entity, EFFECTS);
-            if effects.to_bits() != 0 && entity != Entity::WORLD {
-                let cleared = (truncate(effects) & !MUZZLE_FLASH) as f32;
-                if cleared.to_bits() != effects.to_bits() {
-                    world.set(entity, EFFECTS, cleared);
-                }
-            }
-        });
     }
 }

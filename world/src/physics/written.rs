@@ -12,10 +12,9 @@ use crate::world::World;
 pub(super) enum Purpose {
     /// It may have something to do in the next frame.
     Physics = 1,
-    /// It may have a muzzle flash.
-    Effects = 2,
+
     /// It may have got on or off a lift.
-    Riding = 4,
+    Riding = 2,
 }
 
 impl World {

@@ -76,10 +76,10 @@ impl World {
         let rise = self.floor_heights(player, &tops)?.and_then(steady_rise);
 
         let (first, last) = (tops[0], tops[PROBES - 1]);
-        let region = Bounds {
-            min: first.min(last) - Vec3::new(2.0, 2.0, PROBE_DEPTH + 2.0),
-            max: first.max(last) + 2.0,
-        };
+        let region = Bounds::new(
+            first.min(last) - Vec3::new(2.0, 2.0, PROBE_DEPTH + 2.0),
+            first.max(last) + 2.0,
+        );
         self.pitch_memory.0 = self
             .is_clear_of_brushes(&region, player)
             .then_some((question, region, rise));
