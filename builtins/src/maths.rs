@@ -21,21 +21,17 @@ pub(crate) fn random(world: &mut World) -> Result {
     give(world, draw as f32 / 32767.0)
 }
 
-pub(crate) fn normalize(world: &mut World) -> Result {
-    let vector: Vec3 = world.argument(0);
+pub(crate) fn normalize(vector: Vec3) -> Vec3 {
     let length = math::precise_length(vector);
-    give(
-        world,
-        if length == 0.0 {
-            Vec3::ZERO
-        } else {
-            (vector.as_dvec3() * (1.0 / length)).as_vec3()
-        },
-    )
+    if length == 0.0 {
+        Vec3::ZERO
+    } else {
+        (vector.as_dvec3() * (1.0 / length)).as_vec3()
+    }
 }
 
-pub(crate) fn length(world: &mut World) -> Result {
-    give(world, math::precise_length(world.argument(0)) as f32)
+pub(crate) fn length(vector: Vec3) -> f32 {
+    math::precise_length(vector) as f32
 }
 
 /// In whole degrees from 0 to 359, cut towards zero.
@@ -52,46 +48,23 @@ fn is_upright(vector: Vec3) -> bool {
     vector.x == 0.0 && vector.y == 0.0
 }
 
-pub(crate) fn vector_to_yaw(world: &mut World) -> Result {
-    let vector: Vec3 = world.argument(0);
-    give(
-        world,
-        if is_upright(vector) {
-            0.0
-        } else {
-            bearing(vector.y, vector.x)
-        },
-    )
-}
-
-pub(crate) fn vector_to_angles(world: &mut World) -> Result {
-    let vector @ Vec3 { x, y, z } = world.argument(0);
+pub(crate) fn vector_to_yaw(vector: Vec3) -> f32 {
     if is_upright(vector) {
-        return give(
-            world,
-            Vec3::new(if z > 0.0 { 90.0 } else { 270.0 }, 0.0, 0.0),
-        );
+        0.0
+    } else {
+        bearing(vector.y, vector.x)
     }
-    give(
-        world,
-        Vec3::new(bearing(z, (x * x + y * y).sqrt()), bearing(y, x), 0.0),
-    )
 }
 
-pub(crate) fn round(world: &mut World) -> Result {
-    give(world, math::round(world.argument::<f32>(0)) as f32)
+pub(crate) fn vector_to_angles(vector @ Vec3 { x, y, z }: Vec3) -> Vec3 {
+    if is_upright(vector) {
+        return Vec3::new(if z > 0.0 { 90.0 } else { 270.0 }, 0.0, 0.0);
+    }
+    Vec3::new(bearing(z, (x * x + y * y).sqrt()), bearing(y, x), 0.0)
 }
 
-pub(crate) fn floor(world: &mut World) -> Result {
-    give(world, world.argument::<f32>(0).floor())
-}
-
-pub(crate) fn ceiling(world: &mut World) -> Result {
-    give(world, world.argument::<f32>(0).ceil())
-}
-
-pub(crate) fn absolute(world: &mut World) -> Result {
-    give(world, world.argument::<f32>(0).abs())
+pub(crate) fn round(value: f32) -> f32 {
+    math::round(value) as f32
 }
 
 /// For the re-release's questions about things that only its own engine has.

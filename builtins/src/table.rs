@@ -1,8 +1,19 @@
 //! Which builtins each engine has, by number and by name.
 
+use qcvm_vm::Pure;
 use qcvm_world::{Builtin, Error, Result, World};
 
 use crate::{console, effects, entities, maths, messages, movement, strings};
+
+macro_rules! pure {
+    ($number:literal, $name:literal, $signature:literal, $pure:expr) => {
+        Builtin::new($number, $name, $signature, |world| {
+            world.edit(|vm| vm.apply($pure));
+            Ok(())
+        })
+        .same_as($pure)
+    };
+}
 
 /// The builtins of QuakeSpasm 0.97. The first release of the 2021 re-release numbered its print
 /// builtins 90 to 92, and they are known there by their names.
@@ -15,11 +26,11 @@ pub const QUAKESPASM: &[Builtin] = &[
     Builtin::new(6, "break", "void()", console::break_statement),
     Builtin::new(7, "random", "float()", maths::random),
     Builtin::new(8, "sound", "void(entity e, float channel, string name, float volume, float attenuation)", effects::sound),
-    Builtin::new(9, "normalize", "vector(vector v)", maths::normalize),
+    pure!(9, "normalize", "vector(vector v)", Pure::Vector(maths::normalize)),
     Builtin::new(10, "error", "void(string text, ...)", console::error),
     Builtin::new(11, "objerror", "void(string text, ...)", console::object_error),
-    Builtin::new(12, "vlen", "float(vector v)", maths::length),
-    Builtin::new(13, "vectoyaw", "float(vector v)", maths::vector_to_yaw),
+    pure!(12, "vlen", "float(vector v)", Pure::Measure(maths::length)),
+    pure!(13, "vectoyaw", "float(vector v)", Pure::Measure(maths::vector_to_yaw)),
     Builtin::new(14, "spawn", "entity()", entities::spawn),
     Builtin::new(15, "remove", "void(entity e)", entities::remove),
     Builtin::new(16, "traceline", "void(vector start, vector end, float mode, entity ignore)", movement::trace_line),
@@ -41,19 +52,19 @@ pub const QUAKESPASM: &[Builtin] = &[
     Builtin::new(32, "walkmove", "float(float yaw, float distance)", movement::walk_move),
     Builtin::new(34, "droptofloor", "float()", movement::drop_to_floor),
     Builtin::new(35, "lightstyle", "void(float style, string pattern)", effects::light_style),
-    Builtin::new(36, "rint", "float(float f)", maths::round),
-    Builtin::new(37, "floor", "float(float f)", maths::floor),
-    Builtin::new(38, "ceil", "float(float f)", maths::ceiling),
+    pure!(36, "rint", "float(float f)", Pure::Float(maths::round)),
+    pure!(37, "floor", "float(float f)", Pure::Float(f32::floor)),
+    pure!(38, "ceil", "float(float f)", Pure::Float(f32::ceil)),
     Builtin::new(40, "checkbottom", "float(entity e)", movement::check_bottom),
     Builtin::new(41, "pointcontents", "float(vector point)", movement::point_contents),
-    Builtin::new(43, "fabs", "float(float f)", maths::absolute),
+    pure!(43, "fabs", "float(float f)", Pure::Float(f32::abs)),
     Builtin::new(44, "aim", "vector(entity shooter, float speed)", movement::aim),
     Builtin::new(45, "cvar", "float(string name)", console::cvar),
     Builtin::new(46, "localcmd", "void(string text)", console::server_command),
     Builtin::new(47, "nextent", "entity(entity after)", entities::next),
     Builtin::new(48, "particle", "void(vector origin, vector direction, float colour, float count)", effects::particle),
     Builtin::new(49, "ChangeYaw", "void()", movement::change_yaw),
-    Builtin::new(51, "vectoangles", "vector(vector v)", maths::vector_to_angles),
+    pure!(51, "vectoangles", "vector(vector v)", Pure::Vector(maths::vector_to_angles)),
     Builtin::new(52, "WriteByte", "void(float to, float f)", messages::byte),
     Builtin::new(53, "WriteChar", "void(float to, float f)", messages::byte),
     Builtin::new(54, "WriteShort", "void(float to, float f)", messages::short),

@@ -21,6 +21,7 @@ mod value;
 pub use entities::Entities;
 pub use error::{Fault, LoadError};
 pub use glam::Vec3;
+pub use interpreter::Pure;
 pub use machine::{Exit, Limits, Vm};
 pub use opcode::{Opcode, Operand};
 pub use program::{Body, Definition, FunctionInfo, Program, Statement};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::entities::Entities;
 use crate::error::Fault;
 use crate::globals::Globals;
-use crate::interpreter::{self, State, Stop};
+use crate::interpreter::{self, Pure, State, Stop};
 use crate::opcode::Operand;
 use crate::program::Program;
 use crate::stack::{Frame, Stack};
@@ -162,6 +162,11 @@ impl Vm {
         self.state.argument_count = count.min(8) as u16;
     }
 
+    /// Calls a pure builtin on the argument that is in place.
+    pub fn apply(&mut self, pure: Pure) {
+        pure.apply(self.globals.window());
+    }
+
     /// How many statements have run. Fused instructions count as the statements that they stand for.
     pub fn statements_run(&self) -> u64 {
         self.executed() as u64
@@ -283,11 +288,12 @@ impl Vm {
         if self.entries.is_empty() {
             return Ok(Exit::Returned);
         }
-        let stop = interpreter::run::<STEPPING>(
-            &self.program.code,
-            self.globals.window(),
-            &mut self.state,
-        );
+        let go = if STEPPING {
+            interpreter::step
+        } else {
+            interpreter::run
+        };
+        let stop = go(&self.program.code, self.globals.window(), &mut self.state);
         self.between_statements = STEPPING && stop == Stop::Paused;
         match stop {
             Stop::Builtin => Ok(Exit::Builtin(self.state.builtin)),
@@ -338,7 +344,7 @@ impl Vm {
         match stop {
             Stop::CallDepth => Fault::CallDepth(self.limits.call_depth),
             Stop::LocalsOverflow => Fault::LocalsOverflow(self.limits.local_words),
-            Stop::OutOfFuel if self.executed() > self.entry_end => {
+            Stop::OutOfFuel if self.executed() >= self.entry_end => {
                 Fault::Runaway(self.entry_limit as u64)
             }
             Stop::OutOfFuel => Fault::Budget(self.budget),

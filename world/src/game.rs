@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use qcvm_vm::{Body, FunctionInfo, Program};
+use qcvm_vm::{Body, Function, FunctionInfo, Program, Pure};
 
 use crate::assets::{Assets, EntityOverride};
 use crate::bindings::Bindings;
@@ -27,6 +27,7 @@ pub struct Builtin {
     /// Another number that it has when the function also has its name. Engines disagree on
     /// some numbers.
     also_numbered: Option<u32>,
+    pure: Option<Pure>,
 }
 
 impl Builtin {
@@ -43,6 +44,7 @@ impl Builtin {
             signature,
             run,
             also_numbered: None,
+            pure: None,
         }
     }
 
@@ -50,6 +52,14 @@ impl Builtin {
     pub const fn or_named_with(self, number: u32) -> Self {
         Self {
             also_numbered: Some(number),
+            ..self
+        }
+    }
+
+    /// Says that `run` does nothing but apply this function, so that the machine can do so itself.
+    pub const fn same_as(self, pure: Pure) -> Self {
+        Self {
+            pure: Some(pure),
             ..self
         }
     }
@@ -89,8 +99,14 @@ impl Game {
             }
             .map(|&&builtin| builtin)
         };
+        let builtins: Vec<_> = program.functions().iter().map(bind).collect();
+        for (function, builtin) in (0..).map(Function).zip(&builtins) {
+            if let Some(pure) = builtin.and_then(|builtin| builtin.pure) {
+                program.bind_pure(function, pure);
+            }
+        }
         Self {
-            builtins: program.functions().iter().map(bind).collect(),
+            builtins,
             bindings: Bindings::new(&mut program),
             program: Arc::new(program),
             assets: Assets::new(files),
@@ -117,7 +133,7 @@ impl Game {
     }
 
     /// The builtin that a function of the program is bound to, if any.
-    pub fn builtin(&self, function: qcvm_vm::Function) -> Option<&Builtin> {
+    pub fn builtin(&self, function: Function) -> Option<&Builtin> {
         self.builtins.get(function.index())?.as_ref()
     }
 }

@@ -2,10 +2,7 @@
 //! most often, which are dispatched once instead of once each.
 
 use super::Stop;
-use super::lower::Slot;
-use super::operations::{Flow, Registers};
-
-pub(super) const LONGEST_FUSION: usize = 4;
+use super::control::{Flow, Handler, Registers, handler};
 
 /// One statement of a fused instruction.
 #[derive(Clone, Copy)]
@@ -22,6 +19,32 @@ macro_rules! is_chained {
     (chained) => {
         true
     };
+}
+
+/// The handler that runs these statements and goes on to whatever follows them.
+macro_rules! chain {
+    ($name:ident = $($part:ident $(($chained:ident))?),+) => {{
+        handler! {
+            #[allow(non_snake_case)]
+            fn $name(registers) {
+                // One check covers each statement's slot and that of the next instruction.
+                if registers.rest.len() <= [$(Instruction::$part),+].len() {
+                    return registers.pause();
+                }
+                $({
+                    const NUMBER: u8 = Instruction::$part as u8;
+                    let slot = &registers.rest[0];
+                    match registers.perform::<NUMBER, { is_chained!($($chained)?) }>(slot) {
+                        Ok(Flow::Onward) => registers.rest = &registers.rest[1..],
+                        Ok(flow) => return registers.follow(flow),
+                        Err(stop) => return registers.fail(stop),
+                    }
+                })+
+                registers.proceed()
+            }
+        }
+        $name
+    }};
 }
 
 macro_rules! instruction_set {
@@ -51,66 +74,16 @@ macro_rules! instruction_set {
                 }
             }
 
+            pub(super) fn handler(self) -> Handler {
+                match self {
+                    $(Self::$single => chain!($single = $single),)*
+                    $(Self::$fused => chain!($fused = $($part $(($chained))?),+),)*
+                }
+            }
+
             /// The single instruction with this number. Only an integer can be a const parameter.
             pub(super) const fn single(number: u8) -> Self {
                 [$(Self::$single),*][number as usize]
-            }
-        }
-
-        /// The loop. Its jumps are spelled out, since the compiler does not find them by itself
-        /// if each instruction returns a value to be told apart again.
-        #[inline(always)]
-        pub(super) fn dispatch<const STEPPING: bool>(slots: &[Slot], registers: &mut Registers<'_>) -> Stop {
-            let mut stepped = false;
-            'dispatch: loop {
-                if STEPPING && std::mem::replace(&mut stepped, true) {
-                    return Stop::Paused;
-                }
-                let at = registers.next as usize;
-                let Some(window) = slots.get(at..at + LONGEST_FUSION) else {
-                    return Stop::PastEnd;
-                };
-                let (function, argument_count) = 'call: {
-                    let result = 'leave: {
-                        match if STEPPING { window[0].single } else { window[0].fused } {
-                            $(Instruction::$single => {
-                                const NUMBER: u8 = Instruction::$single as u8;
-                                let flow = registers.perform::<NUMBER, false>(&window[0]);
-                                if let Err(stop) = registers.finish(flow) {
-                                    return stop;
-                                }
-                            })*
-                            $(Instruction::$fused => {
-                                let mut _place = 0;
-                                $({
-                                    const NUMBER: u8 = Instruction::$part as u8;
-                                    const CHAINED: bool = is_chained!($($chained)?);
-                                    match registers.perform::<NUMBER, CHAINED>(&window[_place]) {
-                                        Ok(Flow::Onward) => {}
-                                        Ok(Flow::Jumped) => continue 'dispatch,
-                                        Ok(Flow::Call { function, argument_count }) => {
-                                            break 'call (function, argument_count);
-                                        }
-                                        Ok(Flow::Return { result }) => break 'leave result,
-                                        Err(stop) => {
-                                            std::hint::cold_path();
-                                            return stop;
-                                        }
-                                    }
-                                    _place += 1;
-                                })+
-                            })*
-                        }
-                        continue 'dispatch;
-                    };
-                    match registers.leave(result.into()) {
-                        Ok(()) => continue 'dispatch,
-                        Err(stop) => return stop,
-                    }
-                };
-                if let Err(stop) = registers.call(function, argument_count) {
-                    return stop;
-                }
             }
         }
     };
@@ -144,13 +117,18 @@ instruction_set! {
         Copy, CopyVector, Load, LoadVector, Address, Store, StoreVector,
         If, IfNot, Goto, IfBack, IfNotBack, GotoBack, Call, Return, State, PastEnd,
     }
-    // Each test with its branch, each sum with its assignment, and then the runs that saved the
-    // most dispatches in fights under id1, the re-release, Copper and Arcane Dimensions.
+    // Each test with its branch, each sum with its assignment or the next sum, and then the runs
+    // that saved the most dispatches in fights under id1, the re-release, Copper and Arcane
+    // Dimensions.
     fusions {
         AddAddressIntoStore = [Add, Address, Store(chained)],
+        AddGotoBack = [Add, GotoBack],
+        AddIntoAdd = [Add, Add(chained)],
+        AddIntoBitAnd = [Add, BitAnd(chained)],
         AddIntoCopy = [Add, Copy(chained)],
         AddIntoMultiplyAdd = [Add, Multiply(chained), Add],
         AddReturn = [Add, Return],
+        AddVectorCopyVector = [AddVector, CopyVector],
         AddressAddStore = [Address, Add, Store],
         AddressIntoStore = [Address, Store(chained)],
         AddressIntoStoreGoto = [Address, Store(chained), Goto],
@@ -159,17 +137,20 @@ instruction_set! {
         AndIntoIfNot = [And, IfNot(chained)],
         AtLeastIntoIfNot = [AtLeast, IfNot(chained)],
         AtMostIntoIfNot = [AtMost, IfNot(chained)],
+        BitAndIntoAdd = [BitAnd, Add(chained)],
         BitAndIntoCopy = [BitAnd, Copy(chained)],
         BitAndIntoIfNot = [BitAnd, IfNot(chained)],
+        BitOrAddressIntoStore = [BitOr, Address, Store(chained)],
         CopyCall = [Copy, Call],
         CopyCopy = [Copy, Copy],
         CopyCopyCall = [Copy, Copy, Call],
         CopyCopyCopyCall = [Copy, Copy, Copy, Call],
         CopyCopyCopyReturn = [Copy, Copy, Copy, Return],
+        CopyGoto = [Copy, Goto],
         CopyIf = [Copy, If],
         CopyIntoIf = [Copy, If(chained)],
-        CopyIntoIfReturn = [Copy, If(chained), Return],
         CopyIntoIfNot = [Copy, IfNot(chained)],
+        CopyIntoIfReturn = [Copy, If(chained), Return],
         CopyIntoLessGreater = [Copy, Less(chained), Greater],
         CopyIntoLessIntoIfNot = [Copy, Less(chained), IfNot(chained)],
         CopyLoad = [Copy, Load],
@@ -182,6 +163,7 @@ instruction_set! {
         DifferIntoIfNot = [Differ, IfNot(chained)],
         DifferStringIntoIfNot = [DifferString, IfNot(chained)],
         DifferWordIntoIfNot = [DifferWord, IfNot(chained)],
+        DotIntoLessIntoIfNot = [Dot, Less(chained), IfNot(chained)],
         EqualAndLoadIntoDiffer = [Equal, And, Load, Differ(chained)],
         EqualEqualWordOr = [Equal, EqualWord, Or],
         EqualIntoIfNot = [Equal, IfNot(chained)],
@@ -193,6 +175,10 @@ instruction_set! {
         LessIntoIfNot = [Less, IfNot(chained)],
         LessIntoIfNotReturn = [Less, IfNot(chained), Return],
         LoadAddLessIntoIfNot = [Load, Add, Less, IfNot(chained)],
+        LoadCall = [Load, Call],
+        LoadGreaterIntoIfNot = [Load, Greater, IfNot(chained)],
+        LoadGreaterLoad = [Load, Greater, Load],
+        LoadIntoAdd = [Load, Add(chained)],
         LoadIntoAtLeast = [Load, AtLeast(chained)],
         LoadIntoAtLeastIntoIfNot = [Load, AtLeast(chained), IfNot(chained)],
         LoadIntoAtMostIntoIfNot = [Load, AtMost(chained), IfNot(chained)],
@@ -201,41 +187,47 @@ instruction_set! {
         LoadIntoBitAndIntoIf = [Load, BitAnd(chained), If(chained)],
         LoadIntoBitAndIntoIfNot = [Load, BitAnd(chained), IfNot(chained)],
         LoadIntoBitOr = [Load, BitOr(chained)],
-        LoadCall = [Load, Call],
         LoadIntoCopy = [Load, Copy(chained)],
+        LoadIntoCopyGotoBack = [Load, Copy(chained), GotoBack],
         LoadIntoDifferIntoIfNot = [Load, Differ(chained), IfNot(chained)],
         LoadIntoDifferStringIntoIfNot = [Load, DifferString(chained), IfNot(chained)],
         LoadIntoEqual = [Load, Equal(chained)],
         LoadIntoEqualIntoIfNot = [Load, Equal(chained), IfNot(chained)],
         LoadIntoEqualString = [Load, EqualString(chained)],
-        LoadGreaterIntoIfNot = [Load, Greater, IfNot(chained)],
-        LoadGreaterLoad = [Load, Greater, Load],
         LoadIntoGreater = [Load, Greater(chained)],
         LoadIntoGreaterAndIntoIfNot = [Load, Greater(chained), And, IfNot(chained)],
         LoadIntoGreaterIntoIfNot = [Load, Greater(chained), IfNot(chained)],
         LoadIntoIf = [Load, If(chained)],
         LoadIntoIfNot = [Load, IfNot(chained)],
-        LoadLessIntoIfNot = [Load, Less, IfNot(chained)],
         LoadIntoLess = [Load, Less(chained)],
         LoadIntoLessAndIntoIfNot = [Load, Less(chained), And, IfNot(chained)],
         LoadIntoLessIntoIfNot = [Load, Less(chained), IfNot(chained)],
+        LoadIntoLoad = [Load, Load(chained)],
+        LoadIntoSubtract = [Load, Subtract(chained)],
+        LoadLessIntoIfNot = [Load, Less, IfNot(chained)],
         LoadLoad = [Load, Load],
         LoadVectorCall = [LoadVector, Call],
         LoadVectorEqualVectorIntoIfNot = [LoadVector, EqualVector, IfNot(chained)],
         LoadVectorLoadVectorAddVector = [LoadVector, LoadVector, AddVector],
         LoadVectorLoadVectorAddVectorCall = [LoadVector, LoadVector, AddVector, Call],
         LoadVectorLoadVectorSubtractVectorCall = [LoadVector, LoadVector, SubtractVector, Call],
+        LoadVectorSubtractVector = [LoadVector, SubtractVector],
+        MultiplyIntoAdd = [Multiply, Add(chained)],
+        MultiplyIntoAddIntoBitAnd = [Multiply, Add(chained), BitAnd(chained)],
         MultiplyIntoCopy = [Multiply, Copy(chained)],
         NotAndIntoIfNot = [Not, And, IfNot(chained)],
         NotIntoIfNot = [Not, IfNot(chained)],
         NotStringIntoIfNot = [NotString, IfNot(chained)],
         NotWordIntoIfNot = [NotWord, IfNot(chained)],
         OrIntoIfNot = [Or, IfNot(chained)],
+        ScaleFirstAddVector = [ScaleFirst, AddVector],
         StateCall = [State, Call],
         StateCopyCall = [State, Copy, Call],
         StateReturn = [State, Return],
+        SubtractAddressIntoStore = [Subtract, Address, Store(chained)],
         SubtractAtLeastLoadIntoBitAnd = [Subtract, AtLeast, Load, BitAnd(chained)],
         SubtractIntoCopy = [Subtract, Copy(chained)],
         SubtractVectorCall = [SubtractVector, Call],
+        SubtractVectorCopyVector = [SubtractVector, CopyVector],
     }
 }

@@ -4,16 +4,18 @@
 //! first statement and reads its other operands from the slots that follow, so a jump into the
 //! middle of one just runs what is left, and no index ever needs translating.
 
-use super::instructions::{Instruction, LONGEST_FUSION};
+use super::STRETCH;
+use super::control::{Handler, Pure};
+use super::instructions::Instruction;
 use crate::opcode::{Opcode, Operand};
 use crate::program::{Body, FunctionInfo, Program, Statement};
 use crate::value::{Entity, Field, Function, Global, Type};
 
 #[derive(Clone, Copy, Debug)]
-#[repr(C, align(8))]
+
 pub(super) struct Slot {
     /// The longest instruction that starts here.
-    pub(super) fused: Instruction,
+    pub(super) fused: Handler,
     /// This statement alone.
     pub(super) single: Instruction,
     pub(super) a: u16,
@@ -30,6 +32,7 @@ pub(crate) struct Callee {
     pub(crate) locals_count: u16,
     /// A bit for each global in which the caller leaves a word of the parameters.
     pub(crate) argument_words: u32,
+    pub(super) pure: Option<Pure>,
 }
 
 /// What `STATE` reads and writes.
@@ -55,13 +58,13 @@ impl Code {
         let statements = program.statements();
         let mut slots: Vec<Slot> = statements.iter().map(slot).collect();
         let past_end = Slot {
-            fused: Instruction::PastEnd,
+            fused: Instruction::PastEnd.handler(),
             single: Instruction::PastEnd,
             a: 0,
             b: 0,
             c: 0,
         };
-        slots.extend([past_end; LONGEST_FUSION]);
+        slots.extend([past_end; STRETCH]);
         let fusions = Instruction::fusions_by_first();
         for index in 0..statements.len() {
             let fits = |fused: &&Instruction| {
@@ -71,7 +74,7 @@ impl Code {
                 })
             };
             if let Some(&fused) = fusions[slots[index].single as usize].iter().find(fits) {
-                slots[index].fused = fused;
+                slots[index].fused = fused.handler();
             }
         }
         Self {
@@ -90,6 +93,12 @@ impl Code {
     pub(crate) fn callee(&self, function: Function) -> Option<&Callee> {
         self.callees.get(function.index().wrapping_sub(1))
     }
+
+    pub(crate) fn bind_pure(&mut self, function: Function, pure: Pure) {
+        if let Some(callee) = self.callees.get_mut(function.index().wrapping_sub(1)) {
+            callee.pure = Some(pure);
+        }
+    }
 }
 
 impl Callee {
@@ -105,6 +114,7 @@ impl Callee {
             locals_start: function.locals.start as u16,
             locals_count: u16::try_from(function.locals.len()).unwrap_or(u16::MAX),
             argument_words: function.parameters.iter().enumerate().map(words).sum(),
+            pure: None,
         }
     }
 
@@ -154,7 +164,7 @@ fn slot(statement: &Statement) -> Slot {
         };
     }
     Slot {
-        fused: single,
+        fused: single.handler(),
         single,
         a,
         b,

@@ -1,9 +1,14 @@
-//! The interpreter: one loop, compiled once to run fused instructions and once to step.
+//! The interpreter.
 //!
 //! `operations` says what each statement does, `instructions` which runs of them are dispatched as
 //! one, and `lower` turns a program into those. A fused instruction calls the same operations as
 //! its statements would, so the two cannot disagree.
+//!
+//! Each instruction is a function that ends by calling the next, which an optimising build turns
+//! into a jump. Nothing relies on that: a chain of them sees only a short stretch of the program,
+//! and stops at its end or after a short spell, so even unoptimised it takes little stack.
 
+mod control;
 mod instructions;
 mod lower;
 mod operations;
@@ -13,9 +18,13 @@ use crate::globals::Window;
 use crate::stack::Stack;
 use crate::strings::Strings;
 use crate::value::Function;
-
+pub use control::Pure;
 pub(crate) use lower::{Callee, Code};
-use operations::Registers;
+
+/// How many slots a chain of instructions sees from each place that it goes back, calls or returns to.
+const STRETCH: usize = 256;
+/// After this many statements, a chain stops the next time that it goes back, calls or returns.
+const SPELL: i64 = 256;
 
 /// Everything but the globals that running changes.
 #[derive(Clone, Debug)]
@@ -23,9 +32,9 @@ pub(crate) struct State {
     pub(crate) entities: Entities,
     pub(crate) strings: Strings,
     pub(crate) stack: Stack,
-    /// The statement to run next.
+    /// The statement to run next. While a chain runs, it is the end of that chain's stretch.
     pub(crate) next: u32,
-    /// How many more statements may run. It is checked only where control may loop or leave.
+    /// How many more statements may run. While a chain runs, it is less that chain's spell.
     pub(crate) fuel: i64,
     /// The depth at which a return goes back to the host.
     pub(crate) floor: usize,
@@ -34,7 +43,7 @@ pub(crate) struct State {
     pub(crate) builtin: Function,
 }
 
-/// Why the loop ended.
+/// Why running ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stop {
     Returned,
@@ -50,14 +59,37 @@ pub(crate) enum Stop {
     PastEnd,
 }
 
+/// Runs until something other than a pause. The last of the fuel is spent a statement at a time,
+/// so a runaway program stops at the same place whether it is run or stepped.
+#[inline(always)]
+pub(crate) fn run(code: &Code, globals: &mut Window, state: &mut State) -> Stop {
+    loop {
+        let at = state.next as usize;
+        let stop = match code.slots.get(at..at + STRETCH) {
+            Some(stretch) if state.fuel > SPELL + STRETCH as i64 => {
+                state.next += STRETCH as u32;
+                state.fuel -= SPELL;
+                (stretch[0].fused)(stretch, globals, state, code, SPELL - STRETCH as i64)
+            }
+            _ => step(code, globals, state),
+        };
+        if stop != Stop::Paused {
+            return stop;
+        }
+    }
+}
+
+/// Runs one statement: a chain with a stretch too short for any more, and no spell.
 #[inline(never)]
-pub(crate) fn run<const STEPPING: bool>(
-    code: &Code,
-    globals: &mut Window,
-    state: &mut State,
-) -> Stop {
-    let mut registers = Registers::resume(code, globals, state);
-    let stop = instructions::dispatch::<STEPPING>(&code.slots, &mut registers);
-    registers.suspend();
-    stop
+pub(crate) fn step(code: &Code, globals: &mut Window, state: &mut State) -> Stop {
+    let at = state.next as usize;
+    let Some(stretch) = code.slots.get(at..at + 2) else {
+        return Stop::PastEnd;
+    };
+    if state.fuel <= 0 {
+        state.next += 1;
+        return Stop::OutOfFuel;
+    }
+    state.next += 2;
+    stretch[0].single.handler()(stretch, globals, state, code, -2)
 }

@@ -5,64 +5,19 @@
 
 use glam::Vec3;
 
+use super::Stop;
+use super::control::{Flow, Registers};
 use super::instructions::Instruction;
 use super::lower::{Code, Slot};
-use super::{State, Stop};
 use crate::entities::Entities;
 use crate::globals::Window;
 use crate::strings::difference;
-use crate::value::{Entity, Field, Function, Global, StringId, Value, truncate};
+use crate::value::{Entity, Field, StringId, Value, truncate};
 
 /// Seconds from one frame function to the next.
 const FRAME_INTERVAL: f64 = 0.1;
 
-/// What follows a statement. Calls and returns are long, so the fused instructions that end in one
-/// share a single copy of each.
-#[derive(Clone, Copy)]
-pub(super) enum Flow {
-    Onward,
-    Jumped,
-    Call {
-        function: Function,
-        argument_count: u16,
-    },
-    Return {
-        result: u16,
-    },
-}
-
-/// The loop's working state, which the compiler keeps in machine registers.
-pub(super) struct Registers<'a> {
-    code: &'a Code,
-    globals: &'a mut Window,
-    state: &'a mut State,
-    pub(super) next: u32,
-    /// The index that straight-line code could reach before the fuel ran out. Only jumps move it,
-    /// so statements are counted exactly without being counted one by one.
-    reach: i64,
-    /// The last one-word result.
-    result: u32,
-}
-
-impl<'a> Registers<'a> {
-    #[inline(always)]
-    pub(super) fn resume(code: &'a Code, globals: &'a mut Window, state: &'a mut State) -> Self {
-        Self {
-            next: state.next,
-            reach: state.fuel + i64::from(state.next),
-            result: 0,
-            code,
-            globals,
-            state,
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn suspend(self) {
-        self.state.next = self.next;
-        self.state.fuel = self.reach - i64::from(self.next);
-    }
-
+impl Registers<'_> {
     /// Runs the statement in `slot`, whose single instruction is number `NUMBER`.
     #[inline(always)]
     pub(super) fn perform<const NUMBER: u8, const CHAINED: bool>(
@@ -75,7 +30,7 @@ impl<'a> Registers<'a> {
             usize::from(slot.b),
             usize::from(slot.c),
         );
-        self.next += 1;
+
         // Reads that an instruction does not use are optimised away.
         let main = if CHAINED {
             self.result
@@ -134,20 +89,15 @@ impl<'a> Registers<'a> {
             StoreVector => self.store(if CHAINED { main } else { second }, self.vector(a))?,
 
             // These test bits, so negative zero is true.
-            If if main != 0 => return self.skip(slot.c),
-            IfNot if main == 0 => return self.skip(slot.c),
-            IfBack if main != 0 => return self.go_back(slot.c),
-            IfNotBack if main == 0 => return self.go_back(slot.c),
+            If if main != 0 => return Ok(Flow::Skip(slot.c)),
+            IfNot if main == 0 => return Ok(Flow::Skip(slot.c)),
+            IfBack if main != 0 => return Ok(Flow::Back(slot.c)),
+            IfNotBack if main == 0 => return Ok(Flow::Back(slot.c)),
             If | IfNot | IfBack | IfNotBack => {}
-            Goto => return self.skip(slot.c),
-            GotoBack => return self.go_back(slot.c),
-            Call => {
-                return Ok(Flow::Call {
-                    function: Function(main),
-                    argument_count: slot.b,
-                });
-            }
-            Return => return Ok(Flow::Return { result: slot.a }),
+            Goto => return Ok(Flow::Skip(slot.c)),
+            GotoBack => return Ok(Flow::Back(slot.c)),
+            Call => return Ok(Flow::Call),
+            Return => return Ok(Flow::Return),
             State => set_frame(
                 self.code,
                 self.globals,
@@ -158,19 +108,6 @@ impl<'a> Registers<'a> {
             _ => return Err(Stop::PastEnd),
         }
         Ok(Flow::Onward)
-    }
-
-    /// Makes the call or the return that a statement has asked for, if any.
-    #[inline(always)]
-    pub(super) fn finish(&mut self, flow: Result<Flow, Stop>) -> Result<(), Stop> {
-        match flow.inspect_err(|_| std::hint::cold_path())? {
-            Flow::Onward | Flow::Jumped => Ok(()),
-            Flow::Call {
-                function,
-                argument_count,
-            } => self.call(function, argument_count),
-            Flow::Return { result } => self.leave(result.into()),
-        }
     }
 
     #[inline(always)]
@@ -215,7 +152,7 @@ impl<'a> Registers<'a> {
     }
 
     #[inline(always)]
-    fn copy_vector(&mut self, target: usize, source: usize) {
+    pub(super) fn copy_vector(&mut self, target: usize, source: usize) {
         for axis in 0..3 {
             self.globals[target + axis] = self.globals[source + axis];
         }
@@ -248,69 +185,9 @@ impl<'a> Registers<'a> {
             .store(entity, field, value)
             .ok_or(Stop::BadOperand)
     }
-
-    #[inline(always)]
-    fn check_fuel(&self) -> Result<(), Stop> {
-        if self.reach < i64::from(self.next) {
-            return Err(Stop::OutOfFuel);
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn go_to(&mut self, target: u32) {
-        self.reach += i64::from(target) - i64::from(self.next);
-        self.next = target;
-    }
-
-    /// Going forwards cannot loop, so the fuel need not be checked.
-    #[inline(always)]
-    fn skip(&mut self, statements: u16) -> Result<Flow, Stop> {
-        self.reach += i64::from(statements);
-        self.next += u32::from(statements);
-        Ok(Flow::Jumped)
-    }
-
-    #[inline(always)]
-    fn go_back(&mut self, statements: u16) -> Result<Flow, Stop> {
-        self.check_fuel()?;
-        self.reach -= i64::from(statements);
-        self.next -= u32::from(statements);
-        Ok(Flow::Jumped)
-    }
-
-    #[inline(always)]
-    pub(super) fn call(&mut self, function: Function, argument_count: u16) -> Result<(), Stop> {
-        self.check_fuel()?;
-        let callee = self.code.callee(function).ok_or(Stop::BadOperand)?;
-        if callee.is_builtin() {
-            self.state.builtin = function;
-            self.state.argument_count = argument_count;
-            return Err(Stop::Builtin);
-        }
-        self.state
-            .stack
-            .push(self.globals, function, callee, self.next)?;
-        self.go_to(callee.first_statement);
-        Ok(())
-    }
-
-    /// A return copies three words whatever its type.
-    #[inline(always)]
-    pub(super) fn leave(&mut self, result: usize) -> Result<(), Stop> {
-        self.check_fuel()?;
-        self.copy_vector(Global::<Vec3>::RESULT.offset() as usize, result);
-        let return_to = self.state.stack.pop(self.globals).ok_or(Stop::PastEnd)?;
-        self.go_to(return_to);
-        if self.state.stack.depth == self.state.floor {
-            return Err(Stop::Returned);
-        }
-        Ok(())
-    }
 }
 
-/// Kept out of the loop, whose every entry would otherwise load the offsets that it needs.
-#[inline(never)]
+#[inline(always)]
 fn set_frame(
     code: &Code,
     globals: &Window,

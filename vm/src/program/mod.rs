@@ -13,7 +13,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use crate::error::LoadError;
-use crate::interpreter::Code;
+use crate::interpreter::{Code, Pure};
 use crate::opcode::{Opcode, Operand};
 use crate::value::{Field, Function, Global, Type, Value};
 
@@ -187,6 +187,12 @@ impl Program {
     /// The source line of a statement, if a line table was loaded and knows it.
     pub fn line(&self, statement: usize) -> Option<u32> {
         self.lines.get(statement).copied().filter(|&line| line > 0)
+    }
+
+    /// Lets the machine call a builtin by itself when it sees fit. When it does return
+    /// [`crate::Exit::Builtin`] for it, the host calls [`crate::Vm::apply`].
+    pub fn bind_pure(&mut self, builtin: Function, pure: Pure) {
+        self.code.bind_pure(builtin, pure);
     }
 
     /// Adds a nameless global, for a host that needs one which the program does not declare.

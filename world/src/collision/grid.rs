@@ -4,13 +4,14 @@
 //! Each cell's tree is good for some way around the cell too, so a short trace can use the cell
 //! that its middle is in. Longer traces use coarser grids. The answer is exactly the whole tree's:
 //! every point that a trace computes lies between its ends, and so on the same side of each
-//! dropped plane as they do.
+//! dropped plane as they do. Planes between leaves of the same contents are dropped too. That
+//! matters only to a trace that starts in solid, which gives up at such a plane, so those are done
+//! again with the whole tree.
 
 use glam::{Vec3, Vec3A};
 
 use super::hull::{Node, Plane};
 use super::{Bounds, ROUNDER};
-use crate::kinds::Contents;
 
 const SMALLEST_CELL: f32 = 64.0;
 /// Larger levels get larger cells.
@@ -148,8 +149,8 @@ impl Pruner<'_> {
                 continue;
             }
             let children = node.children.map(|side| self.prune(side, centre, radius));
-            // A plane between two solid leaves must stay: a trace that starts in solid gives up there.
-            if children[0] == children[1] && children[0] < 0 && children[0] != Contents::SOLID.0 {
+
+            if children[0] == children[1] && children[0] < 0 {
                 return children[0];
             }
             if children != node.children {

@@ -95,11 +95,14 @@ impl Brush {
         let offset = HULL_CORNERS[size] - mover.min + origin;
         let grid = self.hulls.grid(size, self.roots[size]);
         let shortcut = grid.and_then(|grid| grid.root_along(start - offset, end - offset));
-        let hull = Hull {
-            nodes: &self.hulls.nodes,
-            root: shortcut.unwrap_or(self.roots[size]),
-        };
-        clip(hull, offset, start, end, trace);
+        let (nodes, mut root) = (&self.hulls.nodes, shortcut.unwrap_or(self.roots[size]));
+        loop {
+            clip(Hull { nodes, root }, offset, start, end, trace);
+            if !trace.start_solid || root == self.roots[size] {
+                return;
+            }
+            (root, *trace) = (self.roots[size], Trace::towards(end.into()));
+        }
     }
 }
 
