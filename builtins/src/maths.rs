@@ -21,7 +21,8 @@ pub(crate) fn random(world: &mut World) -> Result {
     give(world, draw as f32 / 32767.0)
 }
 
-pub(crate) fn normalize(vector: Vec3) -> Vec3 {
+pub(crate) fn normalize(x: f32, y: f32, z: f32) -> Vec3 {
+    let vector = Vec3::new(x, y, z);
     let length = math::precise_length(vector);
     if length == 0.0 {
         Vec3::ZERO
@@ -30,8 +31,8 @@ pub(crate) fn normalize(vector: Vec3) -> Vec3 {
     }
 }
 
-pub(crate) fn length(vector: Vec3) -> f32 {
-    math::precise_length(vector) as f32
+pub(crate) fn length(x: f32, y: f32, z: f32) -> f32 {
+    math::precise_length(Vec3::new(x, y, z)) as f32
 }
 
 /// In whole degrees from 0 to 359, cut towards zero.
@@ -44,20 +45,16 @@ fn bearing(across: f32, along: f32) -> f32 {
     }
 }
 
-fn is_upright(vector: Vec3) -> bool {
-    vector.x == 0.0 && vector.y == 0.0
+fn is_upright(x: f32, y: f32) -> bool {
+    x == 0.0 && y == 0.0
 }
 
-pub(crate) fn vector_to_yaw(vector: Vec3) -> f32 {
-    if is_upright(vector) {
-        0.0
-    } else {
-        bearing(vector.y, vector.x)
-    }
+pub(crate) fn vector_to_yaw(x: f32, y: f32, _: f32) -> f32 {
+    if is_upright(x, y) { 0.0 } else { bearing(y, x) }
 }
 
-pub(crate) fn vector_to_angles(vector @ Vec3 { x, y, z }: Vec3) -> Vec3 {
-    if is_upright(vector) {
+pub(crate) fn vector_to_angles(x: f32, y: f32, z: f32) -> Vec3 {
+    if is_upright(x, y) {
         return Vec3::new(if z > 0.0 { 90.0 } else { 270.0 }, 0.0, 0.0);
     }
     Vec3::new(bearing(z, (x * x + y * y).sqrt()), bearing(y, x), 0.0)

@@ -18,6 +18,8 @@ use crate::text;
 
 /// Enough to go back and forth through a hub, and few enough that memory stays flat.
 const KEPT_LEVELS: usize = 3;
+/// Few enough to list in a message.
+const FEW_MAPS: usize = 8;
 const MISSING_MODEL_RADIUS: f32 = 16.0;
 
 #[derive(Clone, Debug, Default)]
@@ -64,7 +66,8 @@ pub(crate) struct EntityOverride {
 
 #[derive(Debug, Default)]
 struct Kept {
-    levels: VecDeque<Arc<Level>>,
+    /// Each with whether `.ent` files were looked for.
+    levels: VecDeque<(Arc<Level>, bool)>,
     models: HashMap<Vec<u8>, Model>,
     sounds: HashMap<Vec<u8>, bool>,
 }
@@ -89,15 +92,16 @@ impl Assets {
         self.entity_override = Some(replacement);
     }
 
-    pub(crate) fn level(&self, name: &str) -> Result<Arc<Level>> {
-        if let Some(level) = self.kept().levels.iter().find(|level| level.name == name) {
+    pub(crate) fn level(&self, name: &str, external: bool) -> Result<Arc<Level>> {
+        let wanted = |kept: &&(Arc<Level>, bool)| kept.0.name == name && kept.1 == external;
+        if let Some((level, _)) = self.kept().levels.iter().find(wanted) {
             return Ok(level.clone());
         }
         // Loaded with the lock free, so that threads can load different levels at once.
-        let level = Arc::new(self.load_level(name)?);
+        let level = Arc::new(self.load_level(name, external)?);
         let levels = &mut self.kept().levels;
         levels.truncate(KEPT_LEVELS - 1);
-        levels.push_front(level.clone());
+        levels.push_front((level.clone(), external));
         Ok(level)
     }
 
@@ -127,12 +131,13 @@ impl Assets {
         self.kept.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn load_level(&self, name: &str) -> Result<Level> {
+    fn load_level(&self, name: &str, external: bool) -> Result<Level> {
         let file = self.files.find(format!("maps/{name}.bsp").as_bytes())?;
         let file = file.ok_or_else(|| self.map_not_found(name))?;
         let mut map =
             bsp::parse(&file.bytes).map_err(|problem| Error::damaged(&file.location, problem))?;
-        let (entity_text, entity_source) = self.entity_text(name, &file, map.entity_text)?;
+        let (entity_text, entity_source) =
+            self.entity_text(name, &file, map.entity_text, external)?;
         let entities = entity_text::parse(&entity_text)
             .map_err(|problem| Error::damaged(&entity_source, problem))?;
         if entities.is_empty() {
@@ -162,7 +167,13 @@ impl Assets {
     /// The user's text, or an `.ent` file that is not from a lower folder than the map, or the
     /// map's own.
     #[doc(alias = "Mod_LoadEntities")]
-    fn entity_text(&self, name: &str, map: &Found, embedded: &[u8]) -> Result<(Vec<u8>, String)> {
+    fn entity_text(
+        &self,
+        name: &str,
+        map: &Found,
+        embedded: &[u8],
+        wanted: bool,
+    ) -> Result<(Vec<u8>, String)> {
         if let Some(given) = self
             .entity_override
             .as_ref()
@@ -184,20 +195,27 @@ impl Assets {
             None => self.files.find(format!("maps/{name}.ent").as_bytes())?,
             for_this_version => for_this_version,
         };
-        Ok(match external.filter(|found| found.rank >= map.rank) {
-            Some(found) => (text::from_editor(&found.bytes).into_owned(), found.location),
-            None => (
-                embedded.to_vec(),
-                format!("the entity text of {}", map.location),
-            ),
-        })
+        Ok(
+            match external.filter(|found| wanted && found.rank >= map.rank) {
+                Some(found) => (text::from_editor(&found.bytes).into_owned(), found.location),
+                None => (
+                    embedded.to_vec(),
+                    format!("the entity text of {}", map.location),
+                ),
+            },
+        )
     }
 
     fn map_not_found(&self, name: &str) -> Error {
         let known = self.files.map_names();
         let name = text::name(name.as_bytes());
         ErrorKind::MapNotFound {
-            suggestion: text::suggestion(&name, known.iter().map(String::as_str)),
+            suggestion: match text::suggestion(&name, known.iter().map(String::as_str)) {
+                near if near.is_empty() && (1..=FEW_MAPS).contains(&known.len()) => {
+                    format!("; the game has `{}`", known.join("`, `"))
+                }
+                near => near,
+            },
             searched: self.files.places(),
             name,
         }

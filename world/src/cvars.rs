@@ -43,6 +43,7 @@ cvars! {
         AlternativeNoclip "sv_altnoclip" "1",
         RollSpeed "cl_rollspeed" "200",
         RollAngle "cl_rollangle" "2.0",
+        ExternalEntities "external_ents" "1",
     }
     others {
         "fraglimit" "0", "timelimit" "0", "samelevel" "0", "noexit" "0", "developer" "0",
@@ -52,7 +53,7 @@ cvars! {
         "saved1" "0", "saved2" "0", "saved3" "0", "saved4" "0",
         "host_framerate" "0", "host_maxfps" "72", "host_timescale" "0", "host_speeds" "0",
         "sys_ticrate" "0.05", "sys_throttle" "0.02", "serverprofile" "0", "devstats" "0",
-        "external_ents" "1", "external_vis" "1",
+
     }
 }
 

@@ -126,3 +126,23 @@ impl Trigonometry {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn remembered_sines_are_the_computed_ones() {
+        let (mut memory, mut state) = (Trigonometry::default(), 1u32);
+        for _ in 0..20_000 {
+            state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+            // Few enough angles that they recur, and enough that they evict each other.
+            let radians = (state >> 23) as f32 * if state & 1 << 22 == 0 { 0.01 } else { -0.01 };
+            let bits = |(sine, cosine): (f64, f64)| (sine.to_bits(), cosine.to_bits());
+            assert_eq!(
+                bits(memory.sine_and_cosine(radians)),
+                bits(libm::sincos(radians.into()))
+            );
+        }
+    }
+}

@@ -129,7 +129,7 @@ impl World {
             self.lookout.eyes.resize(self.entity_count(), None);
         }
         match self.lookout.eyes.get_mut(entity.index()) {
-            Some(Some((last_eye, leaf))) if *last_eye == eye => *leaf,
+            Some(Some((last_eye, leaf))) if *last_eye == eye && self.settings.shortcuts => *leaf,
             Some(memory) => memory.insert((eye, self.level.visibility.leaf_at(eye))).1,
             None => 0,
         }

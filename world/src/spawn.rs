@@ -55,7 +55,7 @@ impl World {
 
     #[doc(alias = "Host_Map_f")]
     pub(crate) fn start_afresh(&mut self, map: &str) -> Result {
-        let level = self.game.assets.level(map)?;
+        let level = self.load_level(map)?;
         self.server_flags = 0;
         self.disconnect_players();
         self.spawn_level(level)
@@ -63,7 +63,7 @@ impl World {
 
     #[doc(alias = "Host_Changelevel_f")]
     pub(crate) fn change_level(&mut self, map: &str) -> Result {
-        let level = self.game.assets.level(map)?;
+        let level = self.load_level(map)?;
         self.server_flags = truncate(self.global(global::SERVER_FLAGS));
         self.save_spawn_parms()?;
         self.spawn_level(level)
@@ -72,6 +72,12 @@ impl World {
     /// The players come back as they first entered the level.
     pub(crate) fn restart(&mut self) -> Result {
         self.spawn_level(self.level.clone())
+    }
+
+    pub(crate) fn load_level(&self, map: &str) -> Result<Arc<Level>> {
+        self.game
+            .assets
+            .level(map, self.cvars[Cvar::ExternalEntities] != 0.0)
     }
 
     /// Replaces everything that belongs to one level, leaving the world and the client slots.

@@ -153,9 +153,10 @@ impl Area {
         self.index.each_near(
             class,
             bounds,
+            except,
             #[inline(always)]
             |entity| {
-                if entity != except && self.bounds(entity).touches(bounds) {
+                if self.bounds(entity).touches(bounds) {
                     visit(entity);
                 }
             },

@@ -10,12 +10,22 @@ use qcvm_vm::Entity;
 
 use super::{Bounds, ROUNDER};
 
-const STRIPS: usize = 64;
+const STRIPS: usize = 128;
 const LAST_STRIP: Vec4 = Vec4::splat((STRIPS - 1) as f32);
 const WORDS: usize = 4;
 const BLOCK_ENTITIES: usize = WORDS * 64;
 
 type Row = [u64; WORDS];
+/// For each entity of a block, the row of all the others.
+static ALL_BUT: [Row; BLOCK_ENTITIES] = {
+    let (mut rows, mut entity) = ([[u64::MAX; WORDS]; BLOCK_ENTITIES], 0);
+    while entity < BLOCK_ENTITIES {
+        rows[entity][entity / 64] ^= 1 << (entity % 64);
+        entity += 1;
+    }
+    rows
+};
+
 /// A strip for each side: low x, low y, and then high x and high y counted from the far end.
 /// Each has [`ROUNDER`] added.
 type Sides = Vec4;
@@ -120,7 +130,13 @@ impl BoxIndex {
 
     /// Visits, in slot order, the members of a class whose boxes may touch `bounds`.
     #[inline(always)]
-    pub(super) fn each_near(&self, class: Class, bounds: &Bounds, mut visit: impl FnMut(Entity)) {
+    pub(super) fn each_near(
+        &self,
+        class: Class,
+        bounds: &Bounds,
+        except: Entity,
+        mut visit: impl FnMut(Entity),
+    ) {
         let places = self.places(Vec4::new(
             bounds.max.x,
             bounds.max.y,
@@ -134,20 +150,29 @@ impl BoxIndex {
             let rows: [&Row; 4] =
                 std::array::from_fn(|side| &block.rows[side][strips[side] % STRIPS]);
             let members = &block.classes[class as usize];
-            let found: Row = std::array::from_fn(|word| {
+            let mut found: Row = std::array::from_fn(|word| {
                 rows.iter()
                     .fold(members[word], |found, row| found & row[word])
             });
+            // A mover is always near itself.
+            if except.index() / BLOCK_ENTITIES == number {
+                let mask = &ALL_BUT[except.index() % BLOCK_ENTITIES];
+                found = std::array::from_fn(|word| found[word] & mask[word]);
+            }
             if found == [0; WORDS] {
                 continue;
             }
-            for (word, mut bits) in found.into_iter().enumerate() {
-                while bits != 0 {
-                    visit(Entity(
-                        (number * BLOCK_ENTITIES + word * 64) as u32 + bits.trailing_zeros(),
-                    ));
-                    bits &= bits - 1;
-                }
+            // One loop for all the words, since each way out of a loop is a branch to mispredict.
+            let mut occupied = (0..WORDS).fold(0u32, |mask, word| {
+                mask | u32::from(found[word] != 0) << word
+            });
+            while occupied != 0 {
+                let word = occupied.trailing_zeros() as usize % WORDS;
+                visit(Entity(
+                    (number * BLOCK_ENTITIES + word * 64) as u32 + found[word].trailing_zeros(),
+                ));
+                found[word] &= found[word] - 1;
+                occupied &= !(u32::from(found[word] == 0) << word);
             }
         }
     }

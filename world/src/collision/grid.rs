@@ -23,6 +23,7 @@ const SLACK: f32 = 0.5;
 const LARGEST_COORDINATE: f32 = 131_072.0;
 /// Building gives up after this many visits to nodes, which only a contrived map needs.
 const MOST_VISITS: usize = 1 << 23;
+const RECENT_BITS: u32 = 14;
 
 #[derive(Debug)]
 struct Tier {
@@ -62,7 +63,11 @@ impl Grid {
             cell *= 2.0;
         }
 
-        let mut pruner = Pruner { nodes, visits: 0 };
+        let mut pruner = Pruner {
+            nodes,
+            visits: 0,
+            recent: vec![-1; 1 << RECENT_BITS],
+        };
         let mut tiers: Vec<Tier> = Vec::new();
         while cell >= SMALLEST_CELL
             && total(cell) <= MOST_CELLS as u64
@@ -134,6 +139,8 @@ impl Tier {
 struct Pruner<'a> {
     nodes: &'a mut Vec<Node>,
     visits: usize,
+    /// Nodes lately added, by a hash of their contents.
+    recent: Vec<i32>,
 }
 
 impl Pruner<'_> {
@@ -154,12 +161,32 @@ impl Pruner<'_> {
                 return children[0];
             }
             if children != node.children {
-                self.nodes.push(node.with_children(children));
-                return self.nodes.len() as i32 - 1;
+                return self.add(node.with_children(children));
             }
             break;
         }
         child
+    }
+
+    /// Neighbouring cells mostly have the same trees, and sharing them keeps them in the cache.
+    fn add(&mut self, node: Node) -> i32 {
+        let mix = |hash: u32, word: u32| (hash.rotate_left(5) ^ word).wrapping_mul(0x9e37_79b1);
+        let words = [
+            node.plane.distance.to_bits(),
+            node.children[0] as u32,
+            node.children[1] as u32,
+        ];
+        let recent = &mut self.recent
+            [(words.into_iter().fold(node.plane.axis, mix) >> (32 - RECENT_BITS)) as usize];
+        if !self
+            .nodes
+            .get(*recent as usize)
+            .is_some_and(|known| known.is_same(&node))
+        {
+            *recent = self.nodes.len() as i32;
+            self.nodes.push(node);
+        }
+        *recent
     }
 }
 

@@ -79,7 +79,10 @@ impl Plane {
         let lanes: &[f32; 4] = point.as_ref();
         match lanes[..3].get(self.axis as usize) {
             Some(coordinate) => coordinate - self.distance,
-            None => self.slanted_height(point),
+            None => {
+                std::hint::cold_path();
+                self.slanted_height(point)
+            }
         }
     }
 
@@ -102,6 +105,21 @@ impl Node {
     pub(crate) fn with_children(self, children: [i32; 2]) -> Self {
         Self { children, ..self }
     }
+
+    /// By bits, since a trace reports the sign of a zero in a plane.
+    pub(super) fn is_same(&self, other: &Self) -> bool {
+        let bits = |plane: &Plane| {
+            (
+                plane
+                    .normal
+                    .extend(plane.distance)
+                    .to_array()
+                    .map(f32::to_bits),
+                plane.axis,
+            )
+        };
+        self.children == other.children && bits(&self.plane) == bits(&other.plane)
+    }
 }
 
 /// A tree whose leaves are contents.
@@ -119,11 +137,20 @@ fn between(from: &Waypoint, to: &Waypoint, share: f32) -> Waypoint {
     from + (to - from) * share
 }
 
+/// How a stretch of a trace fared in a subtree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Passage {
+    Through,
+    /// Its very start is in solid, so the plane that led there stops the trace.
+    Barred,
+    Stopped,
+}
+
 impl Hull<'_> {
     #[doc(alias = "SV_HullPointContents")]
     #[inline(always)]
     pub(super) fn contents(&self, point: Vec3A) -> Contents {
-        self.contents_under(self.root, &point.extend(0.0))
+        self.contents_at(&point.extend(0.0))
     }
 
     /// Fills in `trace`, which starts as [`Trace::towards`].
@@ -139,67 +166,65 @@ impl Hull<'_> {
     }
 
     #[inline(always)]
-    fn contents_under(&self, mut child: i32, point: &Waypoint) -> Contents {
+    fn contents_at(&self, point: &Waypoint) -> Contents {
+        let mut child = self.root;
         while let Some(node) = self.node(child) {
             child = node.children[usize::from(node.plane.height(point) < 0.0)];
         }
         Contents(child)
     }
 
-    /// Follows a stretch through a subtree, and says whether it got to its end.
+    /// Visits the leaves along a stretch, in order.
     #[doc(alias = "SV_RecursiveHullCheck")]
     #[inline(always)]
-    fn cross(&self, mut child: i32, from: &Waypoint, to: &Waypoint, trace: &mut Trace) -> bool {
+    fn cross(&self, mut child: i32, from: &Waypoint, to: &Waypoint, trace: &mut Trace) -> Passage {
         while let Some(node) = self.node(child) {
-            let (first, last) = (node.plane.height(from), node.plane.height(to));
-            // The engine splits a stretch that has a NaN at either end.
-            let in_front = first >= 0.0;
-            let stays = if in_front {
-                last >= 0.0
-            } else {
-                first < 0.0 && last < 0.0
-            };
-            if !stays {
-                return self.split(node, first, last, from, to, trace);
+            let first = node.plane.height(from);
+            // A NaN at either end splits the stretch.
+            if first >= 0.0 {
+                if node.plane.height(to) >= 0.0 {
+                    child = node.children[0];
+                    continue;
+                }
+            } else if node.plane.height(to) < 0.0 && !first.is_nan() {
+                child = node.children[1];
+                continue;
             }
-            child = node.children[usize::from(!in_front)];
+            return self.split(node, first, from, to, trace);
         }
         match Contents(child) {
-            Contents::SOLID => trace.start_solid = true,
             Contents::EMPTY => (trace.all_solid, trace.in_open) = (false, true),
+            Contents::SOLID if trace.all_solid && !trace.start_solid => trace.start_solid = true,
+            Contents::SOLID => return Passage::Barred,
             _ => (trace.all_solid, trace.in_water) = (false, true),
         }
-        true
+        Passage::Through
     }
 
-    /// Follows a stretch whose ends are on different sides of a node's plane.
+    /// Follows a stretch whose ends are on different sides of a node's plane. `first` is the height
+    /// of its start.
     fn split(
         &self,
         node: &Node,
         first: f32,
-        last: f32,
         from: &Waypoint,
         to: &Waypoint,
         trace: &mut Trace,
-    ) -> bool {
+    ) -> Passage {
         let behind = first < 0.0;
         let clearance = if behind { -CLEARANCE } else { CLEARANCE };
-        let share = (f64::from(first) - clearance) / f64::from(first - last);
+        let share = (f64::from(first) - clearance) / f64::from(first - node.plane.height(to));
         let mut share = (share as f32).clamp(0.0, 1.0);
         let mut middle = between(from, to, share);
-        let (near, far) = (
-            node.children[usize::from(behind)],
-            node.children[usize::from(!behind)],
-        );
 
-        if !self.cross(near, from, &middle, trace) {
-            return false;
+        match self.cross(node.children[usize::from(behind)], from, &middle, trace) {
+            Passage::Through => {}
+            passage => return passage,
         }
-        if self.contents_under(far, &middle) != Contents::SOLID {
-            return self.cross(far, &middle, to, trace);
-        }
-        if trace.all_solid {
-            return false;
+        match self.cross(node.children[usize::from(!behind)], &middle, to, trace) {
+            Passage::Barred if trace.all_solid => return Passage::Stopped,
+            Passage::Barred => {}
+            passage => return passage,
         }
 
         let Plane {
@@ -212,9 +237,10 @@ impl Hull<'_> {
             (normal, distance)
         };
         for _ in 0..MOST_RETREATS {
-            if self.contents_under(self.root, &middle) != Contents::SOLID {
+            if self.contents_at(&middle) != Contents::SOLID {
                 break;
             }
+            std::hint::cold_path();
             share = (f64::from(share) - RETREAT) as f32;
             if share < 0.0 {
                 break;
@@ -222,6 +248,6 @@ impl Hull<'_> {
             middle = between(from, to, share);
         }
         (trace.fraction, trace.end) = (middle.w, middle.truncate());
-        false
+        Passage::Stopped
     }
 }

@@ -14,6 +14,8 @@ mod grid;
 mod hull;
 mod link;
 mod shape;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 use glam::{Vec3, Vec3A};

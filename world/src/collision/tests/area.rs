@@ -1,0 +1,100 @@
+//! The implicit area tree and its index of boxes.
+
+use fastrand::Rng;
+use glam::Vec3;
+use qcvm_vm::Entity;
+
+use super::plain::PlainArea;
+use super::{movement, point};
+use crate::collision::{Area, Bounds, Class};
+use crate::kinds::Solid;
+
+/// More than one block of the index.
+const ENTITIES: u32 = 300;
+
+fn random_box(random: &mut Rng) -> Bounds {
+    let corner = point(
+        random,
+        Vec3::new(-600.0, -400.0, -50.0),
+        Vec3::new(600.0, 400.0, 50.0),
+    );
+    let mut bounds = Bounds::new(corner, corner + movement(random).abs());
+    match random.u8(..100) {
+        0 => bounds.min[random.usize(..3)] = f32::NAN,
+        1 => bounds.max[random.usize(..3)] = [f32::NAN, f32::INFINITY, -1e30][random.usize(..3)],
+        _ => {}
+    }
+    bounds
+}
+
+#[test]
+fn searches_meet_the_same_entities_in_the_same_order() {
+    let (random, mut met) = (&mut Rng::with_seed(4), 0);
+    let level = Bounds::new(
+        Vec3::new(-512.0, -320.0, -64.0),
+        Vec3::new(512.0, 320.0, 64.0),
+    );
+    let (mut area, mut plain) = (Area::new(level), PlainArea::new(level, 0));
+    (0..ENTITIES).for_each(|_| area.grow());
+    let mut fields = vec![(Bounds::POINT, Solid::NOT); ENTITIES as usize];
+
+    for _ in 0..10_000 {
+        let (entity, bounds) = (Entity(random.u32(..ENTITIES)), random_box(random));
+        let solid = [Solid::NOT, Solid::TRIGGER, Solid::BOX, Solid::BRUSH][random.usize(..4)];
+        // The game writes the fields, and usually links afterwards.
+        fields[entity.index()] = (bounds, solid);
+        area.update(entity, bounds, solid);
+        match random.u8(..10) {
+            0 => {}
+            1 => {
+                area.unlink(entity);
+                plain.unlink(entity);
+            }
+            _ => {
+                plain.unlink(entity);
+                if area.link(entity, bounds) {
+                    plain.link(entity, &bounds, solid == Solid::TRIGGER);
+                }
+            }
+        }
+
+        let (search, except) = (random_box(random), Entity(random.u32(..ENTITIES)));
+        let mut reached = Vec::new();
+        plain.search(&search, &mut reached);
+        reached.retain(|&(entity, _)| entity != except);
+        let is_misfiled = |&(entity, trigger): &(Entity, bool)| {
+            !trigger && fields[entity.index()].1 == Solid::TRIGGER
+        };
+        assert_eq!(
+            area.misfiled_trigger(&search, except).is_some(),
+            reached.iter().any(is_misfiled)
+        );
+
+        for (class, list, kinds) in [
+            (Class::Solid, false, &[Solid::BOX, Solid::BRUSH][..]),
+            (Class::Brush, false, &[Solid::BRUSH]),
+            (Class::Trigger, true, &[Solid::TRIGGER]),
+        ] {
+            let counts = |&&(entity, trigger): &&(Entity, bool)| {
+                let (bounds, solid) = fields[entity.index()];
+                trigger == list && kinds.contains(&solid) && bounds.touches(&search)
+            };
+            let expected: Vec<_> = reached
+                .iter()
+                .filter(counts)
+                .map(|&(entity, _)| entity)
+                .collect();
+            let mut found = Vec::new();
+            area.each_touching(class, &search, except, |entity| {
+                found.extend(area.rank(entity, &search).map(|rank| (rank, entity)));
+            });
+            found.sort_unstable();
+            assert_eq!(
+                found.iter().map(|&(_, entity)| entity).collect::<Vec<_>>(),
+                expected
+            );
+            met += expected.len();
+        }
+    }
+    assert!(met > 30_000, "only {met} were met");
+}

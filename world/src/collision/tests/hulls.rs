@@ -1,0 +1,159 @@
+//! The grids, the single descent, and the test for a clear miss.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use glam::Vec3;
+
+use super::plain::PlainHull;
+use super::{movement, point, spelled};
+use crate::collision::shape::clip_to_box;
+use crate::collision::{Bounds, Brush, Hulls, Node, Plane, Trace, clearance};
+use crate::formats::bsp::{self, Submodel};
+
+/// The boxes that pick each of the three hulls, and that need no offset in it.
+const MOVERS: [(Vec3, Vec3); 3] = [
+    (Vec3::ZERO, Vec3::ZERO),
+    (Vec3::new(-16.0, -16.0, -24.0), Vec3::new(16.0, 16.0, 32.0)),
+    (Vec3::new(-32.0, -32.0, -24.0), Vec3::new(32.0, 32.0, 64.0)),
+];
+
+/// Returns how many traces hit something, and how many started in solid.
+fn compare(random: &mut Rng, nodes: &[Node], level: &Submodel, traces: usize) -> (usize, usize) {
+    let hulls = Arc::new(Hulls::with_grids(nodes.to_vec(), level));
+    let brush = Brush {
+        hulls: hulls.clone(),
+        roots: level.roots,
+    };
+    let (low, high) = (
+        Vec3::from(level.bounds.min) - 80.0,
+        Vec3::from(level.bounds.max) + 80.0,
+    );
+    let (mut hits, mut buried) = (0, 0);
+    let mut start = Vec3::ZERO;
+    for _ in 0..traces {
+        let size = random.usize(..3);
+        let plain = PlainHull {
+            nodes,
+            root: level.roots[size],
+        };
+        let (end, mover) = (
+            start + movement(random),
+            Bounds::new(MOVERS[size].0, MOVERS[size].1),
+        );
+        let mut trace = Trace::towards(end);
+        brush.clip(
+            Vec3::ZERO.into(),
+            start.into(),
+            &mover,
+            end.into(),
+            &mut trace,
+        );
+        assert_eq!(
+            spelled(&trace),
+            spelled(&plain.trace(Vec3::ZERO, start, end)),
+            "{start} to {end}"
+        );
+        assert_eq!(
+            hulls.contents(end.into()),
+            plain.contents(0, end),
+            "at {end}"
+        );
+        hits += usize::from(trace.fraction < 1.0);
+        buried += usize::from(trace.start_solid);
+        // Going on from a wall is what games do, and where the close calls are.
+        start = if trace.start_solid || random.u8(..8) == 0 {
+            point(random, low, high)
+        } else {
+            trace.end
+        };
+    }
+    (hits, buried)
+}
+
+#[test]
+fn grids_change_nothing_in_a_compiled_map() {
+    let (_, bytes) = qcvm_sample::FILES
+        .iter()
+        .find(|(name, _)| name.ends_with(".bsp"))
+        .unwrap();
+    let map = bsp::parse(bytes).unwrap();
+    let (hits, buried) = compare(
+        &mut Rng::with_seed(1),
+        &map.hull_nodes,
+        &map.submodels[0],
+        60_000,
+    );
+    assert!(hits > 3000 && buried > 3000, "{hits} hits, {buried} buried");
+}
+
+fn grow_tree(random: &mut Rng, nodes: &mut Vec<Node>, depth: usize) -> i32 {
+    if depth == 0 || depth < 6 && random.u8(..5) == 0 {
+        return [-1, -1, -1, -2, -2, -3][random.usize(..6)];
+    }
+    let through = point(random, Vec3::splat(-400.0), Vec3::splat(400.0));
+    let plane = match random.usize(..4) {
+        axis @ 0..3 => Plane::new(Vec3::AXES[axis], through[axis], axis as i32),
+        _ => {
+            let (normal, _) = crate::math::direction_and_length(Vec3::from_array(
+                [(); 3].map(|()| random.f32() - 0.5),
+            ));
+            Plane::new(normal, normal.dot(through), 3)
+        }
+    };
+    let index = nodes.len();
+    nodes.push(Node {
+        plane,
+        children: [0; 2],
+    });
+    nodes[index].children = [(); 2].map(|()| grow_tree(random, nodes, depth - 1));
+    index as i32
+}
+
+#[test]
+fn grids_change_nothing_in_random_trees() {
+    let (random, mut total) = (&mut Rng::with_seed(2), 0);
+    for _ in 0..20 {
+        let mut nodes = Vec::new();
+        let roots = [(); 3].map(|()| grow_tree(random, &mut nodes, 9));
+        let level = Submodel {
+            bounds: Bounds::cube(400.0),
+            roots,
+            visible_leaves: 0,
+        };
+        total += compare(random, &nodes, &level, 3000).0;
+    }
+    assert!(total > 3000, "{total} hits");
+}
+
+#[test]
+fn a_clear_miss_is_never_a_hit() {
+    let (random, mut cleared) = (&mut Rng::with_seed(3), 0);
+    for _ in 0..200_000 {
+        let bounds = Bounds::new(
+            point(random, Vec3::splat(-48.0), Vec3::ZERO),
+            point(random, Vec3::ZERO, Vec3::splat(48.0)),
+        );
+        // Through a point beside a corner, so that most of them graze it.
+        let beside =
+            Vec3::from(bounds.max) + Vec3::from_array([(); 3].map(|()| random.f32() * 1.2 - 0.4));
+        let along = movement(random) * [1.0, 10.0][random.usize(..2)];
+        let (start, end) = (beside - along * random.f32(), beside + along * random.f32());
+        if clearance::misses(&bounds, start.into(), end.into()) {
+            let mut trace = Trace::towards(end);
+            clip_to_box(
+                &bounds,
+                Vec3::ZERO.into(),
+                start.into(),
+                end.into(),
+                &mut trace,
+            );
+            assert!(
+                trace.fraction == 1.0 && !trace.start_solid,
+                "{bounds:?}, {start} to {end}"
+            );
+            cleared += 1;
+        }
+    }
+    assert!(cleared > 50_000, "only {cleared} were cleared");
+}
