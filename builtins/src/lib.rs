@@ -2,6 +2,7 @@
 //! to [`qcvm_world::World`], and the pure functions of numbers and text.
 
 mod arguments;
+mod assertions;
 mod console;
 mod effects;
 mod entities;
@@ -11,4 +12,5 @@ mod movement;
 mod strings;
 mod table;
 
+pub use assertions::ASSERTIONS;
 pub use table::QUAKESPASM;

@@ -24,18 +24,23 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    Run(commands::run::Arguments),
+    Run(Box<commands::run::Arguments>),
     Call(commands::call::Arguments),
-    Repl(commands::repl::Arguments),
-    Disasm(commands::disasm::Arguments),
+    #[command(flatten)]
+    Debugging(commands::debugging::Command),
+    #[command(flatten)]
+    Testing(commands::testing::Command),
+    #[command(flatten)]
+    Formats(commands::formats::Command),
 }
 
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Run(arguments) => commands::run::execute(&arguments),
         Command::Call(arguments) => commands::call::execute(&arguments),
-        Command::Repl(arguments) => commands::repl::execute(&arguments),
-        Command::Disasm(arguments) => commands::disasm::execute(&arguments),
+        Command::Debugging(command) => command.execute(),
+        Command::Testing(command) => command.execute(),
+        Command::Formats(command) => command.execute(),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -4,7 +4,9 @@
 mod call;
 mod debugger;
 mod error;
+pub mod formats;
 mod input;
+pub mod inspection;
 mod language;
 mod output;
 mod place;
@@ -13,6 +15,7 @@ mod signature;
 mod spelling;
 mod summary;
 mod symbols;
+pub mod testing;
 mod trace;
 
 pub use call::call;

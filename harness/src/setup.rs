@@ -86,7 +86,11 @@ impl Sources {
             None if is_sample => qcvm_sample::MAP.to_owned(),
             None => DEFAULT_MAP.to_owned(),
         };
-        let mut game = Game::new(program, qcvm_builtins::QUAKESPASM, files);
+        let mut game = Game::new(
+            program,
+            &[qcvm_builtins::QUAKESPASM, qcvm_builtins::ASSERTIONS].concat(),
+            files,
+        );
         if let Some(path) = &self.entity_file {
             game.override_entities(&map, &shown(path), Files::read_from_disk(path)?);
         }

@@ -4,6 +4,7 @@
 //! [`World`] is a game being played. It is a plain value, so a clone is a snapshot, and what it
 //! does depends only on its files, its [`Settings`] and the [`Command`]s that it is given.
 
+mod access;
 mod assets;
 mod bindings;
 mod bit_set;

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use qcvm_vm::{Entity, Global, Limits, StringId, Value, Vm};
+use qcvm_vm::{Entity, Limits, Vm};
 
 use crate::assets::Level;
-use crate::bindings::{Bindings, FieldKey, GlobalKey, field, global};
+use crate::bindings::{Bindings, global};
 use crate::bit_set::BitSet;
 use crate::collision::Area;
 use crate::console::Console;
@@ -22,7 +22,6 @@ use crate::player::{Command, MOST_PLAYERS, PitchMemory, Player};
 use crate::precache::Precache;
 use crate::sight::Lookout;
 use crate::slots::Slots;
-use crate::text;
 
 const RATES: std::ops::RangeInclusive<f64> = 0.1..=100_000.0;
 
@@ -165,7 +164,6 @@ impl World {
     ///
     /// After an error the QuakeC frames stay as they were, to be looked at.
     #[doc(alias = "Host_ServerFrame")]
-    #[inline(never)]
     pub fn tick(&mut self) -> Result {
         if !self.has_level() {
             return Err(Error::invalid("no level is loaded"));
@@ -229,83 +227,6 @@ impl World {
     /// The level's clock in seconds. It starts at 1.
     pub fn time(&self) -> f64 {
         self.time
-    }
-
-    /// Reads one of the engine's fields.
-    #[inline(always)]
-    pub fn get<T: Value>(&self, entity: Entity, key: FieldKey<T>) -> T {
-        self.vm.entities().get(entity, self.bindings.field(key))
-    }
-
-    /// Writes one of the engine's fields.
-    #[inline(always)]
-    pub fn set<T: Value>(&mut self, entity: Entity, key: FieldKey<T>, value: T) {
-        self.set_unindexed(entity, key, value);
-        if key.is_indexed() {
-            self.reindex(entity);
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn set_unindexed<T: Value>(&mut self, entity: Entity, key: FieldKey<T>, value: T) {
-        self.vm
-            .entities_mut()
-            .set_unwatched(entity, self.bindings.field(key), value);
-    }
-
-    /// Replaces a field with a function of its value.
-    #[inline(always)]
-    pub(crate) fn update<T: Value>(
-        &mut self,
-        entity: Entity,
-        key: FieldKey<T>,
-        change: impl FnOnce(T) -> T,
-    ) {
-        self.set(entity, key, change(self.get(entity, key)));
-    }
-
-    /// Reads one of the engine's globals.
-    #[inline(always)]
-    pub fn global<T: Value>(&self, key: GlobalKey<T>) -> T {
-        self.vm.get(self.bindings.global(key))
-    }
-
-    /// Writes one of the engine's globals.
-    #[inline(always)]
-    pub fn set_global<T: Value>(&mut self, key: GlobalKey<T>, value: T) {
-        self.vm.set(self.bindings.global(key), value);
-    }
-
-    /// An argument of the builtin being called, counting from 0.
-    #[inline(always)]
-    pub fn argument<T: Value>(&self, index: usize) -> T {
-        self.vm.get(Global::argument(index))
-    }
-
-    /// Leaves the result of the builtin being called.
-    #[inline(always)]
-    pub fn set_result<T: Value>(&mut self, value: T) {
-        self.vm.set(Global::RESULT, value);
-    }
-
-    /// The text of a string.
-    #[inline]
-    pub fn text(&self, string: StringId) -> Result<&[u8]> {
-        Ok(self.vm.strings().get(string)?)
-    }
-
-    /// An entity for a message, such as `#12 (func_door)`.
-    pub fn describe(&self, entity: Entity) -> String {
-        match self.classname(entity) {
-            [] => entity.to_string(),
-            classname => format!("{entity} ({})", text::name(classname)),
-        }
-    }
-
-    /// An entity's classname, or nothing if it has none.
-    pub fn classname(&self, entity: Entity) -> &[u8] {
-        self.text(self.get(entity, field::CLASSNAME))
-            .unwrap_or_default()
     }
 
     /// The directions that a set of angles faces.

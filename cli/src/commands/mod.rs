@@ -1,6 +1,7 @@
-//! One module for each command, with its arguments and what it does.
+//! One module for each command, with its arguments and what it does, grouped by purpose.
 
 pub mod call;
-pub mod disasm;
-pub mod repl;
+pub mod debugging;
+pub mod formats;
 pub mod run;
+pub mod testing;

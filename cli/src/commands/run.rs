@@ -9,6 +9,7 @@ use qcvm_harness::{OutputFile, Script, Summary, Tracer};
 use qcvm_world::{World, text};
 use serde_json::json;
 
+use super::debugging::profile::ProfileOptions;
 use crate::failure::{Failure, Outcome};
 use crate::narrator::Narrator;
 use crate::options::{self, GameOptions};
@@ -37,6 +38,8 @@ pub struct Arguments {
     #[arg(long, short)]
     quiet: bool,
     #[command(flatten)]
+    profile: ProfileOptions,
+    #[command(flatten)]
     options: GameOptions,
 }
 
@@ -60,10 +63,14 @@ pub fn execute(arguments: &Arguments) -> Outcome {
     let ticks = arguments.ticks.or(script.last_tick()).unwrap_or(idle_ticks);
     let mut audience = Audience::new(arguments, &mut world, ticks)?;
 
+    arguments.profile.begin(&mut world)?;
     let played = play(&mut world, &setup.map, &script, ticks, &mut audience);
     // The trace of a game that failed is just what its author wants to see.
     if played.as_ref().err().is_none_or(Failure::is_game_failure) || world.current_tick() > 0 {
         audience.finish(&world)?;
+        arguments
+            .profile
+            .finish(&mut world, !arguments.json && !arguments.quiet)?;
         if arguments.json {
             print_json(&world, played.as_ref().err())?;
         }

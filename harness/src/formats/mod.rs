@@ -1,0 +1,1 @@
+//! Quake's files as data for other tools.

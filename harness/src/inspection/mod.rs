@@ -1,0 +1,1 @@
+//! What a program holds, and where its statements are spent.

@@ -1,0 +1,1 @@
+//! Regression tests for mods: scenarios, golden traces, differences and coverage.

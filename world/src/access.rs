@@ -1,0 +1,87 @@
+//! Reading and writing the fields, globals and arguments that the engine shares with the game.
+
+use qcvm_vm::{Entity, Global, StringId, Value};
+
+use crate::bindings::{FieldKey, GlobalKey, field};
+use crate::error::Result;
+use crate::text;
+use crate::world::World;
+
+impl World {
+    /// Reads one of the engine's fields.
+    #[inline(always)]
+    pub fn get<T: Value>(&self, entity: Entity, key: FieldKey<T>) -> T {
+        self.vm.entities().get(entity, self.bindings.field(key))
+    }
+
+    /// Writes one of the engine's fields.
+    #[inline(always)]
+    pub fn set<T: Value>(&mut self, entity: Entity, key: FieldKey<T>, value: T) {
+        self.set_unindexed(entity, key, value);
+        if key.is_indexed() {
+            self.reindex(entity);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_unindexed<T: Value>(&mut self, entity: Entity, key: FieldKey<T>, value: T) {
+        self.vm
+            .entities_mut()
+            .set_unwatched(entity, self.bindings.field(key), value);
+    }
+
+    /// Replaces a field with a function of its value.
+    #[inline(always)]
+    pub(crate) fn update<T: Value>(
+        &mut self,
+        entity: Entity,
+        key: FieldKey<T>,
+        change: impl FnOnce(T) -> T,
+    ) {
+        self.set(entity, key, change(self.get(entity, key)));
+    }
+
+    /// Reads one of the engine's globals.
+    #[inline(always)]
+    pub fn global<T: Value>(&self, key: GlobalKey<T>) -> T {
+        self.vm.get(self.bindings.global(key))
+    }
+
+    /// Writes one of the engine's globals.
+    #[inline(always)]
+    pub fn set_global<T: Value>(&mut self, key: GlobalKey<T>, value: T) {
+        self.vm.set(self.bindings.global(key), value);
+    }
+
+    /// An argument of the builtin being called, counting from 0.
+    #[inline(always)]
+    pub fn argument<T: Value>(&self, index: usize) -> T {
+        self.vm.get(Global::argument(index))
+    }
+
+    /// Leaves the result of the builtin being called.
+    #[inline(always)]
+    pub fn set_result<T: Value>(&mut self, value: T) {
+        self.vm.set(Global::RESULT, value);
+    }
+
+    /// The text of a string.
+    #[inline]
+    pub fn text(&self, string: StringId) -> Result<&[u8]> {
+        Ok(self.vm.strings().get(string)?)
+    }
+
+    /// An entity for a message, such as `#12 (func_door)`.
+    pub fn describe(&self, entity: Entity) -> String {
+        match self.classname(entity) {
+            [] => entity.to_string(),
+            classname => format!("{entity} ({})", text::name(classname)),
+        }
+    }
+
+    /// An entity's classname, or nothing if it has none.
+    pub fn classname(&self, entity: Entity) -> &[u8] {
+        self.text(self.get(entity, field::CLASSNAME))
+            .unwrap_or_default()
+    }
+}
