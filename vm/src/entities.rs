@@ -108,8 +108,7 @@ impl Entities {
     #[inline(always)]
     pub fn get<T: Value>(&self, entity: Entity, field: Field<T>) -> T {
         self.slice(entity, field)
-            .map(T::from_words)
-            .unwrap_or_default()
+            .map_or_else(crate::value::absent, T::from_words)
     }
 
     /// Writes a field.
@@ -128,6 +127,8 @@ impl Entities {
         {
             *flags = u8::MAX;
             value.to_words(words);
+        } else {
+            std::hint::cold_path();
         }
     }
 

@@ -139,7 +139,7 @@ impl Vm {
     pub fn get<T: Value>(&self, global: Global<T>) -> T {
         let start = global.offset() as usize;
         let words = self.globals.words.get(start..start + T::WORDS);
-        words.map(T::from_words).unwrap_or_default()
+        words.map_or_else(crate::value::absent, T::from_words)
     }
 
     /// Writes a global, unless it is out of range.

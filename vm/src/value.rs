@@ -83,6 +83,13 @@ pub trait Value: Copy + Default {
     fn to_words(self, words: &mut [u32]);
 }
 
+/// What memory that does not exist reads as.
+#[inline(always)]
+pub(crate) fn absent<T: Value>() -> T {
+    std::hint::cold_path();
+    T::default()
+}
+
 macro_rules! one_word {
     ($type:ty, $from:expr, $to:expr) => {
         impl Value for $type {

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::lower::{Code, Slot};
+use super::lower::{Callee, Code, Slot};
 use super::{STRETCH, State, Stop};
 use crate::globals::Window;
 use crate::value::{Function, Global, Value};
@@ -179,6 +179,19 @@ impl Registers<'_> {
     }
 
     #[inline(always)]
+    fn enter(self, function: Function, callee: &Callee) -> Stop {
+        let return_to = self.after_first();
+        match self
+            .state
+            .stack
+            .push(self.globals, function, callee, return_to)
+        {
+            Ok(()) => self.go_to(callee.first_statement),
+            Err(stop) => self.fail(stop),
+        }
+    }
+
+    #[inline(always)]
     fn called_function(&self) -> Option<Function> {
         Some(Function(self.globals[usize::from(self.rest.first()?.a)]))
     }
@@ -190,13 +203,10 @@ handler! {
         let (code, function) = (registers.code, registers.called_function().unwrap_or_default());
         match code.callee(function) {
             None => registers.fail(Stop::BadOperand),
-            Some(callee) if !callee.is_builtin() => {
-                let return_to = registers.after_first();
-                match registers.state.stack.push(registers.globals, function, callee, return_to) {
-                    Ok(()) => registers.go_to(callee.first_statement),
-                    Err(stop) => registers.fail(stop),
-                }
-            }
+            Some(callee) if !callee.is_builtin() => match callee.locals_count {
+                0 => registers.enter(function, callee),
+                _ => registers.pass_to(call_with_locals),
+            },
             // A host that steps wants to see every builtin, so it is left the pure ones too.
             Some(callee) if callee.pure.is_none() || registers.rest.len() <= 2 => {
                 registers.state.builtin = function;
@@ -204,6 +214,18 @@ handler! {
                 registers.stop_after(1, Stop::Builtin)
             }
             Some(_) => registers.pass_to(call_pure),
+        }
+    }
+}
+
+handler! {
+    /// Apart from [`call`], which then needs no registers saved.
+    #[inline(never)]
+    fn call_with_locals(registers) {
+        let function = registers.called_function().unwrap_or_default();
+        match registers.code.callee(function) {
+            Some(callee) => registers.enter(function, callee),
+            None => registers.fail(Stop::BadOperand),
         }
     }
 }

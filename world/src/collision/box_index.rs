@@ -147,6 +147,10 @@ impl BoxIndex {
             Vec4::select(places.cmplt(LAST_STRIP), places.max(Vec4::ZERO), LAST_STRIP) + ROUNDER,
         );
         for (number, block) in self.blocks.iter().enumerate() {
+            // Doors and triggers come with the level, so most blocks of a crowd have none.
+            if block.classes[class as usize] == [0; WORDS] {
+                continue;
+            }
             let rows: [&Row; 4] =
                 std::array::from_fn(|side| &block.rows[side][strips[side] % STRIPS]);
             let members = &block.classes[class as usize];

@@ -58,6 +58,38 @@ impl Hulls {
         .contents(point)
     }
 
+    /// Moves a box against the level itself, and says whether that could be done by a grid. If not,
+    /// `trace` is as it was.
+    #[inline(always)]
+    pub(super) fn clip_by_grid(
+        &self,
+        start: Vec3A,
+        mover: &Bounds,
+        end: Vec3A,
+        trace: &mut Trace,
+    ) -> bool {
+        let size = hull_size(mover);
+        let offset = HULL_CORNERS[size] - mover.min + Vec3A::ZERO;
+        let Some(root) = self.grids[size].1.root_along(start - offset, end - offset) else {
+            return false;
+        };
+        clip(
+            Hull {
+                nodes: &self.nodes,
+                root,
+            },
+            offset,
+            start,
+            end,
+            trace,
+        );
+        if trace.start_solid {
+            *trace = Trace::towards(end.into());
+            return false;
+        }
+        true
+    }
+
     #[inline(always)]
     fn grid(&self, size: usize, root: i32) -> Option<&Grid> {
         let (grid_root, grid) = &self.grids[size];
@@ -73,8 +105,7 @@ pub(crate) struct Brush {
 }
 
 impl Brush {
-    /// Moves a box against the model, which stands at `origin`. The box's width picks the hull.
-    #[doc(alias = "SV_HullForEntity")]
+    /// Moves a box against the model, which stands at `origin`.
     #[inline(always)]
     pub(super) fn clip(
         &self,
@@ -84,25 +115,29 @@ impl Brush {
         end: Vec3A,
         trace: &mut Trace,
     ) {
-        let width = mover.max.x - mover.min.x;
-        let size = if width < 3.0 {
-            0
-        } else if width <= 32.0 {
-            1
-        } else {
-            2
+        let size = hull_size(mover);
+        let hull = Hull {
+            nodes: &self.hulls.nodes,
+            root: self.roots[size],
         };
-        let offset = HULL_CORNERS[size] - mover.min + origin;
-        let grid = self.hulls.grid(size, self.roots[size]);
-        let shortcut = grid.and_then(|grid| grid.root_along(start - offset, end - offset));
-        let (nodes, mut root) = (&self.hulls.nodes, shortcut.unwrap_or(self.roots[size]));
-        loop {
-            clip(Hull { nodes, root }, offset, start, end, trace);
-            if !trace.start_solid || root == self.roots[size] {
-                return;
-            }
-            (root, *trace) = (self.roots[size], Trace::towards(end.into()));
-        }
+        clip(
+            hull,
+            HULL_CORNERS[size] - mover.min + origin,
+            start,
+            end,
+            trace,
+        );
+    }
+}
+
+/// A box's width alone picks its hull.
+#[doc(alias = "SV_HullForEntity")]
+#[inline(always)]
+fn hull_size(mover: &Bounds) -> usize {
+    match mover.max.x - mover.min.x {
+        ..3.0 => 0,
+        3.0..=32.0 => 1,
+        _ => 2,
     }
 }
 

@@ -10,6 +10,7 @@ use crate::bindings::field::*;
 use crate::error::{Error, Result};
 use crate::kinds::{Contents, Flags, MoveType, Solid};
 
+use crate::precache::LEVEL_MODEL;
 use crate::world::World;
 
 const MISSILE_BOX: Bounds = Bounds::cube(15.0);
@@ -130,9 +131,18 @@ impl World {
 
     #[inline(never)]
     fn sweep(&self, motion: &Motion, nearest: &mut Trace) -> Result {
-        self.clip(Entity::WORLD, motion, &motion.mover, nearest)?;
-        if nearest.all_solid {
-            return Ok(());
+        if self.is_level_in_place()
+            && self
+                .level
+                .hulls
+                .clip_by_grid(motion.start, &motion.mover, motion.end, nearest)
+        {
+            nearest.entity = (nearest.fraction < 1.0).then_some(Entity::WORLD);
+        } else {
+            self.clip(Entity::WORLD, motion, &motion.mover, nearest)?;
+            if nearest.all_solid {
+                return Ok(());
+            }
         }
         let swept = motion.swept();
         let class = if motion.clipping == Clipping::Brushes {
@@ -156,6 +166,33 @@ impl World {
             )),
             _ => Ok(()),
         }
+    }
+
+    /// Whether the world entity is still as the engine made it. A game can move or remove even that.
+    #[inline(always)]
+    fn is_level_in_place(&self) -> bool {
+        let world = Entity::WORLD;
+        let Vec3 { x, y, z } = self.get(world, ORIGIN);
+        let found = [
+            x,
+            y,
+            z,
+            self.get(world, SOLID).0,
+            self.get(world, MOVE_TYPE).0,
+            self.get(world, MODEL_INDEX),
+        ];
+        let usual = [
+            0.0,
+            0.0,
+            0.0,
+            Solid::BRUSH.0,
+            MoveType::PUSH.0,
+            LEVEL_MODEL as f32,
+        ];
+        found
+            .into_iter()
+            .zip(usual)
+            .all(|(found, usual)| found.to_bits() == usual.to_bits())
     }
 
     /// A miss changes nothing whenever it comes, so only the hits are put in the engine's order.
@@ -231,7 +268,7 @@ impl World {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn clip(&self, entity: Entity, motion: &Motion, mover: &Bounds, trace: &mut Trace) -> Result {
         let origin = self.get(entity, ORIGIN).into();
         match self.brush(entity)? {

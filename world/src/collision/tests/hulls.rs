@@ -42,13 +42,15 @@ fn compare(random: &mut Rng, nodes: &[Node], level: &Submodel, traces: usize) ->
             Bounds::new(MOVERS[size].0, MOVERS[size].1),
         );
         let mut trace = Trace::towards(end);
-        brush.clip(
-            Vec3::ZERO.into(),
-            start.into(),
-            &mover,
-            end.into(),
-            &mut trace,
-        );
+        if !hulls.clip_by_grid(start.into(), &mover, end.into(), &mut trace) {
+            brush.clip(
+                Vec3::ZERO.into(),
+                start.into(),
+                &mover,
+                end.into(),
+                &mut trace,
+            );
+        }
         assert_eq!(
             spelled(&trace),
             spelled(&plain.trace(Vec3::ZERO, start, end)),
