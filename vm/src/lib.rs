@@ -15,6 +15,7 @@ mod machine;
 mod opcode;
 mod program;
 mod stack;
+mod store;
 mod strings;
 mod value;
 
@@ -26,5 +27,6 @@ pub use machine::{Exit, Limits, Vm};
 pub use opcode::{Opcode, Operand};
 pub use program::{Body, Definition, FunctionInfo, Program, Statement};
 pub use stack::Frame;
-pub use strings::Strings;
+pub use store::Store;
+pub use strings::{Strings, Temporaries};
 pub use value::{Entity, Field, FieldOffset, Function, Global, StringId, Type, Value, truncate};

@@ -9,7 +9,8 @@ use crate::interpreter::{self, Pure, State, Stop};
 use crate::opcode::Operand;
 use crate::program::Program;
 use crate::stack::{Frame, Stack};
-use crate::strings::Strings;
+use crate::store::Store;
+use crate::strings::{Strings, Temporaries};
 use crate::value::{Entity, Function, Global, StringId, Type, Value};
 
 /// Far beyond any real run, and small enough that sums of budgets cannot overflow.
@@ -25,6 +26,8 @@ pub struct Limits {
     pub local_words: usize,
     /// How many statements one [`Vm::enter`] may run, not counting entries nested in it.
     pub statements: Option<u64>,
+    /// How long temporary strings last.
+    pub temporaries: Temporaries,
 }
 
 impl Default for Limits {
@@ -33,6 +36,7 @@ impl Default for Limits {
             call_depth: 64,
             local_words: 2048,
             statements: Some(1 << 24),
+            temporaries: Temporaries::Buffers(16),
         }
     }
 }
@@ -66,6 +70,7 @@ pub struct Vm {
     state: State,
     limits: Limits,
     entries: Vec<Entry>,
+    store: Store,
     /// These three are counts of statements: at which the innermost entry has run away, at which
     /// the budget is spent, and the sooner of the two, at which the fuel is gone.
     entry_end: i64,
@@ -84,7 +89,7 @@ impl Vm {
             globals: Globals::new(program.initial_globals()),
             state: State {
                 entities: Entities::new(program.entity_words()),
-                strings: Strings::new(program.strings.clone()),
+                strings: Strings::new(program.strings.clone(), limits.temporaries),
                 stack: Stack::new(limits.call_depth, limits.local_words),
                 next: 0,
                 fuel: 0,
@@ -95,6 +100,7 @@ impl Vm {
             program,
             limits,
             entries: Vec::new(),
+            store: Store::default(),
             entry_end: 0,
             budget_end: UNLIMITED as i64,
             fuel_end: 0,
@@ -132,6 +138,16 @@ impl Vm {
     #[inline(always)]
     pub fn strings_mut(&mut self) -> &mut Strings {
         &mut self.state.strings
+    }
+
+    /// The host's own state, which lasts as long as this machine.
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// The same, to change.
+    pub fn store_mut(&mut self) -> &mut Store {
+        &mut self.store
     }
 
     /// Reads a global. One that is out of range reads as zero.

@@ -4,6 +4,7 @@
 //! texts made while running. Both end in [`PADDING`] zeros, so every text ends, and can be read
 //! eight bytes at a time.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::error::Fault;
@@ -11,10 +12,30 @@ use crate::value::StringId;
 
 pub(crate) const PADDING: usize = 8;
 const MADE: u32 = 1 << 31;
-const TEMPORARY_COUNT: usize = 16;
+
 const TEMPORARY_BYTES: usize = 1024;
-const RING_BYTES: usize = TEMPORARY_COUNT * TEMPORARY_BYTES;
+const PACKED_BYTES: usize = 1 << 18;
+const LONGEST_PACKED: usize = PACKED_BYTES / 8;
 const MOST_BYTES: usize = 1 << 28;
+
+/// Where temporary strings live. Each is overwritten when its place comes round again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Temporaries {
+    /// In this many buffers of 1,023 bytes, used in turn. QuakeSpasm has 16, and id's engine one.
+    Buffers(u8),
+    /// End to end in 256 KiB, each up to 32 KiB long, for games that build much text.
+    Packed,
+}
+
+impl Temporaries {
+    fn bytes(self) -> usize {
+        match self {
+            Self::Buffers(count) => usize::from(count.max(1)) * TEMPORARY_BYTES,
+            Self::Packed => PACKED_BYTES,
+        }
+    }
+}
 
 /// All the strings of one machine.
 #[derive(Clone, Debug)]
@@ -22,15 +43,28 @@ pub struct Strings {
     program: Arc<[u8]>,
     /// The ring of temporary buffers, then the lasting texts.
     made: Vec<u8>,
-    last_temporary: usize,
+    temporaries: Temporaries,
+    /// Where the next temporary string goes, if it fits.
+    next_temporary: usize,
+    temporaries_made: u64,
+    latest: StringId,
+    /// The room of each text that can be released, by where it starts. It is a power of two.
+    allocated: BTreeMap<usize, usize>,
+    /// Where released room starts, by its size.
+    released: BTreeMap<usize, Vec<usize>>,
 }
 
 impl Strings {
-    pub(crate) fn new(program: Arc<[u8]>) -> Self {
+    pub(crate) fn new(program: Arc<[u8]>, temporaries: Temporaries) -> Self {
         Self {
             program,
-            made: vec![0; RING_BYTES + PADDING],
-            last_temporary: 0,
+            made: vec![0; temporaries.bytes() + PADDING],
+            temporaries,
+            next_temporary: 0,
+            temporaries_made: 0,
+            latest: StringId::NULL,
+            allocated: BTreeMap::new(),
+            released: BTreeMap::new(),
         }
     }
 
@@ -50,30 +84,87 @@ impl Strings {
 
     /// Keeps a text for as long as the machine lasts.
     pub fn add(&mut self, text: &[u8]) -> Result<StringId, Fault> {
-        let start = self.made.len() - PADDING;
-        if start + text.len() > MOST_BYTES {
-            return Err(Fault::StringSpace(MOST_BYTES));
-        }
-        self.made.truncate(start);
-        self.made.extend_from_slice(text);
-        self.made.extend_from_slice(&[0; 1 + PADDING]);
-        Ok(StringId(MADE | start as u32))
+        let start = self.grow(text.len() + 1)?;
+        Ok(self.put(start, text))
     }
 
-    /// Puts up to 1,023 bytes of a text in the next of 16 buffers. A program that keeps the string
-    /// sees it change when the buffer comes round again, as it would in an engine.
+    /// Keeps a text until it is [released](Self::release).
+    #[doc(alias = "strzone")]
+    pub fn allocate(&mut self, text: &[u8]) -> Result<StringId, Fault> {
+        /// So that the records of tiny texts cannot outweigh the limit on the texts themselves.
+        const SMALLEST_ROOM: usize = 64;
+        let room = (text.len() + 1).next_power_of_two().max(SMALLEST_ROOM);
+        let start = match self.released.get_mut(&room).and_then(Vec::pop) {
+            Some(start) => start,
+            None => self.grow(room)?,
+        };
+        self.allocated.insert(start, room);
+        Ok(self.put(start, text))
+    }
+
+    /// Empties an [allocated](Self::allocate) string for reuse, and says whether it was one.
+    #[doc(alias = "strunzone")]
+    pub fn release(&mut self, string: StringId) -> bool {
+        let start = (string.0 ^ MADE) as usize;
+        let Some(room) = self.allocated.remove(&start) else {
+            return false;
+        };
+        self.made[start] = 0;
+        self.released.entry(room).or_default().push(start);
+        true
+    }
+
+    /// Keeps as much of a text as fits, for a while: see [`Temporaries`]. A program that keeps the
+    /// string sees it change, as it would in an engine.
     pub fn add_temporary(&mut self, text: &[u8]) -> StringId {
-        self.last_temporary = (self.last_temporary + 1) % TEMPORARY_COUNT;
-        let start = self.last_temporary * TEMPORARY_BYTES;
-        let text = &text[..text.len().min(TEMPORARY_BYTES - 1)];
-        self.made[start..][..text.len()].copy_from_slice(text);
-        self.made[start + text.len()] = 0;
-        StringId(MADE | start as u32)
+        let room = match self.temporaries {
+            Temporaries::Buffers(_) => TEMPORARY_BYTES,
+            Temporaries::Packed => (text.len() + 1).min(LONGEST_PACKED),
+        };
+        let fits = self.next_temporary + room <= self.temporaries.bytes();
+        let start = if fits { self.next_temporary } else { 0 };
+        self.next_temporary = start + room;
+        self.temporaries_made += 1;
+        self.latest = self.put(start, &text[..text.len().min(room - 1)]);
+        self.latest
+    }
+
+    /// How many temporary strings there have been, and the latest of them.
+    pub fn latest_temporary(&self) -> (u64, StringId) {
+        (self.temporaries_made, self.latest)
+    }
+
+    /// Whether this string is a temporary one.
+    pub fn is_temporary(&self, string: StringId) -> bool {
+        ((string.0 ^ MADE) as usize) < self.temporaries.bytes()
     }
 
     /// Whether this string's text can change while the string itself stays the same.
     pub fn is_volatile(&self, string: StringId) -> bool {
-        (MADE..MADE + RING_BYTES as u32).contains(&string.0)
+        let start = (string.0 ^ MADE) as usize;
+        let is_released = || self.released.values().any(|starts| starts.contains(&start));
+        self.is_temporary(string) || self.allocated.contains_key(&start) || is_released()
+    }
+
+    /// One byte of a text made while running, to change. Those of the program are shared.
+    pub(crate) fn byte_mut(&mut self, at: StringId) -> Option<&mut u8> {
+        let end = self.made.len() - PADDING;
+        self.made[..end].get_mut((at.0 ^ MADE) as usize)
+    }
+
+    fn grow(&mut self, bytes: usize) -> Result<usize, Fault> {
+        let start = self.made.len() - PADDING;
+        if start + bytes > MOST_BYTES {
+            return Err(Fault::StringSpace(MOST_BYTES));
+        }
+        self.made.resize(start + bytes + PADDING, 0);
+        Ok(start)
+    }
+
+    fn put(&mut self, start: usize, text: &[u8]) -> StringId {
+        self.made[start..][..text.len()].copy_from_slice(text);
+        self.made[start + text.len()] = 0;
+        StringId(MADE | start as u32)
     }
 
     /// The bytes from a string's start to the end of its block.

@@ -7,7 +7,7 @@ use std::any::Any;
 use std::fmt;
 
 use glam::Vec3;
-use qcvm_vm::{Body, Entity, Exit, Fault, Function};
+use qcvm_vm::{Body, Entity, Exit, Fault, Function, Store};
 
 use crate::bindings::global;
 use crate::error::{Error, ErrorKind, Result, Scene, Step};
@@ -90,6 +90,8 @@ pub(crate) struct Calls {
     observer: Option<Box<dyn Observer>>,
     /// `traceon` is in force.
     listing: bool,
+    /// What builtins keep from one level to the next.
+    store: Store,
 }
 
 /// An observer is no part of the game, so a snapshot leaves it behind.
@@ -100,6 +102,7 @@ impl Clone for Calls {
             builtin: self.builtin,
             observer: None,
             listing: self.listing,
+            store: self.store.clone(),
         }
     }
 }
@@ -119,6 +122,21 @@ impl World {
         }
         self.execute(function, Cause::Host)
             .map_err(|error| self.with_scene(error))
+    }
+
+    /// State that builtins keep for the whole run. [`qcvm_vm::Vm::store`] lasts for one level.
+    pub fn store(&self) -> &Store {
+        &self.calls.store
+    }
+
+    /// The same, to change.
+    pub fn store_mut(&mut self) -> &mut Store {
+        &mut self.calls.store
+    }
+
+    /// The builtin that is being called, as the program declares it.
+    pub fn current_builtin(&self) -> Function {
+        self.calls.builtin
     }
 
     /// Attaches an observer in place of any other.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use qcvm_vm::{Body, Function, FunctionInfo, Program, Pure};
+use qcvm_vm::{Body, Function, FunctionInfo, Program, Pure, Store};
 
 use crate::assets::{Assets, EntityOverride};
 use crate::bindings::Bindings;
@@ -73,6 +73,7 @@ pub struct Game {
     /// By function.
     pub(crate) builtins: Vec<Option<Builtin>>,
     pub(crate) assets: Assets,
+    configuration: Store,
 }
 
 impl Game {
@@ -110,6 +111,7 @@ impl Game {
             bindings: Bindings::new(&mut program),
             program: Arc::new(program),
             assets: Assets::new(files),
+            configuration: Store::default(),
         }
     }
 
@@ -130,6 +132,16 @@ impl Game {
     /// The search path.
     pub fn files(&self) -> &Files {
         &self.assets.files
+    }
+
+    /// What builtins need to know that stays the same throughout a run.
+    pub fn configuration(&self) -> &Store {
+        &self.configuration
+    }
+
+    /// The same, to fill in before the game is shared.
+    pub fn configuration_mut(&mut self) -> &mut Store {
+        &mut self.configuration
     }
 
     /// The builtin that a function of the program is bound to, if any.
