@@ -14,6 +14,9 @@ pub struct GameOptions {
     /// The map to play: a name such as e1m1, or the path of a .bsp [default: start]
     #[arg(long, value_name = "MAP")]
     pub map: Option<String>,
+    /// A saved game to go on from, in place of a new one
+    #[arg(long = "load", value_name = "FILE")]
+    pub save_file: Option<PathBuf>,
     /// The folder that holds id1 [default: look beside the progs, then in the id1 next to that]
     #[arg(long = "basedir", value_name = "DIR")]
     pub base_directory: Option<PathBuf>,
@@ -88,6 +91,7 @@ impl GameOptions {
         let mut sources = Sources::default();
         sources.game = game;
         sources.map.clone_from(&self.map);
+        sources.save_file.clone_from(&self.save_file);
         sources.base_directory.clone_from(&self.base_directory);
         sources.game_directories.clone_from(&self.game_directories);
         sources.entity_file.clone_from(&self.entity_file);
@@ -137,7 +141,7 @@ impl GameOptions {
     /// A session whose level is about to spawn. A game of the user's has none without `--map`.
     pub fn session(&self, setup: &Setup) -> Outcome<Session> {
         let mut session = Session::new(setup, self.world(setup)?);
-        if self.map.is_some() || setup.is_sample {
+        if self.map.is_some() || setup.is_resumed || setup.is_sample {
             session.start(&setup.map)?;
         }
         match self.script()? {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use qcvm_vm::Program;
-use qcvm_world::{Files, Game, Settings};
+use qcvm_world::{Files, Game, Save, Settings, text};
 
 use crate::error::{Error, Result, shown};
 use crate::input::Script;
@@ -26,6 +26,8 @@ pub struct Sources {
     pub game_directories: Vec<PathBuf>,
     /// A map's name, or the path of a `.bsp`.
     pub map: Option<String>,
+    /// A saved game to go on from, which names its own map.
+    pub save_file: Option<PathBuf>,
     /// Entity text to use for that map.
     pub entity_file: Option<PathBuf>,
     /// Where to look for `.qc` files, before looking beside the program and in its `src`.
@@ -42,6 +44,8 @@ pub struct Setup {
     pub map: String,
     /// Whether the program is the sample game's.
     pub is_sample: bool,
+    /// Whether starting on that map goes on from a saved game.
+    pub is_resumed: bool,
     /// What the user should be told, though it stops nothing.
     pub notes: Vec<String>,
     pub(crate) source_folders: Vec<PathBuf>,
@@ -52,6 +56,7 @@ impl Setup {
     /// walk through its level, which is timed for the default rate.
     pub fn default_script(&self, settings: &Settings) -> Script {
         let walks = self.is_sample
+            && !self.is_resumed
             && self.map == qcvm_sample::MAP
             && settings.rate == Settings::default().rate;
         let walk = walks.then(|| {
@@ -81,11 +86,19 @@ impl Sources {
         }
         let mut notes = Vec::new();
         let program = self.load_program(&files, &mut notes)?;
-        let map = match &self.map {
-            Some(map) => locate_map(map, &mut files)?,
-            None if is_sample => qcvm_sample::MAP.to_owned(),
-            None => DEFAULT_MAP.to_owned(),
+        let save = self.save_file.as_deref().map(read_save).transpose()?;
+        let map = match (&self.map, &save) {
+            (Some(map), _) => locate_map(map, &mut files)?,
+            (None, Some(save)) => save.map().to_owned(),
+            (None, None) if is_sample => qcvm_sample::MAP.to_owned(),
+            (None, None) => DEFAULT_MAP.to_owned(),
         };
+        if let Some(save) = save.as_ref().filter(|save| save.map() != map) {
+            let [saved, given] = [save.map(), &map].map(|name| text::name(name.as_bytes()));
+            return Err(Error::Usage(format!(
+                "the game was saved on `{saved}`, not `{given}`; leave out --map"
+            )));
+        }
         let mut game = Game::new(
             program,
             &[qcvm_builtins::QUAKESPASM, qcvm_builtins::ASSERTIONS].concat(),
@@ -94,7 +107,11 @@ impl Sources {
         if let Some(path) = &self.entity_file {
             game.override_entities(&map, &shown(path), Files::read_from_disk(path)?);
         }
+        if let Some(save) = save {
+            game.resume_from(save);
+        }
         Ok(Setup {
+            is_resumed: self.save_file.is_some(),
             game: Arc::new(game),
             map,
             is_sample,
@@ -195,6 +212,11 @@ impl Sources {
 
 fn read(path: &Path) -> Result<Contents> {
     Ok((Files::read_from_disk(path)?, shown(path)))
+}
+
+fn read_save(path: &Path) -> Result<Save> {
+    let (bytes, label) = read(path)?;
+    Ok(Save::parse(&bytes, &label)?)
 }
 
 /// The file with the same name and another extension, in any letter case.

@@ -13,6 +13,7 @@ use crate::files::{Files, Found};
 use crate::formats::bsp;
 use crate::formats::entity_text::{self, Block};
 use crate::formats::model;
+use crate::save::Save;
 use crate::sight::Visibility;
 use crate::text;
 
@@ -76,6 +77,8 @@ struct Kept {
 pub(crate) struct Assets {
     pub(crate) files: Files,
     entity_override: Option<EntityOverride>,
+    /// What starting on its map goes on from.
+    pub(crate) save: Option<Save>,
     kept: Mutex<Kept>,
 }
 
@@ -84,6 +87,7 @@ impl Assets {
         Self {
             files,
             entity_override: None,
+            save: None,
             kept: Mutex::default(),
         }
     }

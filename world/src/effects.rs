@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use qcvm_vm::{Entity, truncate};
+use smallvec::SmallVec;
 
 use crate::bindings::field::*;
 use crate::error::{Error, Result};
@@ -10,7 +11,7 @@ use crate::messages::{Destination, Item, LONGEST_MESSAGE, Service};
 use crate::world::World;
 
 const MUZZLE_FLASH: i32 = 2;
-const LIGHT_STYLES: i32 = 64;
+pub(crate) const LIGHT_STYLES: usize = 64;
 /// The longest that a sound or a particle message can be.
 const EFFECT_BYTES: usize = 21;
 
@@ -21,6 +22,9 @@ const SOUND_HAS_LARGE_ENTITY: i32 = 8;
 const SOUND_HAS_LARGE_NUMBER: i32 = 16;
 const STATIC_HAS_LARGE_MODEL: i32 = 1;
 const STATIC_HAS_LARGE_FRAME: i32 = 2;
+
+/// Held in place, so that changing a light allocates nothing.
+pub(crate) type LightPattern = SmallVec<[u8; 64]>;
 
 fn bit_if(condition: bool, bit: i32) -> i32 {
     if condition { bit } else { 0 }
@@ -95,14 +99,16 @@ impl World {
             style,
             pattern: pattern.to_vec(),
         });
-        if !(0..LIGHT_STYLES).contains(&style) {
-            self.warn(|_| {
+        let Some(kept) = self.light_styles.get_mut(style as usize) else {
+            return self.warn(|_| {
                 Warning::Other(format!(
                     "light style {style} is not from 0 to {}",
                     LIGHT_STYLES - 1
                 ))
             });
-        } else if !self.loading {
+        };
+        *kept = Some(pattern.into());
+        if !self.loading {
             self.write_to_players(&[
                 Service::LightStyle.into(),
                 Item::Byte(style),

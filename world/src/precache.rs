@@ -163,7 +163,7 @@ impl World {
 
     fn precachable(&self, name: StringId) -> Result<Vec<u8>> {
         let name = self.text(name)?;
-        if !self.loading {
+        if !self.loading && !self.spawning_late {
             return Err(Error::refused(format!(
                 "`{}` is precached too late: only spawn functions can precache",
                 text::name(name)

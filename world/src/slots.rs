@@ -7,12 +7,39 @@ use crate::bindings::field::*;
 use crate::bit_set::{BitSet, members_from};
 use crate::error::{Error, Result};
 use crate::kinds::Solid;
+use crate::math::round;
 use crate::world::World;
 
 /// A slot rests this long, so that clients do not take a new entity for the old one moving.
 const REST_SECONDS: f64 = 0.5;
 /// No client has seen what is freed before this time, so its slot needs no rest.
 const FIRST_SEEN: f32 = 2.0;
+
+/// How opaque an entity is, as it is sent. The engine keeps this even if the game has no field.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Alpha(pub(crate) u8);
+
+impl Alpha {
+    pub(crate) const DEFAULT: Self = Self(0);
+    pub(crate) const INVISIBLE: Self = Self(1);
+
+    #[doc(alias = "ENTALPHA_ENCODE")]
+    pub(crate) fn new(opacity: f32) -> Self {
+        if opacity == 0.0 {
+            return Self::DEFAULT;
+        }
+        Self(round((opacity * 254.0 + 1.0).clamp(1.0, 255.0)) as u8)
+    }
+
+    #[doc(alias = "ENTALPHA_TOSAVE")]
+    pub(crate) fn to_float(self) -> f32 {
+        match self {
+            Self::DEFAULT => 0.0,
+            Self::INVISIBLE => -1.0,
+            Self(level) => (f32::from(level) - 1.0) / 254.0,
+        }
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Slots {
@@ -22,6 +49,10 @@ pub(crate) struct Slots {
     /// The world's and the players' slots, which are never handed out.
     reserved: usize,
     limit: usize,
+    /// By slot, as far as any has been set.
+    alphas: Vec<Alpha>,
+    /// Slots that the machine has beyond the last, because a save had fewer than its level.
+    spare: usize,
 }
 
 impl Slots {
@@ -36,6 +67,18 @@ impl Slots {
     #[inline(always)]
     pub(crate) fn is_free(&self, entity: Entity) -> bool {
         self.free.contains(entity)
+    }
+
+    pub(crate) fn alpha(&self, entity: Entity) -> Alpha {
+        self.alphas.get(entity.index()).copied().unwrap_or_default()
+    }
+
+    pub(crate) fn set_alpha(&mut self, entity: Entity, alpha: Alpha) {
+        if alpha != self.alpha(entity) && entity.index() < self.freed_at.len() {
+            let length = self.alphas.len().max(self.freed_at.len());
+            self.alphas.resize(length, Alpha::DEFAULT);
+            self.alphas[entity.index()] = alpha;
+        }
     }
 }
 
@@ -85,12 +128,6 @@ impl World {
             self.clear_fields(entity);
             return Ok(entity);
         }
-        if self.entity_count() >= self.slots.limit {
-            return Err(Error::refused(format!(
-                "no free entity slots: all {} are in use; the cvar max_edicts allows up to 32000",
-                self.slots.limit
-            )));
-        }
         self.add_slot()
     }
 
@@ -102,6 +139,7 @@ impl World {
         };
         *freed_at = self.time as f32;
         self.slots.free.set(entity, true);
+        self.slots.set_alpha(entity, Alpha::DEFAULT);
         self.area.unlink(entity);
         for key in [TAKE_DAMAGE, MODEL_INDEX, COLOR_MAP, SKIN, FRAME] {
             self.set_unindexed(entity, key, 0.0);
@@ -118,7 +156,43 @@ impl World {
         self.reindex_written();
     }
 
+    /// Empties a slot, and leaves it in use or free with no rest.
+    pub(crate) fn reset_slot(&mut self, entity: Entity, in_use: bool) {
+        self.area.unlink(entity);
+        self.slots.free.set(entity, !in_use);
+        self.clear_fields(entity);
+    }
+
+    /// Adds or drops slots at the end. Dropping is more than freeing: an entity in a slot that is
+    /// added during a frame waits for the next one.
+    pub(crate) fn set_slot_count(&mut self, count: usize) -> Result {
+        while self.entity_count() < count {
+            self.add_slot()?;
+        }
+        while self.entity_count() > count {
+            let last = Entity(self.entity_count() as u32 - 1);
+            self.remove(last);
+            self.reset_slot(last, true);
+            self.slots.freed_at.pop();
+            self.slots.spare += 1;
+        }
+        Ok(())
+    }
+
     pub(crate) fn add_slot(&mut self) -> Result<Entity> {
+        if self.entity_count() >= self.slots.limit {
+            return Err(Error::refused(format!(
+                "no free entity slots: all {} are in use; the cvar max_edicts allows up to 32000",
+                self.slots.limit
+            )));
+        }
+        if self.slots.spare > 0 {
+            let entity = Entity(self.entity_count() as u32);
+            self.slots.spare -= 1;
+            self.slots.freed_at.push(0.0);
+            self.clear_fields(entity);
+            return Ok(entity);
+        }
         let entity = self.vm.entities_mut().push()?;
         self.adopt_new_slots();
         Ok(entity)
@@ -126,7 +200,7 @@ impl World {
 
     /// Gives each of the machine's slots its place in the engine's own tables.
     pub(crate) fn adopt_new_slots(&mut self) {
-        while self.entity_count() < self.vm.entities().count() {
+        while self.entity_count() + self.slots.spare < self.vm.entities().count() {
             self.slots.freed_at.push(0.0);
             self.area.grow();
             self.schedule.grow();

@@ -9,6 +9,7 @@ use crate::bindings::field::*;
 use crate::bindings::{GAME_CRC, global};
 use crate::collision::Area;
 use crate::cvars::Cvar;
+use crate::effects::LIGHT_STYLES;
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, Warning};
 use crate::execute::Cause;
@@ -28,16 +29,24 @@ const NOT_IN_DEATHMATCH: i32 = 2048;
 
 impl World {
     /// Starts a new game on a map, such as `e1m1`, and has the players join. This is tick 0.
+    ///
+    /// On the map of a save given to [`crate::Game::resume_from`], it goes on from that save.
     pub fn start(&mut self, map: &str) -> Result {
+        let game = self.game.clone();
+        match game.assets.save.as_ref().filter(|save| save.map() == map) {
+            Some(save) => self.start_from_save(save),
+            None => self.begin_game(|world| world.start_afresh(map)),
+        }
+    }
+
+    pub(crate) fn begin_game(&mut self, begin: impl FnOnce(&mut Self) -> Result) -> Result {
         let crc = self.game.program.header_crc();
         if crc != GAME_CRC {
             return Err(ErrorKind::NotAGame(crc).into());
         }
         self.begin_step();
         self.tick = 0;
-        let started = self
-            .start_afresh(map)
-            .map_err(|error| self.with_scene(error));
+        let started = begin(self).map_err(|error| self.with_scene(error));
         self.frame_time = 1.0 / self.settings.rate;
         started
     }
@@ -51,6 +60,20 @@ impl World {
         self.execute(function, Cause::Spawn(entity))
             .map_err(|error| self.with_scene(error))?;
         Ok(true)
+    }
+
+    /// Like [`Self::run_spawn_function`], but once the level has loaded: the function may precache
+    /// and assign to the world, which an engine would no longer allow.
+    pub fn run_late_spawn_function(&mut self, entity: Entity) -> Result<bool> {
+        let was_late = std::mem::replace(&mut self.spawning_late, true);
+        self.vm.entities_mut().protect_world(false);
+        self.set_global(global::TIME, self.time as f32);
+        let spawned = self.run_spawn_function(entity);
+        self.spawning_late = was_late;
+        self.vm
+            .entities_mut()
+            .protect_world(!self.loading && !was_late);
+        spawned
     }
 
     #[doc(alias = "Host_Map_f")]
@@ -99,6 +122,7 @@ impl World {
         self.messages = Messages::new(self.players.len());
         self.console.change_requested = false;
         self.loading = true;
+        self.light_styles = vec![None; LIGHT_STYLES];
         self.time = 1.0;
         self.level = level;
         self.adopt_new_slots();
@@ -108,8 +132,14 @@ impl World {
         self.precache_level()
     }
 
-    #[doc(alias = "SV_SpawnServer")]
     fn spawn_level(&mut self, level: Arc<Level>) -> Result {
+        self.populate(level)?;
+        self.join_players()
+    }
+
+    /// Spawns a level's entities and lets them settle, with no player in it.
+    #[doc(alias = "SV_SpawnServer")]
+    pub(crate) fn populate(&mut self, level: Arc<Level>) -> Result {
         self.emit(|_| Event::Level(level.name.clone()));
         let coop = self.cvars[Cvar::Coop];
         if coop != 0.0 {
@@ -117,6 +147,7 @@ impl World {
         }
         let skill = truncate(f64::from(self.cvars[Cvar::Skill]) + 0.5).clamp(0, 3) as u8;
         self.cvars.set(b"skill", &[b'0' + skill]);
+        self.skill = skill;
 
         let file_name = self.clear_level(level.clone(), self.players.len())?;
         self.set(Entity::WORLD, MODEL, file_name);
@@ -150,8 +181,7 @@ impl World {
 
         self.frame_time = SETTLING_SECONDS;
         self.run_physics()?;
-        self.run_physics()?;
-        self.join_players()
+        self.run_physics()
     }
 
     /// Says whether the entity stays.

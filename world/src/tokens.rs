@@ -27,6 +27,11 @@ impl<'a> Tokens<'a> {
         Self { rest, line: 1 }
     }
 
+    /// For text that starts further down a file.
+    pub(crate) fn starting_on(self, line: usize) -> Self {
+        Self { line, ..self }
+    }
+
     fn take(&mut self, count: usize) -> &'a [u8] {
         let (taken, rest) = self.rest.split_at(count.min(self.rest.len()));
         self.rest = rest;

@@ -4,7 +4,8 @@ use glam::Vec3;
 use qcvm_vm::{Definition, Entity, Field, Global, Type, Value};
 
 use crate::error::{Error, Result};
-use crate::number::{read_float, read_integer};
+use crate::number::{read_cvar, read_float, read_integer};
+use crate::slots::Alpha;
 use crate::text;
 use crate::world::World;
 
@@ -30,6 +31,9 @@ impl World {
                 value,
             ),
         };
+        if name == b"alpha" {
+            self.slots.set_alpha(entity, Alpha::new(read_cvar(value)));
+        }
         let program = self.game.program.clone();
         let Some(field) = program.find_field(name) else {
             return Ok(false);

@@ -11,6 +11,7 @@ use crate::bit_set::BitSet;
 use crate::collision::Area;
 use crate::console::Console;
 use crate::cvars::Cvars;
+use crate::effects::LightPattern;
 use crate::error::{Error, Result};
 use crate::event::{Event, Warning};
 use crate::execute::Calls;
@@ -93,6 +94,11 @@ pub struct World {
     pub(crate) messages: Messages,
     /// Spawn functions are running, so the game may precache, and assign to the world.
     pub(crate) loading: bool,
+    /// A spawn function is running after the level has loaded, and may precache all the same.
+    pub(crate) spawning_late: bool,
+    /// What the level was spawned for, whatever has since become of the cvar.
+    pub(crate) skill: u8,
+    pub(crate) light_styles: Vec<Option<LightPattern>>,
     pub(crate) time: f64,
     pub(crate) frame_time: f64,
     /// The player that the engine last dealt with, which it reads in places where it means the
@@ -147,6 +153,9 @@ impl World {
             pitch_memory: PitchMemory::default(),
             messages: Messages::default(),
             loading: true,
+            spawning_late: false,
+            skill: 0,
+            light_styles: Vec::new(),
             time: 0.0,
             frame_time: 0.0,
             last_player: Entity::WORLD,

@@ -1,7 +1,7 @@
 //! `qcvm run`
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
@@ -31,6 +31,9 @@ pub struct Arguments {
     /// Writes every event and every change, tick by tick
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Writes a saved game at the end, which any Quake engine can load
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
     /// Prints the summary as one JSON object; the game's text goes to standard error
     #[arg(long)]
     json: bool,
@@ -61,6 +64,10 @@ pub fn execute(arguments: &Arguments) -> Outcome {
         .unwrap_or_else(|| setup.default_script(world.settings()));
     let idle_ticks = (SECONDS_WITHOUT_INPUT * world.settings().rate).ceil() as u64;
     let ticks = arguments.ticks.or(script.last_tick()).unwrap_or(idle_ticks);
+    let save_file = create(arguments.save.as_deref())?;
+    if save_file.is_some() {
+        world.check_can_save()?;
+    }
     let mut audience = Audience::new(arguments, &mut world, ticks)?;
 
     arguments.profile.begin(&mut world)?;
@@ -76,10 +83,19 @@ pub fn execute(arguments: &Arguments) -> Outcome {
         }
     }
     let elapsed = played?;
+    if let Some(mut file) = save_file {
+        file.append(&world.save()?)?;
+        file.finish()?;
+    }
     if !arguments.json && !arguments.quiet {
         print_summary(&world, elapsed)?;
     }
     Ok(())
+}
+
+/// Files are started before the run, so that one that cannot be written wastes no time.
+fn create(path: Option<&Path>) -> Outcome<Option<OutputFile>> {
+    Ok(path.map(OutputFile::create).transpose()?)
 }
 
 /// Returns how long the ticks took.
@@ -110,11 +126,7 @@ impl Audience {
         } else {
             Box::new(io::stdout())
         };
-        let trace_file = arguments
-            .trace
-            .as_deref()
-            .map(OutputFile::create)
-            .transpose()?;
+        let trace_file = create(arguments.trace.as_deref())?;
         world.keep_events(!arguments.quiet || trace_file.is_some());
         Ok(Self {
             narration: (!arguments.quiet).then(|| (Narrator::default(), output)),

@@ -19,7 +19,11 @@ pub(crate) struct Block {
 }
 
 pub(crate) fn parse(bytes: &[u8]) -> Result<Vec<Block>, Problem> {
-    let mut tokens = Tokens::new(bytes);
+    parse_from(bytes, 1)
+}
+
+pub(crate) fn parse_from(bytes: &[u8], first_line: usize) -> Result<Vec<Block>, Problem> {
+    let mut tokens = Tokens::new(bytes).starting_on(first_line);
     let mut blocks = Vec::new();
     while let Some(opening) = tokens.next() {
         let line = opening.line;

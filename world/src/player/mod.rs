@@ -134,10 +134,25 @@ impl World {
             self.set_global(global::SELF, entity);
             self.execute(self.global(global::CLIENT_CONNECT), cause)?;
             self.execute(self.global(global::PUT_CLIENT_IN_SERVER), cause)?;
-            self.look_ahead(client);
-            self.send_client_data(entity)?;
+            self.welcome(client)?;
         }
         Ok(())
+    }
+
+    /// Has the player of a saved game join, whose entity is ready as it is.
+    pub(crate) fn resume_player(&mut self, spawn_parms: [f32; 16]) -> Result {
+        self.players[0].spawn_parms = spawn_parms;
+        if self.settings.players == 0 {
+            return Ok(());
+        }
+        self.players[0].connected = true;
+        self.last_player = entity_of(0);
+        self.welcome(0)
+    }
+
+    fn welcome(&mut self, client: usize) -> Result {
+        self.look_ahead(client);
+        self.send_client_data(entity_of(client))
     }
 
     /// Carries out the players' commands, and turns what they hold into velocity.

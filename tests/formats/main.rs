@@ -1,0 +1,14 @@
+//! Saves, maps as data, archives, configs and demos, mostly through the binary.
+
+mod saves;
+#[allow(dead_code, reason = "shared with the other tests of the binary")]
+#[path = "../command_line/support.rs"]
+mod support;
+
+use qcvm_harness::Sources;
+use qcvm_world::{Settings, World};
+
+/// The sample game, with no level yet.
+fn sample_world() -> World {
+    World::new(Sources::default().load().unwrap().game, Settings::default()).unwrap()
+}

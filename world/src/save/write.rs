@@ -1,0 +1,145 @@
+//! The text of a save, byte for byte as QuakeSpasm writes it.
+
+use qcvm_vm::{Definition, Entity, Function, Global, StringId, Type};
+
+use super::VERSION;
+use crate::bindings::{field, global};
+use crate::error::{Error, Result};
+use crate::number::write_fixed;
+use crate::slots::Alpha;
+use crate::world::World;
+
+const TITLE_BYTES: usize = 22;
+const COMMENT_BYTES: usize = 39;
+/// Engines read a value into a buffer of this size.
+const LONGEST_VALUE: usize = 1023;
+
+impl World {
+    /// The contents of a `.sav` for the game as it is now.
+    #[doc(alias = "Host_Savegame_f")]
+    pub fn save(&self) -> Result<Vec<u8>> {
+        self.check_can_save()?;
+        if !self.has_level() {
+            return Err(Error::invalid("no level is loaded"));
+        }
+        let mut lines = vec![VERSION.into(), self.save_comment()];
+        lines.extend(self.players[0].spawn_parms.map(|parm| fixed(&[parm])));
+        lines.push(self.skill.to_string().into());
+        lines.push(self.map_name().into());
+        lines.push(format!("{:.6}", self.time).into());
+        // An engine would skip a blank line, and a style with no pattern is at normal brightness.
+        lines.extend(self.light_styles.iter().map(|style| match style {
+            Some(pattern) if !pattern.is_empty() => one_word(pattern),
+            _ => b"m".into(),
+        }));
+        let mut output = lines.join(&b'\n');
+        output.extend(b"\n{\n");
+        for global in self.game.program.globals() {
+            if global.saved && matches!(global.kind, Type::String | Type::Float | Type::Entity) {
+                let word = self.vm.get(Global::at(global.offset));
+                write_pair(&mut output, &global.name, &self.spell(global, &[word]));
+            }
+        }
+        output.extend(b"}\n");
+        for entity in (0..self.entity_count() as u32).map(Entity) {
+            output.extend(b"{\n");
+            if self.is_in_use(entity) {
+                self.write_fields(entity, &mut output);
+            }
+            output.extend(b"}\n");
+        }
+        Ok(output)
+    }
+
+    /// Refuses a game that the format cannot hold, so that a caller can find out before playing.
+    pub fn check_can_save(&self) -> Result {
+        match self.settings.players {
+            0 | 1 => Ok(()),
+            count => Err(Error::invalid(format!(
+                "a saved game holds one player, and this run has {count}"
+            ))),
+        }
+    }
+
+    #[doc(alias = "Host_SavegameComment")]
+    fn save_comment(&self) -> Vec<u8> {
+        let title = self.text(self.get(Entity::WORLD, field::MESSAGE));
+        let mut comment = title.unwrap_or_default().to_vec();
+        comment.resize(TITLE_BYTES, b' ');
+        let [killed, total] =
+            [global::KILLED_MONSTERS, global::TOTAL_MONSTERS].map(|key| self.global(key) as i32);
+        comment.extend(format!("kills:{killed:3}/{total:3}").bytes());
+        comment.resize(COMMENT_BYTES, b' ');
+        one_word(&comment)
+    }
+
+    #[doc(alias = "ED_Write")]
+    fn write_fields(&self, entity: Entity, output: &mut Vec<u8>) {
+        let (program, all_words) = (&self.game.program, self.vm.entities().words(entity));
+        for field in program.fields().iter().skip(1) {
+            // Meant for `origin_x`, but the engine drops any name of that shape.
+            let is_component = matches!(field.name.as_bytes(), [.., b'_', _]);
+            let words = all_words.get(field.offset as usize..);
+            let words = words.and_then(|rest| rest.get(..field.kind.words()));
+            if let Some(words) = words.filter(|words| words.iter().any(|&word| word != 0))
+                && !is_component
+                && !matches!(field.kind, Type::Other(_))
+            {
+                write_pair(output, &field.name, &self.spell(field, words));
+            }
+        }
+        let alpha = self.slots.alpha(entity);
+        if alpha != Alpha::DEFAULT && program.find_field("alpha").is_none() {
+            write_pair(output, "alpha", &fixed(&[alpha.to_float()]));
+        }
+    }
+
+    #[doc(alias = "PR_UglyValueString")]
+    fn spell(&self, definition: &Definition, words: &[u32]) -> Vec<u8> {
+        let (program, word) = (&self.game.program, words[0]);
+        let name = |name: Option<&String>| name.cloned().unwrap_or_default().into_bytes();
+        match definition.kind {
+            Type::Float | Type::Vector => {
+                fixed(&Vec::from_iter(words.iter().copied().map(f32::from_bits)))
+            }
+            Type::String => self.text(StringId(word)).unwrap_or_default().to_vec(),
+            Type::Entity => word.to_string().into(),
+            Type::Function => name(program.function(Function(word)).map(|info| &info.name)),
+            Type::Field => {
+                let field = program.fields().iter().find(|field| field.offset == word);
+                name(field.map(|field| &field.name))
+            }
+            Type::Void => b"void".into(),
+            _ => b"bad type 7".into(),
+        }
+    }
+}
+
+fn write_pair(output: &mut Vec<u8>, key: &str, value: &[u8]) {
+    for (text, end) in [(key.as_bytes(), b"\" "), (value, b"\"\n")] {
+        output.push(b'"');
+        // The format has no escape for a quote, which would spoil the rest of the file.
+        let unquoted = |&byte| if byte == b'"' { b'\'' } else { byte };
+        output.extend(text.iter().take(LONGEST_VALUE).map(unquoted));
+        output.extend(end);
+    }
+}
+
+fn fixed(values: &[f32]) -> Vec<u8> {
+    let mut text = Vec::new();
+    for &value in values {
+        _ = write_fixed(&mut text, value, 0, 6);
+        text.push(b' ');
+    }
+    text.pop();
+    text
+}
+
+/// Engines read each line of the header as far as its first blank.
+fn one_word(text: &[u8]) -> Vec<u8> {
+    let joined = |&byte| match byte {
+        b' ' | 9..=13 => b'_',
+        _ => byte,
+    };
+    text.iter().map(joined).collect()
+}
