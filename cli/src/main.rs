@@ -5,10 +5,11 @@ mod failure;
 mod narrator;
 mod options;
 mod progress;
+mod project;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// Runs QuakeC games with no renderer, bit for bit as QuakeSpasm's server does.
 #[derive(Parser)]
@@ -35,12 +36,17 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Arguments::parse().command {
+    execute().map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn execute() -> failure::Outcome {
+    let matches = project::parse(Arguments::command())?;
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    match arguments.command {
         Command::Run(arguments) => commands::run::execute(&arguments),
         Command::Call(arguments) => commands::call::execute(&arguments),
         Command::Debugging(command) => command.execute(),
         Command::Testing(command) => command.execute(),
         Command::Formats(command) => command.execute(),
-    };
-    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    }
 }

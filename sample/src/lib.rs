@@ -27,3 +27,30 @@ pub const SOURCES: &[(&str, &str)] = &[
     ("triggers.qc", include_str!("../game/src/triggers.qc")),
     ("world.qc", include_str!("../game/src/world.qc")),
 ];
+
+/// Its scenarios, with the files that they name.
+pub const TESTS: &[(&str, &[u8])] = &[
+    ("tests/items.qct", include_bytes!("../game/tests/items.qct")),
+    (
+        "tests/monster.qct",
+        include_bytes!("../game/tests/monster.qct"),
+    ),
+    (
+        "tests/movers.qct",
+        include_bytes!("../game/tests/movers.qct"),
+    ),
+    (
+        "tests/player.qct",
+        include_bytes!("../game/tests/player.qct"),
+    ),
+    (
+        "tests/triggers.qct",
+        include_bytes!("../game/tests/triggers.qct"),
+    ),
+    ("tests/walk.qct", include_bytes!("../game/tests/walk.qct")),
+    (
+        "tests/snapshots/movers/gate.trace.gz",
+        include_bytes!("../game/tests/snapshots/movers/gate.trace.gz"),
+    ),
+    ("walk.input", WALK.as_bytes()),
+];

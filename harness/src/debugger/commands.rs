@@ -10,16 +10,19 @@ use super::session::Session;
 use super::stop::{Reason, Stop};
 use super::timeline::Change;
 use crate::error::{Error, Result};
+use crate::input::Script;
 use crate::language::command::{Duration, Order, View};
+use crate::language::expectation::Expectation;
 use crate::language::{Command, Expression, manual};
 
 impl Order {
     /// Motions spawn the level on their way, and the rest can come before it.
-    fn needs_level(&self) -> bool {
+    pub(crate) fn needs_level(&self) -> bool {
         match self {
             Self::Look(View::List(Some(_)) | View::Disassembly(Some(_))) => false,
             Self::Look(_) | Self::Let(..) | Self::Assign(..) | Self::Watch(_) => true,
             Self::Call(_) | Self::StepInto(_) | Self::WaitUntil(..) => true,
+            Self::Spawn(_) | Self::Expect(_) | Self::Snapshot(_) => true,
             _ => false,
         }
     }
@@ -104,6 +107,20 @@ impl Session {
                 Arc::make_mut(&mut self.variables).insert(name.clone(), value);
             }
             Order::Assign(target, source) => _ = self.assign(target, source)?,
+            Order::Configure(setting) => self.configure(*setting)?,
+            Order::Spawn(placement) => {
+                let entity = self.place(placement, audience)?;
+                answer.push(self.world.describe(entity));
+            }
+            Order::Input(path) => {
+                self.play_input(Script::read(path.as_ref(), self.world.settings().players)?)?
+            }
+            Order::Expect(Expectation::Now(claim)) => claim.check(self.scope())?,
+            Order::Expect(_) | Order::Snapshot(_) | Order::SaveTest(_) | Order::Test(_) => {
+                return Err(Error::Usage(
+                    "this command belongs in a scenario file, for `qcvm test`".into(),
+                ));
+            }
             Order::Look(view) => *answer = self.look(view)?,
             Order::Help(topic) => *answer = manual::help(*topic),
             Order::Quit => {}

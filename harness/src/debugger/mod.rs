@@ -10,6 +10,7 @@ mod completion;
 mod motion;
 mod probe;
 mod session;
+mod staging;
 mod stop;
 mod timeline;
 mod traps;

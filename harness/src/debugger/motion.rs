@@ -116,6 +116,7 @@ impl Session {
             now: self.now,
             stops_before_changes: false,
             trail: None,
+            coverage: None,
             stop: None,
             memory: Memory::default(),
         }
@@ -152,6 +153,7 @@ impl Session {
         }
         let mut probe = self.probe(goal, from);
         probe.interrupt.clone_from(&self.interrupt);
+        probe.coverage = self.coverage.take();
         if trapped {
             probe.traps = self.traps.clone();
         }
@@ -202,6 +204,10 @@ impl Session {
                     return (None, Err(qcvm_world::Error::from(ErrorKind::Halted).into()));
                 };
                 probe = detached;
+            } else if let Some(coverage) = probe.coverage.take() {
+                self.world.attach(coverage);
+                played = plan.play(start.turn, &mut self.world);
+                probe.coverage = self.world.detach();
             } else {
                 played = plan.play(start.turn, &mut self.world);
             }
@@ -244,6 +250,7 @@ impl Session {
                 break Ok(stop);
             }
         };
+        self.coverage = self.coverage.take().or(probe.coverage);
         (probe.trail, outcome)
     }
 

@@ -17,6 +17,7 @@ use crate::language::evaluate::{Scope, Variables};
 use crate::place::{Call, Home, Place};
 use crate::signature::result_type;
 use crate::symbols::{Symbols, callee_at, skips_its_line};
+use crate::testing::Coverage;
 
 /// Where to stop. A depth is a count of running functions.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,6 +59,8 @@ pub(super) struct Probe {
     pub(super) stops_before_changes: bool,
     /// While searching, traps are noted here and stop nothing.
     pub(super) trail: Option<Trail>,
+    /// The world has room for one observer, so the probe counts on its behalf.
+    pub(super) coverage: Option<Coverage>,
     pub(super) stop: Option<Stop>,
     pub(super) memory: Memory,
 }
@@ -294,6 +297,9 @@ impl Probe {
         if self.now == self.from {
             // The audience has had these.
             world.take_events();
+        }
+        if let Some(coverage) = self.coverage.as_mut().filter(|_| self.now >= self.from) {
+            coverage.count(world.vm());
         }
         let (vm, memory) = (world.vm(), &mut self.memory);
         let mut frames = vm.frames().rev();

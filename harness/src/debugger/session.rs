@@ -19,6 +19,7 @@ use crate::language::{Expression, Value};
 use crate::place::{Home, Place};
 use crate::setup::Setup;
 use crate::symbols::Symbols;
+use crate::testing::Coverage;
 use crate::trace::traced_fields;
 
 /// A game with its history, breakpoints and named values.
@@ -43,17 +44,19 @@ use crate::trace::traced_fields;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Session {
-    pub(super) symbols: Arc<Symbols>,
+    pub(crate) symbols: Arc<Symbols>,
     pub(super) timeline: Timeline,
     pub(super) world: World,
     pub(super) now: Moment,
     pub(super) failure: Option<qcvm_world::Error>,
     /// The frame in sight, counted from the innermost.
     pub(super) selected: usize,
-    pub(super) variables: Arc<Variables>,
+    pub(crate) variables: Arc<Variables>,
     pub(super) traps: Arc<Traps>,
     last_trap: usize,
     pub(super) interrupt: Option<Arc<AtomicBool>>,
+    /// Counts what runs on the way forwards, but not what is replayed.
+    pub(crate) coverage: Option<Coverage>,
 }
 
 impl Session {
@@ -71,6 +74,7 @@ impl Session {
             traps: Arc::default(),
             last_trap: 0,
             interrupt: None,
+            coverage: None,
         }
     }
 
@@ -146,7 +150,7 @@ impl Session {
         }
     }
 
-    pub(super) fn is_waiting_to_spawn(&self) -> bool {
+    pub(crate) fn is_waiting_to_spawn(&self) -> bool {
         self.now == Moment::default() && self.timeline.plan.map.is_some()
     }
 
@@ -245,6 +249,12 @@ impl Session {
     pub(crate) fn change(&mut self, change: Change, audience: &mut dyn Audience) -> Result {
         self.leave_failure()?;
         change.apply(&mut self.world)?;
+        self.remember(change, audience);
+        Ok(())
+    }
+
+    /// Has every replay repeat a change that has just been made.
+    pub(super) fn remember(&mut self, change: Change, audience: &mut dyn Audience) {
         let events = self.world.take_events();
         audience.events(&self.world, &events);
         let plan = self.timeline.branch(self.now);
@@ -252,7 +262,6 @@ impl Session {
             plan.first_player_command.get_or_insert(self.now);
         }
         plan.changes.entry(self.now).or_default().push(change);
-        Ok(())
     }
 
     /// Sets a local, a global or a field, now and in every replay. Later history is dropped.

@@ -7,6 +7,7 @@ use qcvm_world::{Result, World};
 
 use crate::input::Script;
 use crate::language::Value;
+use crate::language::command::Placement;
 use crate::place::{Call, Place};
 
 const FIRST_SPACING: u64 = 512;
@@ -42,6 +43,7 @@ pub(crate) enum Change {
     Write(Place, Value),
     Cvar(String, String),
     Player(usize, qcvm_world::Command),
+    Spawn(Placement),
 }
 
 impl Change {
@@ -50,6 +52,7 @@ impl Change {
             Self::Write(place, value) => place.write(world, value)?,
             Self::Cvar(name, value) => world.define_cvar(name, value.as_bytes()),
             Self::Player(player, command) => world.command(*player, *command)?,
+            Self::Spawn(placement) => _ = placement.make(world)?,
         }
         Ok(())
     }

@@ -1,8 +1,12 @@
 //! The syntax of commands. A new one needs an [`Order`], a row in the manual with its parser, and
 //! an arm in the session's `obey`.
 
+use std::fmt;
+use std::sync::Arc;
+
 use qcvm_world::text;
 
+use super::expectation::Expectation;
 use super::expression::Expression;
 use super::manual::{self, MANUAL};
 use super::reader::{self, Reader, is_in_name};
@@ -10,9 +14,24 @@ use crate::debugger::{Location, Motion};
 use crate::error::Result;
 use crate::input::parse_command;
 
-/// One parsed line.
+/// One parsed line, which is displayed as it was typed.
 #[derive(Clone, Debug)]
-pub struct Command(pub(crate) Order);
+pub struct Command(pub(crate) Order, Arc<str>);
+
+/// A setting that a level is spawned with.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Setting {
+    Seed(u32),
+    Rate(f64),
+    Players(usize),
+}
+
+/// An entity as a map would have it.
+#[derive(Clone, Debug)]
+pub(crate) struct Placement {
+    pub(crate) classname: String,
+    pub(crate) pairs: Vec<(String, String)>,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Duration {
@@ -36,6 +55,13 @@ pub(crate) enum Order {
     Delete(Option<usize>),
     Let(String, Expression),
     Assign(Expression, Expression),
+    Configure(Setting),
+    Spawn(Placement),
+    Input(String),
+    Expect(Expectation),
+    Test(String),
+    Snapshot(String),
+    SaveTest(String),
     Look(View),
     Help(Option<&'static str>),
     Quit,
@@ -79,7 +105,7 @@ impl Command {
         let order = reader.order()?;
         reader.symbol(";");
         match reader.is_done() {
-            true => Ok(Some(Self(order))),
+            true => Ok(Some(Self(order, line.clone()))),
             false => Err(reader.expected("the end of the command")),
         }
     }
@@ -92,6 +118,12 @@ impl Command {
     /// Whether it asks to leave. Executing it does nothing.
     pub fn is_quit(&self) -> bool {
         matches!(self.0, Order::Quit)
+    }
+}
+
+impl fmt::Display for Command {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.1.trim_start())
     }
 }
 
@@ -194,6 +226,44 @@ impl Reader<'_> {
         match self.symbol("=") {
             true => Ok(Order::Let(name, self.expression()?)),
             false => Err(self.expected("`=`")),
+        }
+    }
+
+    pub(super) fn placement(&mut self) -> Result<Order> {
+        let classname = self.name("a classname")?.to_owned();
+        let mut pairs = Vec::new();
+        while !self.is_done() {
+            let key = self.text("a key")?;
+            let value = match self.rest().starts_with('\'') {
+                true => self
+                    .vector()
+                    .map(|at| format!("{} {} {}", at.x, at.y, at.z))?,
+                false => self.text("a value for that key; put one with spaces in quotes")?,
+            };
+            // A map spells a line feed as an escape.
+            pairs.push((key, value.replace('\n', "\\n")));
+        }
+        Ok(Order::Spawn(Placement { classname, pairs }))
+    }
+
+    pub(super) fn title(&mut self) -> Result<Order> {
+        let rest = self.rest();
+        match self.take(rest.find(" //").unwrap_or(rest.len())).trim() {
+            "" => Err(self.expected("a name for the test")),
+            name => Ok(Order::Test(name.to_owned())),
+        }
+    }
+
+    /// The name becomes that of a file.
+    pub(super) fn snapshot(&mut self) -> Result<Order> {
+        let (before, name) = (self.clone(), self.text("a name for the snapshot")?);
+        match !name.is_empty()
+            && name
+                .chars()
+                .all(|letter| is_in_name(letter) || letter == '-')
+        {
+            true => Ok(Order::Snapshot(name)),
+            false => Err(before.expected("a name made of letters, digits, `-` and `_`")),
         }
     }
 

@@ -67,6 +67,14 @@ impl Expression {
         Mistake::at(&self.line, span.clone(), problem)
     }
 
+    /// One of its nodes, as an expression of its own.
+    pub(super) fn part(&self, node: &Node) -> Self {
+        Self {
+            line: self.line.clone(),
+            root: node.clone(),
+        }
+    }
+
     pub(crate) fn text_of(&self, node: &Node) -> &str {
         &self.line[node.span.clone()]
     }
@@ -194,7 +202,7 @@ impl Reader<'_> {
         digits.parse().ok()
     }
 
-    fn vector(&mut self) -> Result<Vec3> {
+    pub(super) fn vector(&mut self) -> Result<Vec3> {
         let (start, rest) = (self.position(), self.rest());
         let end = rest[1..].find('\'').map(|inside| inside + 2);
         let parts = self.take(end.unwrap_or(rest.len())).trim_matches('\'');

@@ -1,6 +1,6 @@
 //! Every command: how it is parsed, and what `help` and completion know of it.
 
-use super::command::{Order, View};
+use super::command::{Order, Setting, View};
 use super::reader::Reader;
 use crate::debugger::Motion;
 use crate::error::Result;
@@ -49,6 +49,16 @@ pub(crate) const MANUAL: &[Page] = &[
         |line| Ok(Order::Set(line.name("the name of a cvar")?.into(), line.text("a value")?))),
     page("player [N] COMMAND", "", "Have a player act in the next tick", "player move 400 0 0",
         |line| line.player()),
+    page("input FILE", "", "Play an input file; its ticks count from now", "input walk.input",
+        |line| Ok(Order::Input(line.text("the path of an input file")?))),
+    page("spawn CLASSNAME [KEY VALUE]...", "", "Place an entity as a map would, as `spawned`", "spawn item_health origin '0 0 24'",
+        |line| line.placement()),
+    page("seed N", "", "Seed the random numbers, before the spawn", "seed 7",
+        |line| Ok(Order::Configure(Setting::Seed(line.parsed("a whole number")?)))),
+    page("rate N", "", "Set the ticks in a second, before the spawn", "rate 250",
+        |line| Ok(Order::Configure(Setting::Rate(line.parsed("the ticks in a second")?)))),
+    page("players N", "", "Set how many join, before the spawn", "players 2",
+        |line| Ok(Order::Configure(Setting::Players(line.parsed("a number of players")?)))),
     page("break FUNCTION|FILE:LINE [if EXPR]", "b", "Stop there; alone, list what is set", "break hurt if amount > 10",
         |line| line.optional(|line| line.location())?.map_or(Ok(Order::Breakpoints), |location| Ok(Order::Break(location, line.clause("if")?)))),
     page("watch EXPR", "", "Stop when the value changes", "watch player.health",
@@ -93,6 +103,14 @@ pub(crate) const MANUAL: &[Page] = &[
         |line| Ok(Order::Look(View::Entities(line.clause("where")?)))),
     page("globals", "", "Show the variables that are set", "globals",
         |_| Ok(Order::Look(View::Globals))),
+    page("expect [always] EXPR | [no] EVENT", "", "Check a value, sound, print, level or error", "expect sound \"doors/hydro1.wav\"",
+        |line| Ok(Order::Expect(line.expectation()?))),
+    page("snapshot NAME", "", "In a test, compare with a golden trace", "snapshot door-opens",
+        |line| line.snapshot()),
+    page("test NAME", "", "In a scenario file, start a test", "test the door opens",
+        |line| line.title()),
+    page("save-test FILE", "", "Write what was typed as a scenario", "save-test door.qct",
+        |line| Ok(Order::SaveTest(line.text("the path of a new .qct file")?))),
     page("help [COMMAND|expressions]", "h", "Explain, with an example", "help break",
         |line| Ok(Order::Help(line.optional(|line| line.topic())?))),
     page("quit", "q", "Leave", "quit",

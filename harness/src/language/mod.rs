@@ -4,6 +4,7 @@
 
 pub(crate) mod command;
 pub(crate) mod evaluate;
+pub(crate) mod expectation;
 pub(crate) mod expression;
 pub(crate) mod manual;
 mod mistake;

@@ -4,10 +4,11 @@ mod screen;
 mod terminal;
 
 use std::io::{self, BufRead, IsTerminal, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use qcvm_harness::{Command, Error, Session};
+use qcvm_harness::testing::{Referee, Scenario};
+use qcvm_harness::{Audience, Command, Error, Session, Setup};
 use qcvm_world::text;
 
 use crate::failure::{Failure, Outcome};
@@ -26,6 +27,12 @@ const LONGEST_INPUT: u64 = 1 << 24;
 pub struct Arguments {
     /// A progs.dat, or a game folder that has one [default: the sample game]
     game: Option<PathBuf>,
+    /// First plays a scenario's set-up, and the test that has this line up to and including it
+    #[arg(long, value_name = "FILE:LINE", value_parser = parse_place)]
+    scenario: Option<(PathBuf, usize)>,
+    /// First carries out a command; repeat it for more
+    #[arg(long = "execute", short = 'e', value_name = "COMMAND", value_hint = clap::ValueHint::CommandString)]
+    commands: Vec<String>,
     #[command(flatten)]
     source: SourceOption,
     #[command(flatten)]
@@ -37,14 +44,57 @@ pub fn execute(arguments: &Arguments) -> Outcome {
     sources
         .source_directories
         .clone_from(&arguments.source.directories);
-    let session = arguments.options.session(&options::load(&sources)?)?;
+    let (options, setup) = (&arguments.options, options::load(&sources)?);
+    let mut session = match arguments.scenario.is_some() || !arguments.commands.is_empty() {
+        true => crate::commands::testing::quiet_session(options, &setup)?,
+        false => options.session(&setup)?,
+    };
+    let mut referee = Referee::recording(&session, options.assignments(), options.input.as_deref());
+    let mut screen = Screen::new(false);
+    if let Some((path, line)) = &arguments.scenario {
+        let played = read_scenario(path, &setup)?.replay(*line, &mut session, &mut referee);
+        let position = session.position(false);
+        position
+            .iter()
+            .filter(|_| session.failure().is_none())
+            .for_each(|line| screen.say(line));
+        if let Err(error) = played {
+            screen.complain(&session, &error, None)?;
+        }
+    }
+    for line in &arguments.commands {
+        if let Some(command) = Command::parse(line)?
+            && let Err(error) = screen.execute(&mut session, &mut referee, &command)?
+        {
+            screen.complain(&session, &error, None)?;
+        }
+    }
     match io::stdin().is_terminal() {
-        true => terminal::converse(session),
-        false => follow_pipe(session),
+        true => terminal::converse(session, referee),
+        false => follow_pipe(session, referee),
     }
 }
 
-fn follow_pipe(mut session: Session) -> Outcome {
+fn parse_place(text: &str) -> Result<(PathBuf, usize), &'static str> {
+    let place =
+        (text.rsplit_once(':')).and_then(|(file, line)| Some((file.into(), line.parse().ok()?)));
+    place.ok_or("expected FILE:LINE, such as tests/doors.qct:12")
+}
+
+/// The sample's own scenarios are not on disk.
+fn read_scenario(path: &Path, setup: &Setup) -> Outcome<Scenario> {
+    if setup.is_sample
+        && !path.exists()
+        && let Some(scenario) = Scenario::samples()?
+            .into_iter()
+            .find(|known| known.path() == path)
+    {
+        return Ok(scenario);
+    }
+    Ok(Scenario::read(path)?)
+}
+
+fn follow_pipe(mut session: Session, mut referee: Referee) -> Outcome {
     let mut screen = Screen::new(false);
     let (mut input, mut number, mut failed) = (io::stdin().lock(), 0, 0);
     'input: while let Some(lines) = read_lines(&mut input).map_err(unreadable)? {
@@ -52,7 +102,7 @@ fn follow_pipe(mut session: Session) -> Outcome {
             number += 1;
             let outcome = match Command::parse(line) {
                 Ok(Some(command)) if command.is_quit() => break 'input,
-                Ok(Some(command)) => screen.execute(&mut session, &command)?,
+                Ok(Some(command)) => screen.execute(&mut session, &mut referee, &command)?,
                 other => other.map(drop),
             };
             if let Err(error) = outcome {

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use clap::builder::styling::{AnsiColor, Style};
+use qcvm_harness::testing::Referee;
 use qcvm_harness::{Audience, Command, Error, Session};
 use qcvm_world::{Event, World};
 
@@ -29,9 +30,10 @@ impl Screen {
     pub fn execute(
         &mut self,
         session: &mut Session,
+        referee: &mut Referee,
         command: &Command,
     ) -> io::Result<qcvm_harness::Result> {
-        let outcome = session.execute(command, self);
+        let outcome = referee.execute(session, command, self);
         // Stopped inside a function, the game may be half-way through printing a line.
         if session.world().vm().depth() == 0 || outcome.is_err() {
             self.narrator.finish(session.world(), &mut io::stdout())?;

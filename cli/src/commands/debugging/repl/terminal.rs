@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use qcvm_harness::testing::Referee;
 use qcvm_harness::{Audience, Command, Session};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
@@ -53,7 +54,7 @@ fn history_file() -> Option<PathBuf> {
     Some(folder.join("history"))
 }
 
-pub fn converse(mut session: Session) -> Outcome {
+pub fn converse(mut session: Session, mut referee: Referee) -> Outcome {
     let interrupt = Arc::new(AtomicBool::new(false));
     let flag = interrupt.clone();
     match ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed)) {
@@ -101,7 +102,7 @@ pub fn converse(mut session: Session) -> Outcome {
         let outcome = match command {
             Ok(Some(command)) if command.is_quit() => return Ok(()),
             Ok(Some(command)) => {
-                let outcome = screen.execute(&mut session, &command)?;
+                let outcome = screen.execute(&mut session, &mut referee, &command)?;
                 last_step = Some(command).filter(Command::repeats);
                 outcome
             }

@@ -1,0 +1,177 @@
+//! Test results for people, for scripts and for CI servers.
+
+use std::env;
+use std::io::{self, IsTerminal};
+use std::time::Duration;
+
+use clap::builder::styling::AnsiColor;
+use qcvm_harness::Error;
+use qcvm_harness::testing::{Case, Failure, Verdict};
+use qcvm_world::text;
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use serde_json::{Value, json};
+
+use crate::failure::Outcome;
+
+pub struct Results<'a> {
+    pub verdicts: &'a [Verdict],
+    pub left_out: usize,
+    pub elapsed: Duration,
+    pub repl_command: &'a dyn Fn(&Case, &Failure) -> String,
+}
+
+pub fn case_json(case: &Case) -> Value {
+    json!({ "file": case.file, "line": case.line, "name": case.name, "seed": case.seed, "rate": case.rate })
+}
+
+fn status(passed: bool) -> String {
+    let (word, colour) = if passed {
+        ("ok", AnsiColor::Green)
+    } else {
+        ("FAILED", AnsiColor::Red)
+    };
+    let is_plain = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
+        || env::var_os("TERM").is_some_and(|name| name == "dumb");
+    let style = colour.on_default();
+    match io::stdout().is_terminal() && !is_plain {
+        true => format!("{style}{word}{style:#}"),
+        false => word.to_owned(),
+    }
+}
+
+fn blessed(verdict: &Verdict) -> impl Iterator<Item = String> {
+    verdict
+        .blessed
+        .iter()
+        .map(|path| text::name(path.as_os_str().as_encoded_bytes()))
+}
+
+impl Results<'_> {
+    fn failures(&self) -> impl Iterator<Item = (&Case, &Failure)> {
+        self.verdicts
+            .iter()
+            .filter_map(|verdict| Some((&verdict.case, verdict.failure.as_ref()?)))
+    }
+
+    pub fn failed(&self) -> usize {
+        self.failures().count()
+    }
+
+    fn explain(&self, case: &Case, failure: &Failure) -> String {
+        let Failure {
+            line,
+            command,
+            message,
+            tick,
+            events,
+            ..
+        } = failure;
+        let mut text = format!(
+            "{}:{line}: in tick {tick}: {command}\n{message}\n",
+            case.file
+        );
+        if !events.is_empty() {
+            text += &format!("last events:\n  {}\n", events.join("\n  "));
+        }
+        text + &format!(
+            "to look around at that moment:\n  {}\n",
+            (self.repl_command)(case, failure)
+        )
+    }
+
+    /// As `cargo test` has it. `appendix` goes before the summary.
+    pub fn text(&self, quiet: bool, appendix: &str) -> String {
+        let (count, failed) = (self.verdicts.len(), self.failed());
+        let mut text = format!(
+            "running {count} test{}\n",
+            if count == 1 { "" } else { "s" }
+        );
+        let statuses = [false, true].map(status);
+        for verdict in self.verdicts {
+            if !quiet {
+                let status = &statuses[usize::from(verdict.failure.is_none())];
+                text += &format!("test {} ... {status}\n", verdict.case.full_name());
+            }
+            text.extend(blessed(verdict).map(|path| format!("  wrote {path}\n")));
+        }
+        if failed > 0 {
+            text += "\nfailures:\n";
+            for (case, failure) in self.failures() {
+                text += &format!(
+                    "\n---- {} ----\n{}",
+                    case.full_name(),
+                    self.explain(case, failure)
+                );
+            }
+            text += "\nfailures:\n";
+            text.extend(
+                self.failures()
+                    .map(|(case, _)| format!("    {}\n", case.full_name())),
+            );
+        }
+        text + &format!(
+            "{appendix}\ntest result: {}. {} passed; {failed} failed; {} filtered out; finished in {:.2}s\n",
+            status(failed == 0),
+            count - failed,
+            self.left_out,
+            self.elapsed.as_secs_f64()
+        )
+    }
+
+    pub fn json(&self, coverage: Option<Value>) -> Value {
+        let test = |verdict: &Verdict| {
+            let mut test = case_json(&verdict.case);
+            test["passed"] = verdict.failure.is_none().into();
+            test["blessed"] = blessed(verdict).collect();
+            test["failure"] = json!(verdict.failure.as_ref().map(|failure| json!({
+                "line": failure.line,
+                "command": failure.command,
+                "tick": failure.tick,
+                "message": failure.message,
+                "events": failure.events,
+                "repl": (self.repl_command)(&verdict.case, failure),
+            })));
+            test
+        };
+        json!({
+            "passed": self.verdicts.len() - self.failed(),
+            "failed": self.failed(),
+            "filtered_out": self.left_out,
+            "tests": self.verdicts.iter().map(test).collect::<Value>(),
+            "coverage": coverage,
+        })
+    }
+
+    pub fn junit(&self) -> Outcome<String> {
+        let mut report = Report::new("qcvm");
+        report.set_time(self.elapsed);
+        for verdicts in self
+            .verdicts
+            .chunk_by(|first, second| first.case.file == second.case.file)
+        {
+            let mut suite = TestSuite::new(verdicts[0].case.file.as_str());
+            for Verdict {
+                case,
+                failure,
+                duration,
+                ..
+            } in verdicts
+            {
+                let status = failure
+                    .as_ref()
+                    .map_or_else(TestCaseStatus::success, |failure| {
+                        let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+                        status.set_message(failure.message.lines().next().unwrap_or_default());
+                        status.set_description(self.explain(case, failure));
+                        status
+                    });
+                let mut test = TestCase::new(case.name.as_str(), status);
+                test.set_classname(case.file.as_str()).set_time(*duration);
+                suite.add_test_case(test);
+            }
+            report.add_test_suite(suite);
+        }
+        let unwritable = |cause| Error::Usage(format!("cannot write JUnit XML: {cause}")).into();
+        report.to_string().map_err(unwritable)
+    }
+}

@@ -1,0 +1,118 @@
+//! What a mod's folder adds to the command line: defaults from `qcvm.toml`, and compiling.
+//!
+//! Both work on clap's description of the commands, so a new command or option needs no code here.
+
+mod compile;
+mod defaults;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PathBufValueParser, TypedValueParser, ValueParser};
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
+
+use crate::failure::Outcome;
+use defaults::Defaults;
+
+pub const FILE_NAME: &str = "qcvm.toml";
+
+fn takes_path(argument: &Arg) -> bool {
+    argument.get_value_parser().type_id() == ValueParser::path_buf().type_id()
+}
+
+fn with_own_options(command: Command) -> Command {
+    let option = |name: &'static str| {
+        Arg::new(name)
+            .long(name)
+            .global(true)
+            .help_heading("Project options")
+    };
+    command.args([
+        option("no-config")
+            .action(ArgAction::SetTrue)
+            .help("Ignores qcvm.toml"),
+        option("compiler")
+            .value_name("PROGRAM")
+            .value_hint(ValueHint::CommandName)
+            .value_parser(ValueParser::path_buf())
+            .help("What compiles a progs.src [default: $QCVM_COMPILER, or fteqcc on PATH]"),
+    ])
+}
+
+/// Parses the command line with the project's defaults, and compiles any `progs.src` on it.
+pub fn parse(command: Command) -> Outcome<ArgMatches> {
+    let mut command = with_own_options(command);
+    // Which arguments are required depends on the defaults, so this first look forgives errors.
+    let glance = command.clone().ignore_errors(true).try_get_matches().ok();
+    if let Some((name, given)) = glance.as_ref().and_then(ArgMatches::subcommand) {
+        let is_set = |flag: &str| matches!(given.try_get_one(flag), Ok(Some(&true)));
+        if !(name == "init" || is_set("no-config") || is_set("sample"))
+            && let Some(defaults) = Defaults::find()?
+        {
+            command = defaults.apply(command)?;
+        }
+    }
+    let matches = command.clone().get_matches();
+    let Some((name, given)) = matches.subcommand() else {
+        return Ok(matches);
+    };
+    let (mut built, mut games) = (BTreeMap::<PathBuf, PathBuf>::new(), Vec::new());
+    for argument in command
+        .find_subcommand(name)
+        .into_iter()
+        .flat_map(Command::get_arguments)
+    {
+        let id = argument.get_id();
+        if !(takes_path(argument) && (argument.is_positional() || id == "progs")) {
+            continue;
+        }
+        for path in given.get_many::<PathBuf>(id.as_str()).into_iter().flatten() {
+            if path
+                .extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("src"))
+            {
+                built.insert(
+                    path.clone(),
+                    compile::compile(path, given.get_one("compiler"))?,
+                );
+                games.push(id.clone());
+            }
+        }
+    }
+    if built.is_empty() {
+        return Ok(matches);
+    }
+    let substitute = |argument: Arg| {
+        if games.contains(argument.get_id()) {
+            let built = built.clone();
+            argument.value_parser(
+                PathBufValueParser::new()
+                    .map(move |path| built.get(&path).cloned().unwrap_or(path)),
+            )
+        } else if argument.get_long() == Some("source") {
+            let mut folders = argument.get_default_values().to_vec();
+            folders.extend(
+                built
+                    .keys()
+                    .map(|path| folder_of(path).as_os_str().to_owned().into()),
+            );
+            argument.default_values(folders)
+        } else {
+            argument
+        }
+    };
+    Ok(command
+        .mut_subcommand(name, |command| command.mut_args(substitute))
+        .get_matches())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    let parent = path
+        .parent()
+        .filter(|parent| !parent.as_os_str().is_empty());
+    parent.unwrap_or(Path::new("."))
+}
+
+pub fn shown(path: &Path) -> String {
+    qcvm_world::text::name(path.as_os_str().as_encoded_bytes())
+}

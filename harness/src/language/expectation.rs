@@ -1,0 +1,182 @@
+//! What `expect` can ask for, and why a claim about values does not hold.
+
+use qcvm_vm::Type;
+use qcvm_world::{World, text};
+
+use super::evaluate::Scope;
+use super::expression::{Expression, Form};
+use super::operators::Operator;
+use super::reader::Reader;
+use super::value::Value;
+use crate::error::{Error, Result};
+use crate::spelling::Float;
+
+const DEFAULT_TOLERANCE: f32 = 0.001;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Expectation {
+    Now(Claim),
+    Always(Claim),
+    /// With no text, any event of the kind counts.
+    Event {
+        kind: EventKind,
+        text: Option<Vec<u8>>,
+        wanted: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum EventKind {
+    Sound,
+    Print,
+    Level,
+    Error,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Claim {
+    True(Expression),
+    Near(Box<[Expression; 2]>, f32),
+}
+
+impl EventKind {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Sound => "sound",
+            Self::Print => "print",
+            Self::Level => "level",
+            Self::Error => "error",
+        }
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn expectation(&mut self) -> Result<Expectation> {
+        // A game may have globals called `level`, `no` or `always`, so what follows decides.
+        let mut ahead = self.clone();
+        let wanted = !ahead.keyword("no");
+        let kinds = [
+            EventKind::Sound,
+            EventKind::Print,
+            EventKind::Level,
+            EventKind::Error,
+        ];
+        if let Some(kind) = kinds.into_iter().find(|kind| ahead.keyword(kind.name()))
+            && !(wanted && ahead.continues_a_value())
+        {
+            *self = ahead;
+            let text = match wanted {
+                true => Some(self.quoted()?),
+                false => self.optional(|line| line.quoted())?,
+            };
+            return Ok(Expectation::Event { kind, text, wanted });
+        }
+        let mut ahead = self.clone();
+        if ahead.keyword("always") && !ahead.continues_a_value() {
+            *self = ahead;
+            return Ok(Expectation::Always(self.claim()?));
+        }
+        Ok(Expectation::Now(self.claim()?))
+    }
+
+    fn continues_a_value(&self) -> bool {
+        let rest = self.rest();
+        rest.starts_with("!=")
+            || rest.starts_with(['=', '<', '>', '~', '&', '|', '+', '*', '/', '.'])
+    }
+
+    fn claim(&mut self) -> Result<Claim> {
+        let left = self.expression()?;
+        if self.rest().starts_with('=') {
+            return Err(self.expected("`==`, which compares"));
+        } else if !self.symbol("~=") {
+            return Ok(Claim::True(left));
+        }
+        let sides = Box::new([left, self.expression()?]);
+        if !self.keyword("within") {
+            return Ok(Claim::Near(sides, DEFAULT_TOLERANCE));
+        }
+        const WANTED: &str = "a tolerance, such as 0.5";
+        let before = self.clone();
+        match self.parsed(WANTED)? {
+            tolerance @ 0.0.. => Ok(Claim::Near(sides, tolerance)),
+            _ => Err(before.expected(WANTED)),
+        }
+    }
+}
+
+fn shown(value: &Value, world: &World) -> String {
+    match value {
+        Value::Entity(entity) if world.vm().entities().check(*entity).is_ok() => {
+            world.describe(*entity)
+        }
+        Value::Vector(_) => format!("'{}'", value.spelled(world)),
+        Value::String(bytes) => text::quoted(bytes),
+        _ => value.spelled(world),
+    }
+}
+
+fn both_sides(scope: Scope<'_>, [left, right]: &[Value; 2]) -> String {
+    let (left, right) = (shown(left, scope.world), shown(right, scope.world));
+    format!("\n   left: {left}\n  right: {right}")
+}
+
+/// Goes down to the part of a false expression that makes it so.
+fn explain(scope: Scope<'_>, expression: &Expression) -> Result<String> {
+    let value = |node| scope.evaluate(&expression.part(node));
+    let detail = match &expression.root.form {
+        Form::Binary(Operator::And, sides) => {
+            let culprit = &sides[usize::from(value(&sides[0])?.is_true())];
+            return explain(scope, &expression.part(culprit));
+        }
+        Form::Binary(Operator::Or, sides) => {
+            let [left, right] = sides
+                .each_ref()
+                .map(|side| explain(scope, &expression.part(side)));
+            return Ok(format!("{}\nand {}", left?, right?));
+        }
+        Form::Binary(_, sides) => both_sides(scope, &[value(&sides[0])?, value(&sides[1])?]),
+        Form::Not(inner) => {
+            let (text, value) = (expression.text_of(inner), value(inner)?);
+            format!("\n  {text} is {}", shown(&value, scope.world))
+        }
+        _ => format!(
+            "\n  it is {}",
+            shown(&value(&expression.root)?, scope.world)
+        ),
+    };
+    Ok(format!("`{expression}` is false{detail}"))
+}
+
+impl Claim {
+    /// Fails with [`Error::Unmet`] and the values, if it does not hold.
+    pub(crate) fn check(&self, scope: Scope<'_>) -> Result {
+        let (sides, tolerance) = match self {
+            Self::True(expression) if scope.evaluate(expression)?.is_true() => return Ok(()),
+            Self::True(expression) => return Err(Error::Unmet(explain(scope, expression)?)),
+            Self::Near(sides, tolerance) => (&**sides, *tolerance),
+        };
+        let [left, right] = sides;
+        let values = [scope.evaluate(left)?, scope.evaluate(right)?];
+        let is_near = |left: f32, right: f32| left == right || (left - right).abs() <= tolerance;
+        let holds = match &values {
+            [Value::Float(left), Value::Float(right)] => is_near(*left, *right),
+            [Value::Vector(left), Value::Vector(right)] => {
+                (0..3).all(|axis| is_near(left[axis], right[axis]))
+            }
+            _ => {
+                let [first, second]: [Type; 2] = values.each_ref().map(Value::kind);
+                let problem =
+                    format!("`~=` takes two floats or two vectors, not {first} and {second}");
+                return Err(left.mistake(&(left.root.span.start..right.root.span.end), problem));
+            }
+        };
+        if holds {
+            return Ok(());
+        }
+        let (tolerance, values) = (Float(tolerance), both_sides(scope, &values));
+        Err(Error::Unmet(format!(
+            "`{left}` is not within {tolerance} of `{right}`{values}"
+        )))
+    }
+}
