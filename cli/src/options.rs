@@ -1,10 +1,10 @@
 //! The options that say which game to play and how, which every command that plays one shares.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use qcvm_harness::{Script, Session, Setup, Sources};
-use qcvm_world::{Settings, World, text};
+use qcvm_world::{Event, Files, Settings, World, text};
 
 use crate::failure::{Outcome, complain};
 
@@ -26,6 +26,12 @@ pub struct GameOptions {
     /// Entity text to use in place of the map's own
     #[arg(long = "ent", value_name = "FILE")]
     pub entity_file: Option<PathBuf>,
+    /// Classnames to substitute in every level: lines of OLD NEW
+    #[arg(long = "replace", value_name = "FILE")]
+    pub replacement_file: Option<PathBuf>,
+    /// A config file to run before the level spawns, on disk or in the game; repeat it for more
+    #[arg(long = "exec", value_name = "FILE")]
+    pub config_files: Vec<PathBuf>,
     /// What the players do: lines of TICK PLAYER COMMAND ARGUMENTS
     #[arg(long, value_name = "FILE")]
     pub input: Option<PathBuf>,
@@ -94,6 +100,7 @@ impl GameOptions {
         sources.save_file.clone_from(&self.save_file);
         sources.base_directory.clone_from(&self.base_directory);
         sources.game_directories.clone_from(&self.game_directories);
+        sources.replacement_file.clone_from(&self.replacement_file);
         sources.entity_file.clone_from(&self.entity_file);
         sources
     }
@@ -122,6 +129,9 @@ impl GameOptions {
     /// A world with these settings and cvars, and no level yet.
     pub fn world(&self, setup: &Setup) -> Outcome<World> {
         let mut world = World::new(setup.game.clone(), self.settings())?;
+        for path in &self.config_files {
+            run_config(&mut world, path)?;
+        }
         for (name, value) in self.assignments() {
             if world.cvars().value(name.as_bytes()).is_none() {
                 let suggestion = text::suggestion(&name, world.cvars().names());
@@ -156,6 +166,28 @@ impl GameOptions {
         let read = |path: &PathBuf| Script::read(path, self.settings().players);
         Ok(self.input.as_ref().map(read).transpose()?)
     }
+}
+
+/// Runs a file from disk, or else from the search path, and passes on what it says.
+fn run_config(world: &mut World, path: &Path) -> Outcome {
+    let name = path.to_string_lossy();
+    let in_game = (!path.exists()).then(|| world.game().files().read(&name));
+    let contents = match in_game.transpose()?.flatten() {
+        Some((contents, _)) => contents,
+        None => Files::read_from_disk(path)?,
+    };
+    world.keep_events(true);
+    world.run_config(&contents)?;
+    let name = text::name(name.as_bytes());
+    for event in world.take_events() {
+        match event {
+            Event::Warning(warning) => complain("warning", format!("{name}: {warning}")),
+            Event::Console(line) => complain(&name, text::readable(&line).trim_end()),
+            _ => {}
+        }
+    }
+    world.keep_events(false);
+    Ok(())
 }
 
 /// Loads a game, and passes on any notes about it.

@@ -7,6 +7,7 @@ use qcvm_vm::Program;
 use qcvm_world::{Files, Game, Save, Settings, text};
 
 use crate::error::{Error, Result, shown};
+use crate::formats::replacements;
 use crate::input::Script;
 
 const BASE_GAME: &str = "id1";
@@ -30,6 +31,8 @@ pub struct Sources {
     pub save_file: Option<PathBuf>,
     /// Entity text to use for that map.
     pub entity_file: Option<PathBuf>,
+    /// A table of classnames to substitute in every level.
+    pub replacement_file: Option<PathBuf>,
     /// Where to look for `.qc` files, before looking beside the program and in its `src`.
     pub source_directories: Vec<PathBuf>,
 }
@@ -74,8 +77,13 @@ impl Setup {
 type Contents = (Vec<u8>, String);
 
 impl Sources {
-    /// Finds and loads the program, and puts the search path together.
-    pub fn load(&self) -> Result<Setup> {
+    /// The search path alone, with no program loaded.
+    pub fn search_path(&self) -> Result<Files> {
+        Ok(self.files()?.0)
+    }
+
+    /// Also says whether the sample game stands in for a missing program.
+    fn files(&self) -> Result<(Files, bool)> {
         let mut files = Files::default();
         for folder in self.folders()? {
             files.add_folder(&folder)?;
@@ -84,6 +92,12 @@ impl Sources {
         if is_sample {
             files.add_memory("the sample game", qcvm_sample::FILES.iter().copied());
         }
+        Ok((files, is_sample))
+    }
+
+    /// Finds and loads the program, and puts the search path together.
+    pub fn load(&self) -> Result<Setup> {
+        let (mut files, is_sample) = self.files()?;
         let mut notes = Vec::new();
         let program = self.load_program(&files, &mut notes)?;
         let save = self.save_file.as_deref().map(read_save).transpose()?;
@@ -106,6 +120,9 @@ impl Sources {
         );
         if let Some(path) = &self.entity_file {
             game.override_entities(&map, &shown(path), Files::read_from_disk(path)?);
+        }
+        if let Some(path) = &self.replacement_file {
+            notes.extend(replacements::apply(path, &mut game)?);
         }
         if let Some(save) = save {
             game.resume_from(save);

@@ -1,5 +1,7 @@
 //! Saves, maps as data, archives, configs and demos, mostly through the binary.
 
+mod maps;
+mod packing;
 mod saves;
 #[allow(dead_code, reason = "shared with the other tests of the binary")]
 #[path = "../command_line/support.rs"]

@@ -3,7 +3,7 @@
 //! Keeping them changes no result: it is why a restart, or a thousand tests, read each file once.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use hashbrown::HashMap;
 
@@ -12,6 +12,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::files::{Files, Found};
 use crate::formats::bsp;
 use crate::formats::entity_text::{self, Block};
+use crate::formats::geometry::Geometry;
 use crate::formats::model;
 use crate::save::Save;
 use crate::sight::Visibility;
@@ -40,6 +41,7 @@ pub(crate) struct Level {
     pub(crate) entities: Vec<Block>,
     /// Where the entity text came from, for messages.
     pub(crate) entity_source: String,
+    pub(crate) geometry: OnceLock<Result<Arc<Geometry>>>,
 }
 
 impl Level {
@@ -53,6 +55,7 @@ impl Level {
             visibility: Visibility::default(),
             entities: Vec::new(),
             entity_source: String::new(),
+            geometry: OnceLock::new(),
         }
     }
 }
@@ -79,6 +82,8 @@ pub(crate) struct Assets {
     entity_override: Option<EntityOverride>,
     /// What starting on its map goes on from.
     pub(crate) save: Option<Save>,
+    /// By classname: the one to use instead, if any.
+    replacements: HashMap<Vec<u8>, Option<Vec<u8>>>,
     kept: Mutex<Kept>,
 }
 
@@ -88,12 +93,32 @@ impl Assets {
             files,
             entity_override: None,
             save: None,
+            replacements: HashMap::new(),
             kept: Mutex::default(),
         }
     }
 
     pub(crate) fn override_entities(&mut self, replacement: EntityOverride) {
         self.entity_override = Some(replacement);
+        self.kept().levels.clear();
+    }
+
+    pub(crate) fn replace_class(&mut self, classname: &[u8], replacement: Option<&[u8]>) {
+        self.replacements
+            .insert(classname.to_vec(), replacement.map(<[u8]>::to_vec));
+        self.kept().levels.clear();
+    }
+
+    /// Says whether the entity stays.
+    fn apply_replacements(&self, block: &mut Block) -> bool {
+        match self.replacements.get(block.classname()) {
+            Some(Some(classname)) => (block.pairs.iter_mut())
+                .filter(|pair| pair.has_key("classname"))
+                .for_each(|pair| pair.value.clone_from(classname)),
+            Some(None) => return false,
+            None => {}
+        }
+        true
     }
 
     pub(crate) fn level(&self, name: &str, external: bool) -> Result<Arc<Level>> {
@@ -142,8 +167,9 @@ impl Assets {
             bsp::parse(&file.bytes).map_err(|problem| Error::damaged(&file.location, problem))?;
         let (entity_text, entity_source) =
             self.entity_text(name, &file, map.entity_text, external)?;
-        let entities = entity_text::parse(&entity_text)
+        let mut entities = entity_text::parse(&entity_text)
             .map_err(|problem| Error::damaged(&entity_source, problem))?;
+        entities.retain_mut(|block| self.apply_replacements(block));
         if entities.is_empty() {
             return Err(Error::damaged(
                 entity_source,
@@ -165,6 +191,7 @@ impl Assets {
             visibility: Visibility::new(map),
             entities,
             entity_source,
+            geometry: OnceLock::new(),
         })
     }
 

@@ -1,9 +1,10 @@
 //! The server's console: text that the game queues, and that runs at the start of the next tick.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use qcvm_vm::StringId;
 
+use crate::config::is_for_clients;
 use crate::cvars::Cvars;
 use crate::error::{Error, Result};
 use crate::event::{Event, Warning};
@@ -14,6 +15,10 @@ use crate::world::World;
 const MOST_QUEUED_BYTES: usize = 1 << 18;
 /// A level whose spawn functions ask for another level would otherwise hold up a tick for ever.
 const MOST_LEVELS_IN_A_TICK: usize = 16;
+/// An alias or a config file can call itself.
+const MOST_INSERTED_BYTES_IN_A_TICK: usize = 1 << 20;
+/// For each of aliases and cvars, which a game can make without end.
+const MOST_NAMES: usize = 4096;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Console {
@@ -21,15 +26,21 @@ pub(crate) struct Console {
     /// The `changelevel` builtin counts only the first time in a level.
     pub(crate) change_requested: bool,
     ended: bool,
+    /// By name in lower case.
+    aliases: BTreeMap<Vec<u8>, Vec<u8>>,
+    /// Since the queue was last run to its end or to a `wait`.
+    inserted_bytes: usize,
 }
 
 impl Console {
-    /// Commands end at a line feed, or at a semicolon that is not in quotes.
+    /// Commands end at a line feed, or at a semicolon that is not in quotes or in a comment.
     fn take_line(&mut self) -> Option<Vec<u8>> {
-        let mut quoted = false;
+        let (mut quoted, mut commented, mut previous) = (false, false, 0);
         let ends = |&byte: &u8| {
             quoted ^= byte == b'"';
-            byte == b'\n' || byte == b';' && !quoted
+            commented |= !quoted && [previous, byte] == *b"//";
+            previous = byte;
+            byte == b'\n' || byte == b';' && !quoted && !commented
         };
         let last = self.queue.len().checked_sub(1)?;
         let end = self.queue.iter().position(ends);
@@ -97,9 +108,37 @@ impl World {
         self.console.ended
     }
 
-    #[doc(alias = "Cbuf_Execute")]
+    /// Puts whole commands ahead of the queued text.
+    #[doc(alias = "Cbuf_InsertText")]
+    pub(crate) fn insert_console_text(&mut self, text: &[u8]) -> Result {
+        let console = &mut self.console;
+        console.inserted_bytes += text.len() + 1;
+        if console.inserted_bytes.max(console.queue.len()) > MOST_INSERTED_BYTES_IN_A_TICK {
+            console.inserted_bytes = 0;
+            console.queue.clear();
+            return Err(Error::invalid(
+                "`exec` and aliases made more than 1 MiB of console text at once; one of them \
+                 probably calls itself",
+            ));
+        }
+        for &byte in text.iter().chain(b"\n").rev() {
+            console.queue.push_front(byte);
+        }
+        Ok(())
+    }
+
     #[inline]
     pub(crate) fn run_console(&mut self) -> Result {
+        if self.console.queue.is_empty() {
+            return Ok(());
+        }
+        let ran = self.run_queued_commands();
+        self.console.inserted_bytes = 0;
+        ran
+    }
+
+    #[doc(alias = "Cbuf_Execute")]
+    fn run_queued_commands(&mut self) -> Result {
         let mut levels = 0;
         while let Some(line) = self.console.take_line() {
             let words: Vec<&[u8]> = Tokens::new(&line).map(|token| token.text).collect();
@@ -122,6 +161,15 @@ impl World {
             return Ok(Outcome::Done);
         };
         match (name.to_ascii_lowercase().as_slice(), arguments) {
+            (b"changelevel" | b"map" | b"restart", _) if !self.has_level() => {
+                self.warn(|_| {
+                    let name = text::name(name);
+                    Warning::Other(format!(
+                        "`{name}` was passed over, since no level has started"
+                    ))
+                });
+                return Ok(Outcome::Done);
+            }
             (b"changelevel", [map]) => self.change_level(&String::from_utf8_lossy(map))?,
             (b"map", [map, ..]) => {
                 let map = String::from_utf8_lossy(map);
@@ -130,7 +178,7 @@ impl World {
             (b"restart", _) => self.restart()?,
             (b"wait", _) => return Ok(Outcome::Wait),
             (command, _) => {
-                self.run_plain_command(command, name, arguments);
+                self.run_plain_command(command, name, arguments)?;
                 return Ok(Outcome::Done);
             }
         }
@@ -138,14 +186,29 @@ impl World {
     }
 
     /// Commands match in any letter case, and cvars only as they are spelled.
-    fn run_plain_command(&mut self, command: &[u8], name: &[u8], arguments: &[&[u8]]) {
+    fn run_plain_command(&mut self, command: &[u8], name: &[u8], arguments: &[&[u8]]) -> Result {
         match (command, arguments) {
             (b"quit" | b"disconnect", _) => self.console.ended = true,
             (b"echo", _) => {
                 self.emit(|_| Event::Console([arguments.join(&b' '), b"\n".to_vec()].concat()))
             }
+            (b"exec", [file, ..]) => self.queue_config_file(file)?,
+            (b"set" | b"seta", [cvar, value, ..]) if self.cvars.names().count() < MOST_NAMES => {
+                self.define_cvar(&String::from_utf8_lossy(cvar), value);
+            }
+            (b"alias", [alias, body @ ..]) if self.console.aliases.len() < MOST_NAMES => {
+                if !body.is_empty() {
+                    (self.console.aliases).insert(alias.to_ascii_lowercase(), body.join(&b' '));
+                }
+            }
+            (b"unalias", [alias]) => _ = self.console.aliases.remove(&alias.to_ascii_lowercase()),
+            (b"unaliasall", _) => self.console.aliases.clear(),
+            _ if let Some(body) = self.console.aliases.get(command) => {
+                self.insert_console_text(&body.clone())?;
+            }
             (_, [value, ..]) if self.set_cvar(name, value) => {}
             (_, []) if self.cvars.value(name).is_some() => {}
+            _ if is_for_clients(command) => {}
             _ => self.warn(|_| {
                 Warning::Other(format!(
                     "the server ignored the console command `{}`",
@@ -153,5 +216,6 @@ impl World {
                 ))
             }),
         }
+        Ok(())
     }
 }

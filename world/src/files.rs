@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
-use crate::formats::pak;
+use crate::formats::{pak, pk3};
 use crate::text;
 
 /// No game file comes near this, and it keeps a device or a huge file from filling memory.
@@ -23,6 +23,12 @@ enum Source {
         path: PathBuf,
         /// Offset and length, by name.
         entries: BTreeMap<String, (u64, usize)>,
+    },
+    Pk3 {
+        path: PathBuf,
+        archive: Arc<pk3::Archive>,
+        /// Numbers in the archive, by name.
+        entries: BTreeMap<String, usize>,
     },
     Memory {
         label: String,
@@ -53,7 +59,8 @@ pub struct Files {
 
 impl Files {
     /// Adds a game folder and its `pak0.pak`, `pak1.pak` and so on. As in the engine, an archive
-    /// hides the loose files beside it, and the first missing number ends the series.
+    /// hides the loose files beside it, and the first missing number ends the series. Its `.pk3`
+    /// files come on top, in alphabetical order.
     #[doc(alias = "COM_AddGameDirectory")]
     pub fn add_folder(&mut self, folder: &Path) -> Result {
         let rank = self.next_rank();
@@ -70,6 +77,19 @@ impl Files {
             let entries =
                 entries.filter_map(|entry| Some((key(&entry.name)?, (entry.offset, entry.length))));
             sources.push(Source::Pak {
+                entries: entries.collect(),
+                path,
+            });
+        }
+        for path in pk3_files(folder) {
+            let file = File::open(&path).map_err(|error| Error::unreadable(shown(&path), error))?;
+            let (archive, names) = pk3::Archive::open(file)
+                .map_err(|problem| Error::damaged(shown(&path), problem))?;
+            let entries = names.into_iter().rev();
+            let entries =
+                entries.filter_map(|(name, number)| Some((key(name.as_bytes())?, number)));
+            sources.push(Source::Pk3 {
+                archive: Arc::new(archive),
                 entries: entries.collect(),
                 path,
             });
@@ -106,6 +126,18 @@ impl Files {
     /// Whether there is a file of this name.
     pub fn contains(&self, name: &[u8]) -> bool {
         key(name).is_some_and(|key| self.layers.iter().any(|layer| layer.source.contains(&key)))
+    }
+
+    /// Where each copy of a file is: first the one that wins, then those that it hides.
+    pub fn copies(&self, name: &str) -> Vec<String> {
+        let Some(key) = key(name.as_bytes()) else {
+            return Vec::new();
+        };
+        let locate = |layer: &Layer| match &layer.source {
+            Source::Folder(folder) => loose_file(folder, &key).map(|path| shown(&path)),
+            packed => packed.contains(&key).then(|| packed.location(&key)),
+        };
+        self.layers.iter().rev().filter_map(locate).collect()
     }
 
     /// The places that are searched, in the order in which they are.
@@ -187,21 +219,26 @@ impl Files {
 impl Source {
     fn label(&self) -> String {
         match self {
-            Self::Folder(path) | Self::Pak { path, .. } => shown(path),
+            Self::Folder(path) | Self::Pak { path, .. } | Self::Pk3 { path, .. } => shown(path),
             Self::Memory { label, .. } => label.clone(),
         }
+    }
+
+    fn location(&self, key: &str) -> String {
+        format!("{} in {}", text::name(key.as_bytes()), self.label())
     }
 
     fn contains(&self, key: &str) -> bool {
         match self {
             Self::Folder(folder) => loose_file(folder, key).is_some(),
             Self::Pak { entries, .. } => entries.contains_key(key),
+            Self::Pk3 { entries, .. } => entries.contains_key(key),
             Self::Memory { entries, .. } => entries.contains_key(key),
         }
     }
 
     fn read(&self, key: &str) -> Result<Option<(Vec<u8>, String)>> {
-        let location = || format!("{} in {}", text::name(key.as_bytes()), self.label());
+        let location = || self.location(key);
         match self {
             Self::Folder(folder) => loose_file(folder, key)
                 .map(|path| Ok((Files::read_from_disk(&path)?, shown(&path))))
@@ -214,6 +251,14 @@ impl Source {
                         bytes.map_err(|error| Error::unreadable(location(), error))?,
                         location(),
                     ))
+                })
+                .transpose(),
+            Self::Pk3 {
+                archive, entries, ..
+            } => (entries.get(key))
+                .map(|&number| match archive.read(number, LARGEST_FILE) {
+                    Ok(bytes) => Ok((bytes, location())),
+                    Err(error) => Err(Error::unreadable(location(), error)),
                 })
                 .transpose(),
             Self::Memory { entries, .. } => {
@@ -234,9 +279,23 @@ impl Source {
                     .collect()
             }
             Self::Pak { entries, .. } => entries.keys().filter_map(inside).collect(),
+            Self::Pk3 { entries, .. } => entries.keys().filter_map(inside).collect(),
             Self::Memory { entries, .. } => entries.keys().filter_map(inside).collect(),
         }
     }
+}
+
+fn pk3_files(folder: &Path) -> Vec<PathBuf> {
+    let is_pk3 = |path: &PathBuf| {
+        // macOS leaves `._NAME.pk3` beside an archive, which is not one.
+        let name = path.file_name().unwrap_or_default().to_ascii_lowercase();
+        let name = name.as_encoded_bytes();
+        name.ends_with(b".pk3") && !name.starts_with(b".") && path.is_file()
+    };
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(is_pk3).collect();
+    paths.sort_by_cached_key(|path| (path.as_os_str().to_ascii_lowercase(), path.clone()));
+    paths
 }
 
 fn loose_file(folder: &Path, key: &str) -> Option<PathBuf> {

@@ -82,3 +82,18 @@ fn damaged_models_are_named() {
     assert_fails(bounds(b"IDSP\x02\0\0\0"), "version 2");
     assert_fails(bounds(b"rubbish"), "no MDL or SPR");
 }
+
+#[test]
+fn a_version_3_mesh_has_a_shorter_header_and_no_frame_names() {
+    let six = mesh();
+    let frame = |vertex: [u8; 4]| [&[0; 12][..], &vertex].concat();
+    // The sync type and the flags are bytes 72 to 80, and the first frame starts at 120.
+    let three = [
+        b"IDPO\x03\0\0\0",
+        &six[8..72],
+        &six[80..120],
+        &frame([1, 5, 100, 0]),
+        &frame([9, 50, 20, 0]),
+    ];
+    assert_eq!(bounds(&three.concat()), bounds(&six));
+}

@@ -54,7 +54,7 @@ fn cvar_text_is_read_by_quakes_own_rules() {
 fn an_unknown_command_only_warns_but_an_unknown_map_fails() {
     let mut stage = Stage::new("");
     let before = stage.warning_count();
-    stage.console("fov 90\n").unwrap();
+    stage.console("dance 90\n").unwrap();
     assert_eq!(stage.warning_count(), before + 1);
     assert_fails(
         stage.console("changelevel secnod\n"),

@@ -31,7 +31,7 @@ const DEEPEST_TREE: u32 = 1024;
 const LARGEST_TREE: u32 = 1 << 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Format {
+pub(super) enum Format {
     Bsp29,
     /// 32-bit indices, with 16-bit boxes.
     Psb2,
@@ -66,8 +66,8 @@ pub(crate) struct Bsp<'a> {
     pub(crate) submodels: Vec<Submodel>,
 }
 
-struct Lumps<'a> {
-    format: Format,
+pub(super) struct Lumps<'a> {
+    pub(super) format: Format,
     bytes: Vec<&'a [u8]>,
 }
 
@@ -163,7 +163,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Bsp<'_>, Problem> {
 }
 
 impl<'a> Lumps<'a> {
-    fn new(file: &'a [u8]) -> Result<Self, Problem> {
+    pub(super) fn new(file: &'a [u8]) -> Result<Self, Problem> {
         let format = identify(file)?;
         let mut header = Reader::new(&file[4..]);
         let lump = |name| {
@@ -184,14 +184,14 @@ impl<'a> Lumps<'a> {
         Ok(Self { format, bytes })
     }
 
-    fn get(&self, name: &str) -> &'a [u8] {
+    pub(super) fn get(&self, name: &str) -> &'a [u8] {
         let place = LUMP_NAMES.iter().position(|&known| known == name);
         place.map_or(&[], |place| self.bytes[place])
     }
 
     /// Decodes a lump whose entries have one of these sizes, by format. `entry` is also told how
     /// many entries there are.
-    fn table<T>(
+    pub(super) fn table<T>(
         &self,
         name: &str,
         sizes: [usize; 3],

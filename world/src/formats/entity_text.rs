@@ -4,18 +4,45 @@ use super::Problem;
 use crate::text;
 use crate::tokens::Tokens;
 
-#[derive(Clone, Debug)]
-pub(crate) struct Pair {
-    pub(crate) key: Vec<u8>,
-    pub(crate) value: Vec<u8>,
-    pub(crate) line: usize,
+/// A key and its value, as they are written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pair {
+    /// Without its quotes.
+    pub key: Vec<u8>,
+    /// Likewise.
+    pub value: Vec<u8>,
+    /// The key's line, counted from 1.
+    pub line: usize,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Block {
+/// The text of one entity.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Block {
     /// In order, repeats included.
-    pub(crate) pairs: Vec<Pair>,
-    pub(crate) line: usize,
+    pub pairs: Vec<Pair>,
+    /// The line of its opening brace, counted from 1.
+    pub line: usize,
+}
+
+impl Pair {
+    pub(crate) fn has_key(&self, key: &str) -> bool {
+        self.key.trim_ascii_end() == key.as_bytes()
+    }
+}
+
+impl Block {
+    /// The last value given for a key, which is the one that counts.
+    pub fn value(&self, key: &str) -> Option<&[u8]> {
+        let pair = self.pairs.iter().rfind(|pair| pair.has_key(key))?;
+        Some(&pair.value)
+    }
+
+    /// Its classname, or nothing if it has none.
+    pub fn classname(&self) -> &[u8] {
+        self.value("classname").unwrap_or_default()
+    }
 }
 
 pub(crate) fn parse(bytes: &[u8]) -> Result<Vec<Block>, Problem> {

@@ -2,8 +2,10 @@
 
 pub(crate) mod bsp;
 pub(crate) mod entity_text;
+pub(crate) mod geometry;
 pub(crate) mod model;
 pub(crate) mod pak;
+pub(crate) mod pk3;
 mod reader;
 
 /// What is wrong with a file. The caller knows which file it is.
