@@ -71,10 +71,21 @@ pub fn parse(command: Command) -> Outcome<ArgMatches> {
                 .extension()
                 .is_some_and(|extension| extension.eq_ignore_ascii_case("src"))
             {
-                built.insert(
-                    path.clone(),
-                    compile::compile(path, given.get_one("compiler"))?,
-                );
+                let output = compile::compile(path, given.get_one("compiler"))?;
+                // Otherwise `diff` would compare the second build with itself.
+                let is_output =
+                    |other: &PathBuf| other.canonicalize().ok() == output.canonicalize().ok();
+                if built
+                    .iter()
+                    .any(|(source, other)| source != path && is_output(other))
+                {
+                    let problem = format!(
+                        "both sources compile to {}; give each its own first line",
+                        shown(&output)
+                    );
+                    return Err(qcvm_harness::Error::Usage(problem).into());
+                }
+                built.insert(path.clone(), output);
                 games.push(id.clone());
             }
         }
