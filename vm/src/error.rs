@@ -9,8 +9,10 @@ use thiserror::Error;
 pub enum LoadError {
     #[error("the file has {length} bytes, too few for the {needed}-byte header of a program")]
     TooShort { length: usize, needed: usize },
-    #[error("the program has version {0}, which is not supported")]
+    #[error("the program has version {0}, and only 3, 6 and 7 are known")]
     Version(i32),
+    #[error("the program cannot be run, since it has {0}")]
+    Unsupported(&'static str),
     #[error("the header gives a negative {what}: {value}")]
     Negative { what: String, value: i32 },
     #[error(
@@ -52,8 +54,12 @@ pub enum Fault {
     BadEntity { index: i32, count: usize },
     #[error("field offset {offset} is out of range: an entity has {words} words")]
     BadField { offset: i32, words: usize },
-    #[error("pointer {0:#x} is out of range: it points to no field of any entity")]
+    #[error(
+        "pointer {0:#x} is out of range: it points to no field, global or other memory of the program"
+    )]
     BadPointer(u32),
+    #[error("array index {index} is out of range: it must be at least {first} and less than {end}")]
+    BadIndex { index: i64, first: i64, end: i64 },
     #[error("string offset {0} is out of range")]
     BadString(i32),
     #[error("assignment to a field of the world entity")]

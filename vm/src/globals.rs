@@ -1,44 +1,70 @@
 //! The words that hold globals, locals, constants and arguments.
+//!
+//! Those that a 16-bit operand can name are in a window of fixed size. A program with more keeps
+//! the rest apart, as its far globals, which only the general statements reach.
 
 /// The null word, the result and eight arguments, which every program has.
 pub(crate) const RESERVED_WORDS: usize = 28;
 /// How many words a 16-bit operand can name.
 pub(crate) const ADDRESSABLE_WORDS: usize = 1 << 16;
-/// How far past an operand a statement or a copy of locals may reach.
+/// 16 MiB, which every snapshot would copy.
+pub(crate) const MOST_WORDS: usize = 1 << 22;
+/// How far past an operand a statement may reach.
 const OVERHANG: usize = 4;
+pub(crate) const WINDOW_WORDS: usize = ADDRESSABLE_WORDS + OVERHANG;
 
 /// Room for any operand and the rest of its vector, so that indexing by one needs no check.
-pub(crate) type Window = [u32; ADDRESSABLE_WORDS + OVERHANG];
+pub(crate) type Window = [u32; WINDOW_WORDS];
 
 #[derive(Debug)]
 pub(crate) struct Globals {
-    pub(crate) words: Box<[u32]>,
+    pub(crate) window: Box<Window>,
     /// Verified code writes nothing from here on.
     used: usize,
 }
 
 impl Globals {
-    pub(crate) fn new(initial: &[u32]) -> Self {
-        Self::starting_with(initial, initial.len() + OVERHANG)
+    /// The window, and the far globals.
+    pub(crate) fn new(initial: &[u32]) -> (Self, Box<[u32]>) {
+        let (near, far) = initial.split_at(initial.len().min(WINDOW_WORDS));
+        (
+            Self::starting_with(near, (near.len() + OVERHANG).min(WINDOW_WORDS)),
+            far.into(),
+        )
     }
 
     fn starting_with(initial: &[u32], used: usize) -> Self {
-        let mut words = vec![0; used.max(ADDRESSABLE_WORDS + OVERHANG)].into_boxed_slice();
-        words[..initial.len()].copy_from_slice(initial);
-        Self { words, used }
-    }
-
-    #[inline(always)]
-    pub(crate) fn window(&mut self) -> &mut Window {
-        self.words
-            .first_chunk_mut()
-            .expect("the globals are never shorter than the window")
+        let zeros = vec![0; WINDOW_WORDS].try_into();
+        let mut window: Box<Window> = zeros.expect("the length is the window's");
+        window[..initial.len()].copy_from_slice(initial);
+        Self { window, used }
     }
 }
 
 impl Clone for Globals {
     /// Most of the window is unused, and pages that are never touched cost nothing.
     fn clone(&self) -> Self {
-        Self::starting_with(&self.words[..self.used], self.used)
+        Self::starting_with(&self.window[..self.used], self.used)
+    }
+}
+
+/// Reads any global. Past the last, it is zero.
+#[inline(always)]
+pub(crate) fn read(window: &Window, far: &[u32], at: usize) -> u32 {
+    window
+        .get(at)
+        .or_else(|| far.get(at - WINDOW_WORDS))
+        .copied()
+        .unwrap_or(0)
+}
+
+/// Writes any global. Past the last, it does nothing.
+#[inline(always)]
+pub(crate) fn write(window: &mut Window, far: &mut [u32], at: usize, value: u32) {
+    if let Some(word) = window
+        .get_mut(at)
+        .or_else(|| far.get_mut(at - WINDOW_WORDS))
+    {
+        *word = value;
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::entities::Entities;
 use crate::error::Fault;
-use crate::globals::Globals;
+use crate::globals::{self, Globals};
 use crate::interpreter::{self, Pure, State, Stop};
 use crate::opcode::Operand;
 use crate::program::Program;
@@ -85,8 +85,9 @@ pub struct Vm {
 impl Vm {
     /// A machine with the program's initial globals, and no entity but the world.
     pub fn new(program: Arc<Program>, limits: Limits) -> Self {
+        let (globals, far) = Globals::new(program.initial_globals());
         Self {
-            globals: Globals::new(program.initial_globals()),
+            globals,
             state: State {
                 entities: Entities::new(program.entity_words()),
                 strings: Strings::new(program.strings.clone(), limits.temporaries),
@@ -96,6 +97,10 @@ impl Vm {
                 floor: 0,
                 argument_count: 0,
                 builtin: Function::NULL,
+                far,
+                subject: (Type::Float, [0; 3]),
+                random: 0,
+                fault: None,
             },
             program,
             limits,
@@ -154,17 +159,50 @@ impl Vm {
     #[inline(always)]
     pub fn get<T: Value>(&self, global: Global<T>) -> T {
         let start = global.offset() as usize;
-        let words = self.globals.words.get(start..start + T::WORDS);
-        words.map_or_else(crate::value::absent, T::from_words)
+        match self.globals.window.get(start..start + T::WORDS) {
+            Some(words) => T::from_words(words),
+            None => T::from_words(&self.get_far(start)[..T::WORDS]),
+        }
     }
 
     /// Writes a global, unless it is out of range.
     #[inline(always)]
     pub fn set<T: Value>(&mut self, global: Global<T>, value: T) {
         let start = global.offset() as usize;
-        if let Some(words) = self.globals.words.get_mut(start..start + T::WORDS) {
-            value.to_words(words);
+        match self.globals.window.get_mut(start..start + T::WORDS) {
+            Some(words) => value.to_words(words),
+            None => self.set_far(start, value),
         }
+    }
+
+    #[cold]
+    fn get_far(&self, start: usize) -> [u32; 3] {
+        [0, 1, 2].map(|place| globals::read(&self.globals.window, &self.state.far, start + place))
+    }
+
+    #[cold]
+    fn set_far<T: Value>(&mut self, start: usize, value: T) {
+        let words = &mut [0; 3][..T::WORDS];
+        value.to_words(words);
+        for (at, &word) in (start..).zip(&*words) {
+            globals::write(&mut self.globals.window, &mut self.state.far, at, word);
+        }
+    }
+
+    /// Draws a number from 0 to 32,767, from the generator that the random opcodes use.
+    #[inline]
+    pub fn random(&mut self) -> u32 {
+        draw(&mut self.state.random)
+    }
+
+    /// The state of that generator, which starts at zero.
+    pub fn random_state(&self) -> u32 {
+        self.state.random
+    }
+
+    /// Seeds that generator.
+    pub fn set_random_state(&mut self, state: u32) {
+        self.state.random = state;
     }
 
     /// How many arguments the builtin being called was given.
@@ -180,7 +218,7 @@ impl Vm {
 
     /// Calls a pure builtin on the argument that is in place.
     pub fn apply(&mut self, pure: Pure) {
-        pure.apply(self.globals.window());
+        pure.apply(&mut self.globals.window);
     }
 
     /// How many statements have run. Fused instructions count as the statements that they stand for.
@@ -212,11 +250,13 @@ impl Vm {
         // A paused frame is remembered as if it had called, so that all outer frames read alike.
         let return_to = self.state.next + u32::from(self.between_statements);
         let first_statement = callee.first_statement;
-        if let Err(stop) = self
-            .state
-            .stack
-            .push(self.globals.window(), function, callee, return_to)
-        {
+        if let Err(stop) = self.state.stack.push(
+            &mut self.globals.window,
+            &mut self.state.far,
+            function,
+            callee,
+            return_to,
+        ) {
             return Err(self.explain(stop));
         }
         self.entries.push(Entry {
@@ -255,7 +295,12 @@ impl Vm {
 
     /// Abandons every running function, restoring the locals that each had saved.
     pub fn unwind(&mut self) {
-        while self.state.stack.pop(self.globals.window()).is_some() {}
+        while self
+            .state
+            .stack
+            .pop(&mut self.globals.window, &mut self.state.far)
+            .is_some()
+        {}
         self.entries.clear();
         self.state.floor = 0;
         self.between_statements = false;
@@ -309,7 +354,11 @@ impl Vm {
         } else {
             interpreter::run
         };
-        let stop = go(&self.program.code, self.globals.window(), &mut self.state);
+        let stop = go(
+            &self.program.code,
+            &mut self.globals.window,
+            &mut self.state,
+        );
         self.between_statements = STEPPING && stop == Stop::Paused;
         match stop {
             Stop::Builtin => Ok(Exit::Builtin(self.state.builtin)),
@@ -364,6 +413,7 @@ impl Vm {
                 Fault::Runaway(self.entry_limit as u64)
             }
             Stop::OutOfFuel => Fault::Budget(self.budget),
+            Stop::Recorded => self.state.fault.clone().unwrap_or(Fault::PastEnd),
             Stop::WorldAssignment => Fault::WorldAssignment,
             Stop::NoFrameFields => Fault::NoFrameFields,
             Stop::BadSelf => Fault::BadEntity {
@@ -411,4 +461,10 @@ impl Vm {
 
 fn bounded(statements: Option<u64>) -> u64 {
     statements.map_or(UNLIMITED, |count| count.min(UNLIMITED))
+}
+
+#[inline]
+pub(crate) fn draw(state: &mut u32) -> u32 {
+    *state = state.wrapping_mul(214_013).wrapping_add(2_531_011);
+    *state >> 16 & 0x7fff
 }

@@ -1,5 +1,6 @@
 //! The statements of a compiled program, and what each does with its three operands.
 
+use crate::extension::{Action, Extension};
 use crate::value::Type;
 
 /// The role of one operand of a statement.
@@ -14,28 +15,34 @@ pub enum Operand {
     Write(Type),
     /// A signed distance from this statement to another.
     Jump,
+    /// A number that stands for itself.
+    Immediate,
 }
 
 macro_rules! opcodes {
     ($($name:ident $mnemonic:literal $operands:expr,)*) => {
-        /// What a statement does. The variants are in the order of their numbers in a file.
+        /// What a statement does. id's own are in the order of their numbers in a file.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Opcode {
             $(#[doc = concat!("`", $mnemonic, "`")] $name,)*
+            /// One that FTE added.
+            Extended(Extension),
         }
 
         impl Opcode {
             /// The opcode with this number in a file.
             pub fn from_number(number: u32) -> Option<Self> {
                 const ALL: &[Opcode] = &[$(Opcode::$name,)*];
-                ALL.get(number as usize).copied()
+                let extended = || Extension::from_number(number).map(Self::Extended);
+                ALL.get(number as usize).copied().or_else(extended)
             }
 
             /// The name that compilers and engines print.
             pub fn mnemonic(self) -> &'static str {
                 match self {
                     $(Self::$name => $mnemonic,)*
+                    Self::Extended(extension) => extension.mnemonic(),
                 }
             }
 
@@ -45,6 +52,7 @@ macro_rules! opcodes {
                 use Type::*;
                 match self {
                     $(Self::$name => $operands,)*
+                    Self::Extended(extension) => extension.action().operands(),
                 }
             }
         }
@@ -123,8 +131,17 @@ opcodes! {
 impl Opcode {
     /// How many arguments a call passes, or `None` if this is no call.
     pub fn argument_count(self) -> Option<usize> {
-        (self as usize)
-            .checked_sub(Self::Call0 as usize)
-            .filter(|&count| count <= 8)
+        use Opcode::*;
+        match self {
+            Extended(extension) => match extension.action() {
+                Action::Call(count, _) => Some(count.into()),
+                _ => None,
+            },
+            _ => [
+                Call0, Call1, Call2, Call3, Call4, Call5, Call6, Call7, Call8,
+            ]
+            .iter()
+            .position(|&call| call == self),
+        }
     }
 }

@@ -1,7 +1,8 @@
 //! The call stack. Locals are globals: a call saves those of its function, and a return puts
 //! them back, which is what lets functions recurse and share them.
 
-use crate::globals::Window;
+use crate::error::Fault;
+use crate::globals::{self, Window};
 use crate::interpreter::{Callee, Stop};
 use crate::value::{Function, Global};
 
@@ -20,15 +21,15 @@ pub struct Frame {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-#[repr(align(16))]
+
 pub(crate) struct Call {
     pub(crate) function: Function,
     /// The caller's next statement.
     pub(crate) return_to: u32,
     /// Where its locals are saved.
     saved_at: u32,
-    locals_start: u16,
-    locals_count: u16,
+    locals_start: u32,
+    locals_count: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -59,7 +60,8 @@ impl Stack {
     #[inline(always)]
     pub(crate) fn push(
         &mut self,
-        globals: &mut Window,
+        window: &mut Window,
+        far: &mut [u32],
         function: Function,
         callee: &Callee,
         return_to: u32,
@@ -71,23 +73,28 @@ impl Stack {
             locals_start: callee.locals_start,
             locals_count: callee.locals_count,
         };
-        let (start, count) = (
-            usize::from(callee.locals_start),
-            usize::from(callee.locals_count),
-        );
+        let (start, count) = (callee.locals_start as usize, callee.locals_count as usize);
         if count != 0 {
             let saved_at = self.saved_count as usize;
-            let room = self.saved.get_mut(saved_at..saved_at + count);
-            copy(
-                room.ok_or(Stop::LocalsOverflow)?,
-                &globals[start..start + count],
-            );
+            let room = self
+                .saved
+                .get_mut(saved_at..saved_at + count)
+                .ok_or(Stop::LocalsOverflow)?;
+            match window.get(start..start + count) {
+                Some(locals) => copy(room, locals),
+                None => save_far(room, window, far, start),
+            }
             self.saved_count += count as u32;
         }
-        let (mut target, mut sources) = (callee.locals_start, callee.argument_words);
+        let (mut target, mut sources) = (start, callee.argument_words);
         while sources != 0 {
-            globals[usize::from(target)] = globals[sources.trailing_zeros() as usize];
-            (target, sources) = (target.wrapping_add(1), sources & (sources - 1));
+            globals::write(
+                window,
+                far,
+                target,
+                window[sources.trailing_zeros() as usize],
+            );
+            (target, sources) = (target + 1, sources & (sources - 1));
         }
         self.depth += 1;
         Ok(())
@@ -95,22 +102,39 @@ impl Stack {
 
     /// Restores the innermost function's locals, and says where its caller goes on.
     #[inline(always)]
-    pub(crate) fn pop(&mut self, globals: &mut Window) -> Option<u32> {
+    pub(crate) fn pop(&mut self, window: &mut Window, far: &mut [u32]) -> Option<u32> {
         let call = self.calls.get(self.depth.wrapping_sub(1))?;
-        self.depth -= 1;
-        let (start, count) = (
-            usize::from(call.locals_start),
-            usize::from(call.locals_count),
-        );
+        (self.depth, self.saved_count) = (self.depth - 1, call.saved_at);
+        let (start, count) = (call.locals_start as usize, call.locals_count as usize);
         if count != 0 {
             let saved_at = call.saved_at as usize;
-            self.saved_count = call.saved_at;
-            copy(
-                &mut globals[start..start + count],
-                &self.saved[saved_at..saved_at + count],
-            );
+            let saved = &self.saved[saved_at..saved_at + count];
+            match window.get_mut(start..start + count) {
+                Some(locals) => copy(locals, saved),
+                None => restore_far(saved, window, far, start),
+            }
         }
         Some(call.return_to)
+    }
+
+    /// Gives the innermost function some zeroed words until it returns, and says where they start.
+    pub(crate) fn push_words(&mut self, count: u32) -> Result<u32, Fault> {
+        let (start, overflow) = (self.saved_count, Fault::LocalsOverflow(self.saved.len()));
+        self.saved[start as usize..]
+            .get_mut(..count as usize)
+            .ok_or(overflow)?
+            .fill(0);
+        self.saved_count += count;
+        Ok(start)
+    }
+
+    /// All that running functions have saved or pushed.
+    pub(crate) fn pushed(&self) -> &[u32] {
+        &self.saved[..self.saved_count as usize]
+    }
+
+    pub(crate) fn pushed_mut(&mut self) -> &mut [u32] {
+        &mut self.saved[..self.saved_count as usize]
     }
 
     /// What a global was before any call deeper than `depth` took it for a local, if one did.
@@ -119,9 +143,8 @@ impl Stack {
             .iter()
             .skip(depth.saturating_add(1))
             .find_map(|call| {
-                let place = global.offset().wrapping_sub(call.locals_start.into());
-                (place < call.locals_count.into())
-                    .then(|| self.saved[(call.saved_at + place) as usize])
+                let place = global.offset().wrapping_sub(call.locals_start);
+                (place < call.locals_count).then(|| self.saved[(call.saved_at + place) as usize])
             })
     }
 }
@@ -151,4 +174,18 @@ fn copy(target: &mut [u32], source: &[u32]) {
         8..=16 => ends::<8>(target, source),
         _ => target.copy_from_slice(source),
     }
+}
+
+#[cold]
+fn save_far(room: &mut [u32], window: &Window, far: &[u32], start: usize) {
+    (start..)
+        .zip(room)
+        .for_each(|(at, word)| *word = globals::read(window, far, at));
+}
+
+#[cold]
+fn restore_far(saved: &[u32], window: &mut Window, far: &mut [u32], start: usize) {
+    (start..)
+        .zip(saved)
+        .for_each(|(at, &word)| globals::write(window, far, at, word));
 }

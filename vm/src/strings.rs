@@ -146,6 +146,12 @@ impl Strings {
         self.is_temporary(string) || self.allocated.contains_key(&start) || is_released()
     }
 
+    /// One byte of a text made while running, to change. Those of the program are shared.
+    pub(crate) fn byte_mut(&mut self, at: StringId) -> Option<&mut u8> {
+        let end = self.made.len() - PADDING;
+        self.made[..end].get_mut((at.0 ^ MADE) as usize)
+    }
+
     fn grow(&mut self, bytes: usize) -> Result<usize, Fault> {
         let start = self.made.len() - PADDING;
         if start + bytes > MOST_BYTES {

@@ -28,6 +28,16 @@ pub enum Type {
     Function,
     /// The address of a word.
     Pointer,
+    /// An `i32`. Only extended programs have this and the next four.
+    Integer,
+    /// A `u32`.
+    Unsigned,
+    /// An `i64`.
+    Long,
+    /// A `u64`.
+    UnsignedLong,
+    /// An `f64`.
+    Double,
     /// A type that only some compilers have, by its number.
     Other(u16),
 }
@@ -43,13 +53,22 @@ impl Type {
             5 => Self::Field,
             6 => Self::Function,
             7 => Self::Pointer,
+            8 => Self::Integer,
+            9 => Self::Unsigned,
+            10 => Self::Long,
+            11 => Self::UnsignedLong,
+            12 => Self::Double,
             other => Self::Other(other),
         }
     }
 
     /// How many words a value of this type takes.
     pub fn words(self) -> usize {
-        if self == Self::Vector { 3 } else { 1 }
+        match self {
+            Self::Vector => 3,
+            Self::Long | Self::UnsignedLong | Self::Double => 2,
+            _ => 1,
+        }
     }
 }
 
@@ -64,6 +83,11 @@ impl fmt::Display for Type {
             Self::Field => "field",
             Self::Function => "function",
             Self::Pointer => "pointer",
+            Self::Integer => "int",
+            Self::Unsigned => "unsigned int",
+            Self::Long => "int64",
+            Self::UnsignedLong => "unsigned int64",
+            Self::Double => "double",
             Self::Other(code) => return write!(formatter, "type {code}"),
         })
     }

@@ -109,7 +109,10 @@ fn damaged_entries_are_named() {
             "`out` is at offset 5000",
         ),
         (|program| program.entity_words = 2, "`place` is at offset 0"),
-        (|program| program.globals.resize(65_537, 0), "65537 globals"),
+        (
+            |program| program.globals.resize((1 << 22) + 1, 0),
+            "4194305 globals",
+        ),
     ];
     for (damage, words) in cases {
         let mut assembler = sound_program();

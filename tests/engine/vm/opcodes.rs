@@ -108,6 +108,7 @@ fn each_opcode_gives_its_result() {
 fn no_opcode_is_left_out() {
     let known: Vec<_> = (0..)
         .map_while(Opcode::from_number)
+        .take_while(|opcode| !matches!(opcode, Opcode::Extended(_)))
         .map(Opcode::mnemonic)
         .collect();
     assert_eq!(known, MNEMONICS.split(' ').collect::<Vec<_>>());

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::general::{self, Sequel};
 use super::lower::{Callee, Code, Slot};
 use super::{STRETCH, State, Stop};
 use crate::globals::Window;
@@ -47,6 +48,8 @@ pub(super) enum Flow {
     Back(u16),
     Call,
     Return,
+    /// It has no instruction of its own.
+    General,
 }
 
 pub(super) struct Registers<'a> {
@@ -125,6 +128,7 @@ impl Registers<'_> {
             }
             Flow::Call => self.pass_to(call),
             Flow::Return => self.pass_to(leave),
+            Flow::General => self.pass_to(perform_general),
         }
     }
 
@@ -181,13 +185,32 @@ impl Registers<'_> {
     #[inline(always)]
     fn enter(self, function: Function, callee: &Callee) -> Stop {
         let return_to = self.after_first();
-        match self
-            .state
-            .stack
-            .push(self.globals, function, callee, return_to)
-        {
+        match self.state.stack.push(
+            self.globals,
+            &mut self.state.far,
+            function,
+            callee,
+            return_to,
+        ) {
             Ok(()) => self.go_to(callee.first_statement),
             Err(stop) => self.fail(stop),
+        }
+    }
+
+    #[inline(always)]
+    fn ask_host(self, builtin: Function, argument_count: u16) -> Stop {
+        (self.state.builtin, self.state.argument_count) = (builtin, argument_count);
+        self.stop_after(1, Stop::Builtin)
+    }
+
+    #[inline(always)]
+    fn go_to_caller(self) -> Stop {
+        match self.state.stack.pop(self.globals, &mut self.state.far) {
+            Some(caller) if self.state.stack.depth == self.state.floor => {
+                self.stop_at(caller, Stop::Returned)
+            }
+            Some(caller) => self.go_to(caller),
+            None => self.fail(Stop::PastEnd),
         }
     }
 
@@ -209,9 +232,8 @@ handler! {
             },
             // A host that steps wants to see every builtin, so it is left the pure ones too.
             Some(callee) if callee.pure.is_none() || registers.rest.len() <= 2 => {
-                registers.state.builtin = function;
-                registers.state.argument_count = registers.rest.first().map_or(0, |slot| slot.b);
-                registers.stop_after(1, Stop::Builtin)
+                let argument_count = registers.rest.first().map_or(0, |slot| slot.b);
+                registers.ask_host(function, argument_count)
             }
             Some(_) => registers.pass_to(call_pure),
         }
@@ -250,10 +272,24 @@ handler! {
     fn leave(registers) {
         let result = registers.rest.first().map_or(0, |slot| slot.a);
         registers.copy_vector(Global::<Vec3>::RESULT.offset() as usize, result.into());
-        match registers.state.stack.pop(registers.globals) {
-            Some(caller) if registers.state.stack.depth == registers.state.floor => registers.stop_at(caller, Stop::Returned),
-            Some(caller) => registers.go_to(caller),
-            None => registers.fail(Stop::PastEnd),
+        registers.go_to_caller()
+    }
+}
+
+handler! {
+    #[inline(never)]
+    fn perform_general(registers) {
+        let (code, index) = (registers.code, registers.after_first() - 1);
+        match general::perform(code, registers.globals, registers.state, index as usize) {
+            Sequel::Onward => registers.follow(Flow::Onward),
+            Sequel::Jump(distance) => registers.go_to(index.wrapping_add(distance)),
+            Sequel::Call(function, count) => match code.callee(function) {
+                Some(callee) if callee.is_builtin() => registers.ask_host(function, count.into()),
+                Some(callee) => registers.enter(function, callee),
+                None => registers.fail(Stop::BadOperand),
+            },
+            Sequel::Return => registers.go_to_caller(),
+            Sequel::Fail(stop) => registers.fail(stop),
         }
     }
 }

@@ -116,6 +116,7 @@ instruction_set! {
         EqualString, DifferString, NotString,
         Copy, CopyVector, Load, LoadVector, Address, Store, StoreVector,
         If, IfNot, Goto, IfBack, IfNotBack, GotoBack, Call, Return, State, PastEnd,
+        IfFloat, IfNotFloat, StoreField, StoreFieldVector, General,
     }
     // Each test with its branch, each sum with its assignment or the next sum, and then the runs
     // that saved the most dispatches in fights under id1, the re-release, Copper and Arcane

@@ -7,6 +7,8 @@
 use super::STRETCH;
 use super::control::{Handler, Pure};
 use super::instructions::Instruction;
+use crate::extension::Action;
+use crate::globals::ADDRESSABLE_WORDS;
 use crate::opcode::{Opcode, Operand};
 use crate::program::{Body, FunctionInfo, Program, Statement};
 use crate::value::{Entity, Field, Function, Global, Type};
@@ -28,8 +30,8 @@ pub(super) struct Slot {
 pub(crate) struct Callee {
     /// Zero for a builtin.
     pub(crate) first_statement: u32,
-    pub(crate) locals_start: u16,
-    pub(crate) locals_count: u16,
+    pub(crate) locals_start: u32,
+    pub(crate) locals_count: u32,
     /// A bit for each global in which the caller leaves a word of the parameters.
     pub(crate) argument_words: u32,
     pub(super) pure: Option<Pure>,
@@ -51,12 +53,19 @@ pub(crate) struct Code {
     /// From function 1 on, so that one range check also refuses the null function.
     callees: Vec<Callee>,
     pub(crate) frame_fields: Option<FrameFields>,
+    /// By statement, if any of them has no instruction of its own.
+    pub(super) general: Vec<(Action, [u32; 3])>,
+    pub(super) global_count: usize,
 }
 
 impl Code {
     pub(crate) fn lower(program: &Program) -> Self {
-        let statements = program.statements();
-        let mut slots: Vec<Slot> = statements.iter().map(slot).collect();
+        let (statements, extended) = (program.statements(), program.is_extended());
+        let mut slots: Vec<Slot> = statements
+            .iter()
+            .map(|statement| slot(statement, extended))
+            .collect();
+        let has_general = slots.iter().any(|slot| slot.single == Instruction::General);
         let past_end = Slot {
             fused: Instruction::PastEnd.handler(),
             single: Instruction::PastEnd,
@@ -86,6 +95,10 @@ impl Code {
                 .map(Callee::new)
                 .collect(),
             frame_fields: FrameFields::bind(program),
+            general: (statements.iter().filter(|_| has_general))
+                .map(|statement| general(statement, extended))
+                .collect(),
+            global_count: program.initial_globals().len(),
         }
     }
 
@@ -111,8 +124,8 @@ impl Callee {
         };
         Self {
             first_statement,
-            locals_start: function.locals.start as u16,
-            locals_count: u16::try_from(function.locals.len()).unwrap_or(u16::MAX),
+            locals_start: function.locals.start,
+            locals_count: function.locals.len() as u32,
             argument_words: function.parameters.iter().enumerate().map(words).sum(),
             pure: None,
         }
@@ -146,7 +159,15 @@ fn follows_on(earlier: &Statement, later: &Statement) -> bool {
     })
 }
 
-fn slot(statement: &Statement) -> Slot {
+/// Only in an extended program does a store through a pointer have an index.
+fn general(statement: &Statement, extended: bool) -> (Action, [u32; 3]) {
+    match (Action::of(statement.opcode), statement.operands) {
+        (action @ Action::StorePointee(..), [a, b, _]) if !extended => (action, [a, b, 0]),
+        described => described,
+    }
+}
+
+fn slot(statement: &Statement, extended: bool) -> Slot {
     let [a, mut b, mut c] = statement.operands.map(|operand| operand as u16);
     let mut single = instruction(statement.opcode);
     if let Some(count) = statement.opcode.argument_count() {
@@ -157,11 +178,29 @@ fn slot(statement: &Statement) -> Slot {
         let skipped = (distance as isize) - 1;
         c = skipped.unsigned_abs() as u16;
         single = match single {
-            Instruction::If if skipped < 0 => Instruction::IfBack,
-            Instruction::IfNot if skipped < 0 => Instruction::IfNotBack,
-            Instruction::Goto if skipped < 0 => Instruction::GotoBack,
-            forwards => forwards,
+            _ if skipped.unsigned_abs() > u16::MAX.into() => Instruction::General,
+            forwards if skipped >= 0 => forwards,
+            Instruction::If => Instruction::IfBack,
+            Instruction::IfNot => Instruction::IfNotBack,
+            Instruction::Goto => Instruction::GotoBack,
+            _ => Instruction::General,
         };
+    }
+    let is_far = |(role, offset): (Operand, u32)| {
+        matches!(role, Operand::Read(_) | Operand::Write(_)) && offset as usize >= ADDRESSABLE_WORDS
+    };
+    // An extended program's pointers lead to more than entities.
+    let stores_anywhere =
+        extended && matches!(single, Instruction::Store | Instruction::StoreVector);
+    if stores_anywhere
+        || statement
+            .opcode
+            .operands()
+            .into_iter()
+            .zip(statement.operands)
+            .any(is_far)
+    {
+        single = Instruction::General;
     }
     Slot {
         fused: single.handler(),
@@ -220,5 +259,16 @@ fn instruction(opcode: Opcode) -> Instruction {
         Or => To::Or,
         BitAnd => To::BitAnd,
         BitOr => To::BitOr,
+        Extended(extension) => match extension.action() {
+            Action::Assign(from, to) if from == to && to.words() == 1 => To::Copy,
+            Action::LoadField(kind) if kind.words() == 1 => To::Load,
+            Action::StoreField(kind) if kind.words() == 1 => To::StoreField,
+            Action::StoreField(Type::Vector) => To::StoreFieldVector,
+            Action::Branch(true, Type::Float) => To::IfFloat,
+            Action::Branch(false, Type::Float) => To::IfNotFloat,
+            Action::Branch(true, _) => To::If,
+            Action::Branch(false, _) => To::IfNot,
+            _ => To::General,
+        },
     }
 }

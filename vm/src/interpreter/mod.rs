@@ -2,22 +2,27 @@
 //!
 //! `operations` says what each statement does, `instructions` which runs of them are dispatched as
 //! one, and `lower` turns a program into those. A fused instruction calls the same operations as
-//! its statements would, so the two cannot disagree.
+//! its statements would, so the two cannot disagree. Statements too rare or too wide for an
+//! instruction are left to `general`.
 //!
 //! Each instruction is a function that ends by calling the next, which an optimising build turns
 //! into a jump. Nothing relies on that: a chain of them sees only a short stretch of the program,
 //! and stops at its end or after a short spell, so even unoptimised it takes little stack.
 
+mod arithmetic;
 mod control;
+mod general;
 mod instructions;
 mod lower;
+mod memory;
 mod operations;
 
 use crate::entities::Entities;
+use crate::error::Fault;
 use crate::globals::Window;
 use crate::stack::Stack;
 use crate::strings::Strings;
-use crate::value::Function;
+use crate::value::{Function, Type};
 pub use control::Pure;
 pub(crate) use lower::{Callee, Code};
 
@@ -26,7 +31,7 @@ const STRETCH: usize = 256;
 /// After this many statements, a chain stops the next time that it goes back, calls or returns.
 const SPELL: i64 = 256;
 
-/// Everything but the globals that running changes.
+/// Everything but the window of globals that running changes.
 #[derive(Clone, Debug)]
 pub(crate) struct State {
     pub(crate) entities: Entities,
@@ -41,6 +46,13 @@ pub(crate) struct State {
     /// Of the builtin last called.
     pub(crate) argument_count: u16,
     pub(crate) builtin: Function,
+    /// The globals beyond the window.
+    pub(crate) far: Box<[u32]>,
+    /// What the last `switch` is about.
+    pub(crate) subject: (Type, [u32; 3]),
+    pub(crate) random: u32,
+    /// The reason for [`Stop::Recorded`].
+    pub(crate) fault: Option<Fault>,
 }
 
 /// Why running ended.
@@ -57,6 +69,7 @@ pub(crate) enum Stop {
     LocalsOverflow,
     OutOfFuel,
     PastEnd,
+    Recorded,
 }
 
 /// Runs until something other than a pause. The last of the fuel is spent a statement at a time,

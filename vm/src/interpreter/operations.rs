@@ -93,7 +93,9 @@ impl Registers<'_> {
             IfNot if main == 0 => return Ok(Flow::Skip(slot.c)),
             IfBack if main != 0 => return Ok(Flow::Back(slot.c)),
             IfNotBack if main == 0 => return Ok(Flow::Back(slot.c)),
-            If | IfNot | IfBack | IfNotBack => {}
+            IfFloat if left != 0.0 => return Ok(Flow::Skip(slot.c)),
+            IfNotFloat if left == 0.0 => return Ok(Flow::Skip(slot.c)),
+            If | IfNot | IfBack | IfNotBack | IfFloat | IfNotFloat => {}
             Goto => return Ok(Flow::Skip(slot.c)),
             GotoBack => return Ok(Flow::Back(slot.c)),
             Call => return Ok(Flow::Call),
@@ -105,6 +107,15 @@ impl Registers<'_> {
                 main,
                 second,
             )?,
+            StoreField => self.store(
+                self.address(Entity(main), Field::at(second))?,
+                self.globals[c],
+            )?,
+            StoreFieldVector => self.store(
+                self.address(Entity(main), Field::at(second))?,
+                self.vector(c),
+            )?,
+            General => return Ok(Flow::General),
             _ => return Err(Stop::PastEnd),
         }
         Ok(Flow::Onward)
@@ -188,7 +199,7 @@ impl Registers<'_> {
 }
 
 #[inline(always)]
-fn set_frame(
+pub(super) fn set_frame(
     code: &Code,
     globals: &Window,
     entities: &mut Entities,

@@ -2,6 +2,7 @@
 //!
 //! Every index inside a `Program` has been verified. Indices that running code computes have not.
 
+mod layout;
 mod lines;
 mod read;
 mod verify;
@@ -119,6 +120,13 @@ impl Program {
     /// The version of the file format.
     pub fn version(&self) -> u32 {
         self.version
+    }
+
+    /// Whether it has opcodes that only FTE and engines like it run.
+    pub fn is_extended(&self) -> bool {
+        self.statements
+            .iter()
+            .any(|statement| matches!(statement.opcode, Opcode::Extended(_)))
     }
 
     /// The checksum of the globals and fields that the program shares with its engine.

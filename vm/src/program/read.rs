@@ -4,47 +4,49 @@ use std::slice::ChunksExact;
 
 use byteorder::{ByteOrder, LittleEndian};
 
+use super::layout::{FunctionEntry, Layout, word};
 use super::{Body, Definition, FunctionInfo, Program, Statement, printable};
 use crate::error::LoadError;
+use crate::extension::Action;
 use crate::globals::RESERVED_WORDS;
 use crate::opcode::{Opcode, Operand};
 use crate::strings::PADDING;
 use crate::value::Type;
 
-const HEADER_BYTES: usize = 60;
-const SAVED_FLAG: u16 = 0x8000;
+const SAVED_FLAG: u32 = 0x8000;
+/// Leaves out the flag that FTE sets on what several programs share, too.
+const TYPE_MASK: u32 = 0x3fff;
 const MOST_PARAMETERS: i32 = 8;
 /// Longer names are cut, so that many entries sharing one huge string cannot exhaust memory.
 const LONGEST_NAME: usize = 255;
 
 pub(super) fn program(bytes: &[u8]) -> Result<Program, LoadError> {
-    if bytes.len() < HEADER_BYTES {
-        return Err(LoadError::TooShort {
-            length: bytes.len(),
-            needed: HEADER_BYTES,
-        });
-    }
-    let version = word(bytes, 0);
-    if version != 6 {
-        return Err(LoadError::Version(version));
-    }
-    let statements = section(bytes, "statements", 2, 8)?.chunks_exact(8);
-    let globals = section(bytes, "global definitions", 4, 8)?.chunks_exact(8);
-    let fields = section(bytes, "field definitions", 6, 8)?.chunks_exact(8);
-    let functions = section(bytes, "functions", 8, 36)?.chunks_exact(36);
+    let layout = Layout::of(bytes)?;
+    let [statement_bytes, definition_bytes, function_bytes] = layout.sizes();
+    let entries = |name, place, size| {
+        section(bytes, name, place, size).map(|entries| entries.chunks_exact(size))
+    };
+    let code = section(bytes, "statements", 2, statement_bytes)?;
+    let statements = code.chunks_exact(statement_bytes);
+    let globals = entries("global definitions", 4, definition_bytes)?;
+    let fields = entries("field definitions", 6, definition_bytes)?;
+    let functions = entries("functions", 8, function_bytes)?;
     let strings = section(bytes, "strings", 10, 1)?;
     let values = section(bytes, "globals", 12, 4)?.chunks_exact(4);
     let fingerprint = [globals.len(), values.len(), fields.len(), statements.len()];
 
     let mut initial_globals: Vec<u32> = values.map(LittleEndian::read_u32).collect();
     initial_globals.resize(initial_globals.len().max(RESERVED_WORDS), 0);
-    let definition = |entry: &[u8]| definition(entry, strings);
+    let definition = |entry: &[u8]| definition(layout.definition(entry), strings);
     Ok(Program {
-        version: version as u32,
+        version: word(bytes, 0) as u32,
+        lines: layout.lines(bytes, code),
         header_crc: word(bytes, 1) as u32,
         entity_words: unsigned(word(bytes, 14), || "entity size (field count)".into())?,
-        statements: table("statement", statements, statement)?,
-        functions: table("function", functions, |entry| function(entry, strings))?,
+        statements: table("statement", statements, |entry| statement(layout, entry))?,
+        functions: table("function", functions, |entry| {
+            function(&layout.function(entry), strings)
+        })?,
         globals: table("global definition", globals, definition)?,
         fields: table("field definition", fields, definition)?,
         initial_globals,
@@ -53,10 +55,6 @@ pub(super) fn program(bytes: &[u8]) -> Result<Program, LoadError> {
         strings: [strings, &[0; PADDING]].concat().into(),
         ..Program::default()
     })
-}
-
-fn word(bytes: &[u8], index: usize) -> i32 {
-    LittleEndian::read_i32(&bytes[index * 4..])
 }
 
 fn unsigned(value: i32, what: impl Fn() -> String) -> Result<usize, LoadError> {
@@ -114,33 +112,44 @@ fn name(strings: &[u8], offset: i32, what: &str) -> Result<String, String> {
     Ok(printable(&rest[..length]).into_owned())
 }
 
-fn statement(entry: &[u8]) -> Result<Statement, String> {
-    let half = |index: usize| LittleEndian::read_u16(&entry[index * 2..]);
-    let number = half(0);
-    let opcode =
-        Opcode::from_number(number.into()).ok_or_else(|| format!("unknown opcode {number}"))?;
+fn statement(layout: Layout, entry: &[u8]) -> Result<Statement, String> {
+    let [number, raw @ ..] = layout.statement(entry);
+    let opcode = Opcode::from_number(number).ok_or_else(|| format!("unknown opcode {number}"))?;
+    if matches!(opcode, Opcode::Extended(extension) if extension.action() == Action::Unsupported) {
+        return Err(format!(
+            "opcode {} ({number}) is not supported",
+            opcode.mnemonic()
+        ));
+    }
     let roles = opcode.operands();
     // Only a jump is signed: large programs have globals above 32,767.
     let operands = std::array::from_fn(|place| match roles[place] {
-        Operand::Jump => half(place + 1) as i16 as u32,
-        _ => half(place + 1).into(),
+        Operand::Jump => layout.distance(raw[place]),
+        _ => raw[place],
     });
     Ok(Statement { opcode, operands })
 }
 
-fn definition(entry: &[u8], strings: &[u8]) -> Result<Definition, String> {
-    let code = LittleEndian::read_u16(entry);
+fn definition(
+    (code, offset, name_offset): (u32, u32, i32),
+    strings: &[u8],
+) -> Result<Definition, String> {
     Ok(Definition {
-        name: name(strings, word(entry, 1), "name")?,
-        kind: Type::from_code(code & !SAVED_FLAG),
-        offset: LittleEndian::read_u16(&entry[2..]).into(),
+        name: name(strings, name_offset, "name")?,
+        kind: Type::from_code((code & TYPE_MASK) as u16),
+        offset,
         saved: code & SAVED_FLAG != 0,
     })
 }
 
-fn function(entry: &[u8], strings: &[u8]) -> Result<FunctionInfo, String> {
-    let [first_statement, locals_start, locals_count] = [0, 1, 2].map(|index| word(entry, index));
-    let parameter_count = word(entry, 6);
+fn function(entry: &FunctionEntry, strings: &[u8]) -> Result<FunctionInfo, String> {
+    let FunctionEntry {
+        first_statement,
+        locals_start,
+        locals_count,
+        parameter_count,
+        ..
+    } = *entry;
     let (body, locals) = if first_statement > 0 {
         if parameter_count > MOST_PARAMETERS {
             return Err(format!(
@@ -160,10 +169,11 @@ fn function(entry: &[u8], strings: &[u8]) -> Result<FunctionInfo, String> {
         (Body::Builtin(first_statement.unsigned_abs()), 0..0)
     };
     Ok(FunctionInfo {
-        name: name(strings, word(entry, 4), "name")?,
-        file: name(strings, word(entry, 5), "file name")?,
+        name: name(strings, entry.name, "name")?,
+        file: name(strings, entry.file, "file name")?,
         body,
         locals,
-        parameters: entry[28..][..parameter_count.clamp(0, MOST_PARAMETERS) as usize].to_vec(),
+        parameters: entry.parameter_sizes[..parameter_count.clamp(0, MOST_PARAMETERS) as usize]
+            .to_vec(),
     })
 }
