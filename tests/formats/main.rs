@@ -1,5 +1,6 @@
 //! Saves, maps as data, archives, configs and demos, mostly through the binary.
 
+mod demos;
 mod maps;
 mod packing;
 mod saves;

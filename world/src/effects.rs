@@ -15,23 +15,23 @@ pub(crate) const LIGHT_STYLES: usize = 64;
 /// The longest that a sound or a particle message can be.
 const EFFECT_BYTES: usize = 21;
 
-// The bits that say which optional parts a message has.
-const SOUND_HAS_VOLUME: i32 = 1;
-const SOUND_HAS_ATTENUATION: i32 = 2;
-const SOUND_HAS_LARGE_ENTITY: i32 = 8;
-const SOUND_HAS_LARGE_NUMBER: i32 = 16;
-const STATIC_HAS_LARGE_MODEL: i32 = 1;
-const STATIC_HAS_LARGE_FRAME: i32 = 2;
+/// The bits that say which optional parts a sound message has.
+pub(crate) mod sound {
+    pub(crate) const VOLUME: i32 = 1;
+    pub(crate) const ATTENUATION: i32 = 2;
+    pub(crate) const LARGE_ENTITY: i32 = 8;
+    pub(crate) const LARGE_NUMBER: i32 = 16;
+}
 
 /// Held in place, so that changing a light allocates nothing.
 pub(crate) type LightPattern = SmallVec<[u8; 64]>;
 
-fn bit_if(condition: bool, bit: i32) -> i32 {
+pub(crate) fn bit_if(condition: bool, bit: i32) -> i32 {
     if condition { bit } else { 0 }
 }
 
 /// A number in as many bytes as it needs.
-fn sized(number: i32) -> Item<'static> {
+pub(crate) fn sized(number: i32) -> Item<'static> {
     if is_large(number) {
         Item::Short(number)
     } else {
@@ -39,11 +39,11 @@ fn sized(number: i32) -> Item<'static> {
     }
 }
 
-fn is_large(number: i32) -> bool {
+pub(crate) fn is_large(number: i32) -> bool {
     number & 0xff00 != 0
 }
 
-fn position(point: Vec3) -> [Item<'static>; 3] {
+pub(crate) fn position(point: Vec3) -> [Item<'static>; 3] {
     point.to_array().map(Item::Coordinate)
 }
 
@@ -142,26 +142,27 @@ impl World {
                 volume as f32 / 255.0
             )));
         }
+        // Protocol 15 has 13 bits for the entity, five more than for other numbers.
         let Some(number) = self
             .sound_number(name)
-            .filter(|_| self.has_room_for_effect())
+            .filter(|_| self.has_room_for_effect() && self.can_send(entity.0 as i32 >> 5))
         else {
             return Ok(());
         };
         let slot = entity.0 as i32;
-        let parts = bit_if(volume != 255, SOUND_HAS_VOLUME)
-            | bit_if(attenuation != 1.0, SOUND_HAS_ATTENUATION)
-            | bit_if(slot >= 8192, SOUND_HAS_LARGE_ENTITY)
-            | bit_if(is_large(number), SOUND_HAS_LARGE_NUMBER);
+        let parts = bit_if(volume != 255, sound::VOLUME)
+            | bit_if(attenuation != 1.0, sound::ATTENUATION)
+            | bit_if(slot >= 8192, sound::LARGE_ENTITY)
+            | bit_if(is_large(number), sound::LARGE_NUMBER);
         let to = Destination::Broadcast;
         self.write(to, &[Service::Sound.into(), Item::Byte(parts)])?;
-        if parts & SOUND_HAS_VOLUME != 0 {
+        if parts & sound::VOLUME != 0 {
             self.write(to, &[Item::Byte(volume)])?;
         }
-        if parts & SOUND_HAS_ATTENUATION != 0 {
+        if parts & sound::ATTENUATION != 0 {
             self.write(to, &[Item::byte(attenuation * 64.0)])?;
         }
-        match parts & SOUND_HAS_LARGE_ENTITY {
+        match parts & sound::LARGE_ENTITY {
             0 => self.write(to, &[Item::Short(slot << 3 | channel), sized(number)])?,
             _ => self.write(to, &[Item::Short(slot), Item::Byte(channel), sized(number)])?,
         }
@@ -171,7 +172,7 @@ impl World {
     /// Plays a sound that only one player hears.
     pub fn play_local_sound(&mut self, entity: Entity, name: &[u8]) {
         if let Some(number) = self.sound_number(name) {
-            let parts = bit_if(is_large(number), SOUND_HAS_LARGE_NUMBER);
+            let parts = bit_if(is_large(number), sound::LARGE_NUMBER);
             self.send_if_client(
                 entity,
                 &[Service::LocalSound.into(), Item::Byte(parts), sized(number)],
@@ -233,30 +234,6 @@ impl World {
         self.write(Destination::Broadcast, &items)
     }
 
-    /// Turns an entity into scenery that clients draw by themselves, and frees its slot.
-    pub fn make_static(&mut self, entity: Entity) -> Result {
-        let model = self.model_number(self.get(entity, MODEL))? as i32;
-        let frame = truncate(self.get(entity, FRAME));
-        let to = Destination::Signon;
-        match bit_if(is_large(model), STATIC_HAS_LARGE_MODEL)
-            | bit_if(is_large(frame), STATIC_HAS_LARGE_FRAME)
-        {
-            0 => self.write(to, &[Service::Static.into()])?,
-            parts => self.write(to, &[Service::LargeStatic.into(), Item::Byte(parts)])?,
-        }
-        let [colours, skin] = [COLOR_MAP, SKIN].map(|key| Item::byte(self.get(entity, key)));
-        self.write(to, &[sized(model), sized(frame), colours, skin])?;
-        let (origin, angles) = (self.get(entity, ORIGIN), self.get(entity, ANGLES));
-        for axis in 0..3 {
-            self.write(
-                to,
-                &[Item::Coordinate(origin[axis]), Item::Angle(angles[axis])],
-            )?;
-        }
-        self.remove(entity);
-        Ok(())
-    }
-
     /// Called when `effects` may have been written.
     pub(crate) fn note_effects(&mut self, entity: Entity) {
         let effects = self.get(entity, EFFECTS);
@@ -295,7 +272,9 @@ impl World {
         if number.is_none() && !name.is_empty() {
             self.warn(|_| Warning::SoundNotPrecached(name.to_vec()));
         }
-        number.map(|number| number as i32)
+        number
+            .map(|number| number as i32)
+            .filter(|&number| self.can_send(number))
     }
 
     fn send_if_client(&mut self, entity: Entity, items: &[Item<'_>]) {

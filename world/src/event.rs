@@ -66,6 +66,8 @@ pub enum Warning {
     SoundNotPrecached(Vec<u8>),
     /// The engine replaced an infinite or NaN component with zero.
     NotFinite { entity: Entity, field: &'static str },
+    /// Found while a demo is recorded. The writer is a function, with its place in the source.
+    MalformedMessage { writer: String, problem: String },
     /// Anything else, in words.
     Other(String),
 }
@@ -115,6 +117,10 @@ impl fmt::Display for Warning {
                     "the {field} of {entity} is not a finite number, so it was zeroed"
                 )
             }
+            Self::MalformedMessage { writer, problem } => write!(
+                formatter,
+                "{writer} wrote a malformed network message, on which a client would stop: {problem}"
+            ),
             Self::Other(text) => formatter.write_str(text),
         }
     }

@@ -211,6 +211,16 @@ impl Files {
         Ok(None)
     }
 
+    /// Whether a game folder has this name.
+    pub(crate) fn has_folder(&self, name: &str) -> bool {
+        self.layers.iter().any(|layer| match &layer.source {
+            Source::Folder(path) => path
+                .file_name()
+                .is_some_and(|own| own.eq_ignore_ascii_case(name)),
+            _ => false,
+        })
+    }
+
     fn next_rank(&self) -> usize {
         self.layers.last().map_or(0, |layer| layer.rank + 1)
     }

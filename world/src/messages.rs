@@ -2,6 +2,7 @@
 
 use qcvm_vm::{Entity, truncate};
 
+use crate::demo::Protocol;
 use crate::error::{Error, Result};
 use crate::event::Warning;
 use crate::math::round;
@@ -13,14 +14,29 @@ const LONGEST_SIGNON: usize = 256 * 31_500;
 /// The first bytes of the messages that the engine writes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Service {
+    Disconnect = 2,
+    Stat = 3,
+    SetView = 5,
     Sound = 6,
+    Time = 7,
     Print = 8,
     StuffText = 9,
+    SetAngle = 10,
+    ServerInfo = 11,
     LightStyle = 12,
+    Name = 13,
+    Frags = 14,
+    ClientData = 15,
+    Colors = 17,
     Particle = 18,
+    Damage = 19,
     Static = 20,
+    Baseline = 22,
+    SignonStage = 25,
     CenterPrint = 26,
     StaticSound = 29,
+    CdTrack = 32,
+    LargeBaseline = 42,
     LargeStatic = 43,
     LargeStaticSound = 44,
     LocalSound = 56,
@@ -70,11 +86,17 @@ impl Item<'_> {
     }
 
     #[inline(always)]
-    fn encode(self, buffer: &mut Vec<u8>) {
+    pub(crate) fn encode(self, buffer: &mut Vec<u8>, protocol: Protocol) {
         match self {
             Self::Byte(value) => buffer.push(value as u8),
             Self::Short(value) => buffer.extend((value as u16).to_le_bytes()),
             Self::Long(value) => buffer.extend(value.to_le_bytes()),
+            Self::Coordinate(value) if protocol == Protocol::Rmq => {
+                buffer.extend(round(value * 16.0).to_le_bytes())
+            }
+            Self::Angle(value) if protocol == Protocol::Rmq => {
+                buffer.extend((round(f64::from(value) * 65536.0 / 360.0) as u16).to_le_bytes());
+            }
             Self::Coordinate(value) => buffer.extend((round(value * 8.0) as u16).to_le_bytes()),
             Self::Angle(value) => buffer.push(round(f64::from(value) * 256.0 / 360.0) as u8),
             Self::Text(text) => {
@@ -87,6 +109,7 @@ impl Item<'_> {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Messages {
+    pub(crate) protocol: Protocol,
     broadcast: Vec<u8>,
     all: Vec<u8>,
     signon: Vec<u8>,
@@ -94,16 +117,27 @@ pub(crate) struct Messages {
 }
 
 impl Messages {
-    pub(crate) fn new(clients: usize) -> Self {
+    pub(crate) fn new(clients: usize, protocol: Protocol) -> Self {
         /// More than most ticks write, so that buffers rarely grow once a level is under way.
         const USUAL_BYTES: usize = 2048;
         let buffer = || Vec::with_capacity(USUAL_BYTES);
         Self {
+            protocol,
             broadcast: buffer(),
             all: buffer(),
             signon: Vec::new(),
             clients: (0..clients).map(|_| buffer()).collect(),
         }
+    }
+
+    /// Forgets this many bytes for the first client, for all, and of the broadcast, and everything
+    /// for other clients.
+    pub(crate) fn forget(&mut self, counts: [usize; 3]) {
+        let buffers = [&mut self.clients[0], &mut self.all, &mut self.broadcast];
+        for (buffer, count) in buffers.into_iter().zip(counts) {
+            buffer.drain(..count.min(buffer.len()));
+        }
+        self.clients[1..].iter_mut().for_each(Vec::clear);
     }
 
     /// Forgets the last tick's messages.
@@ -117,7 +151,7 @@ impl Messages {
 
 impl World {
     /// What has been written for a destination in this tick, or for [`Destination::Signon`], in
-    /// this level. The encoding is that of protocol 666.
+    /// this level. The encoding is that of protocol 666, or of the demo being recorded.
     pub fn message(&self, destination: Destination) -> &[u8] {
         match destination {
             Destination::Broadcast => &self.messages.broadcast,
@@ -134,6 +168,10 @@ impl World {
     /// Appends to a message.
     #[inline]
     pub fn write(&mut self, destination: Destination, items: &[Item<'_>]) -> Result {
+        if self.recorder.is_some() && !matches!(destination, Destination::Client(_)) {
+            self.note_write(destination, items);
+        }
+        let protocol = self.messages.protocol;
         let (buffer, limit) = match destination {
             Destination::Broadcast => (&mut self.messages.broadcast, LONGEST_MESSAGE),
             Destination::All => (&mut self.messages.all, LONGEST_MESSAGE),
@@ -144,7 +182,7 @@ impl World {
                 return Ok(());
             }
         };
-        items.iter().for_each(|item| item.encode(buffer));
+        items.iter().for_each(|item| item.encode(buffer, protocol));
         if buffer.len() > limit {
             return Err(Error::refused(format!(
                 "a network message is past the limit of {limit} bytes"
@@ -153,10 +191,19 @@ impl World {
         Ok(())
     }
 
+    /// Whether the protocol has room for the number of a model, a frame or a sound.
+    pub(crate) fn can_send(&self, number: i32) -> bool {
+        number & 0xff00 == 0 || self.messages.protocol != Protocol::NetQuake
+    }
+
     /// An overflow here costs the engine only that client, so the game goes on.
     pub(crate) fn write_to_client(&mut self, client: usize, items: &[Item<'_>]) {
+        if self.recorder.is_some() && client == 0 {
+            self.note_write(Destination::Client(Entity(1)), items);
+        }
+        let protocol = self.messages.protocol;
         let buffer = &mut self.messages.clients[client];
-        items.iter().for_each(|item| item.encode(buffer));
+        items.iter().for_each(|item| item.encode(buffer, protocol));
         if buffer.len() > LONGEST_MESSAGE {
             buffer.clear();
             self.warn(|_| {

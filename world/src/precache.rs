@@ -21,7 +21,7 @@ pub(crate) const LEVEL_MODEL: usize = 1;
 /// Names, numbered in the order in which they were first given.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Names {
-    in_order: Vec<Arc<[u8]>>,
+    pub(crate) in_order: Vec<Arc<[u8]>>,
     numbers: HashMap<Arc<[u8]>, usize>,
 }
 

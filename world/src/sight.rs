@@ -5,11 +5,11 @@ use qcvm_vm::Entity;
 
 use crate::bindings::field::*;
 use crate::bindings::global;
-use crate::collision::{Clipping, Node};
+use crate::collision::{Bounds, Clipping, Node};
 use crate::cvars::Cvar;
 use crate::error::Result;
 use crate::formats::bsp::{Bsp, Leaf};
-use crate::kinds::Flags;
+use crate::kinds::{Contents, Flags};
 use crate::math::direction_and_length;
 use crate::world::World;
 
@@ -19,6 +19,9 @@ const TURN_SECONDS: f64 = 0.1;
 const AIM_TARGET: f32 = 2.0;
 const AIM_HEIGHT: f32 = 20.0;
 const AIM_RANGE: f32 = 2048.0;
+/// A client's view sways, so it is sent what can be seen from this far around its eyes.
+const VIEW_MARGIN: f32 = 8.0;
+pub(crate) const MOST_TOUCHED_LEAVES: usize = 32;
 
 /// Which leaves of a level may be seen from which. Leaf 0 is everything solid.
 #[derive(Debug, Default)]
@@ -48,6 +51,62 @@ impl Visibility {
             child = node.children[usize::from(!in_front)];
         }
         !child as usize
+    }
+
+    /// A bit for each leaf from 1 on that a client with its eyes here may see.
+    #[doc(alias = "SV_FatPVS")]
+    pub(crate) fn seen_from_around(&self, eyes: Vec3) -> Vec<u8> {
+        let (mut seen, mut row) = (vec![0; self.row_bytes], Vec::new());
+        let mut pending = vec![0];
+        while let Some(child) = pending.pop() {
+            if let Some(node) = self.nodes.get(child as u32 as usize) {
+                let distance = eyes.dot(node.plane.normal) - node.plane.distance;
+                let [front, back] = node.children;
+                pending.extend((distance >= -VIEW_MARGIN).then_some(front));
+                pending.extend((distance <= VIEW_MARGIN).then_some(back));
+            } else if self.is_open(child) {
+                self.unpack(!child as usize, &mut row);
+                seen.iter_mut()
+                    .zip(&row)
+                    .for_each(|(seen, bits)| *seen |= bits);
+            }
+        }
+        seen
+    }
+
+    /// Adds the open leaves under a node that a box is in, by their bits in a row.
+    #[doc(alias = "SV_FindTouchedLeafs")]
+    pub(crate) fn touched_leaves(&self, child: i32, bounds: &Bounds, found: &mut Vec<usize>) {
+        if found.len() == MOST_TOUCHED_LEAVES {
+            return;
+        }
+        let Some(Node { plane, children }) = self.nodes.get(child as u32 as usize) else {
+            return found.extend(
+                (!child as usize)
+                    .checked_sub(1)
+                    .filter(|_| self.is_open(child)),
+            );
+        };
+        let (min, max) = (Vec3::from(bounds.min), Vec3::from(bounds.max));
+        let sides = match plane.axis as usize {
+            axis @ 0..3 if plane.distance <= min[axis] => [true, false],
+            axis @ 0..3 => [plane.distance < max[axis], true],
+            _ => {
+                let negative = plane.normal.cmplt(Vec3::ZERO);
+                let reach = |low, high| plane.normal.dot(Vec3::select(negative, low, high));
+                [
+                    reach(min, max) >= plane.distance,
+                    reach(max, min) < plane.distance,
+                ]
+            }
+        };
+        for (_, &child) in sides.iter().zip(children).filter(|(reached, _)| **reached) {
+            self.touched_leaves(child, bounds, found);
+        }
+    }
+
+    fn is_open(&self, child: i32) -> bool {
+        (self.leaves.get(!child as usize)).is_some_and(|leaf| leaf.contents != Contents::SOLID)
     }
 
     /// Unpacks a bit for each leaf from 1 on. A leaf with no data sees everything.

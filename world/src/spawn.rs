@@ -105,6 +105,7 @@ impl World {
 
     /// Replaces everything that belongs to one level, leaving the world and the client slots.
     pub(crate) fn clear_level(&mut self, level: Arc<Level>, clients: usize) -> Result<StringId> {
+        self.close_demo_level();
         self.vm = Vm::new(self.game.program.clone(), self.settings.limits);
         let entities = self.vm.entities_mut();
         entities.watch(self.bindings.field(ABSOLUTE_MIN));
@@ -119,7 +120,8 @@ impl World {
         self.flashing = Default::default();
         self.lookout = Default::default();
         self.pitch_memory = Default::default();
-        self.messages = Messages::new(self.players.len());
+        let protocol = self.recorder.as_ref().map(|recorder| recorder.protocol);
+        self.messages = Messages::new(self.players.len(), protocol.unwrap_or_default());
         self.console.change_requested = false;
         self.loading = true;
         self.light_styles = vec![None; LIGHT_STYLES];
@@ -181,7 +183,9 @@ impl World {
 
         self.frame_time = SETTLING_SECONDS;
         self.run_physics()?;
-        self.run_physics()
+        self.run_physics()?;
+        self.record_signon();
+        Ok(())
     }
 
     /// Says whether the entity stays.

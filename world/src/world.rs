@@ -11,6 +11,7 @@ use crate::bit_set::BitSet;
 use crate::collision::Area;
 use crate::console::Console;
 use crate::cvars::Cvars;
+use crate::demo::Recorder;
 use crate::effects::LightPattern;
 use crate::error::{Error, Result};
 use crate::event::{Event, Warning};
@@ -75,6 +76,7 @@ pub struct World {
     pub(crate) missing_files_reported: bool,
     pub(crate) trigonometry: Trigonometry,
     pub(crate) calls: Calls,
+    pub(crate) recorder: Option<Box<Recorder>>,
     random: u32,
     events: Option<Vec<Event>>,
     warnings: u64,
@@ -139,6 +141,7 @@ impl World {
             missing_files_reported: false,
             trigonometry: Trigonometry::default(),
             calls: Calls::default(),
+            recorder: None,
             random: settings.seed,
             events: None,
             warnings: 0,
@@ -183,13 +186,19 @@ impl World {
     }
 
     fn play_tick(&mut self) -> Result {
-        self.messages.clear();
+        match self.recorder {
+            None => self.messages.clear(),
+            Some(_) => self.clear_recorded_messages(),
+        }
         self.run_console()?;
         self.frame_time = 1.0 / self.settings.rate;
         self.set_global(global::FRAME_TIME, self.frame_time as f32);
         self.move_players()?;
         self.run_physics()?;
-        self.update_clients()?;
+        match self.recorder {
+            None => self.update_clients()?,
+            Some(_) => self.record_tick()?,
+        }
         self.clear_muzzle_flashes();
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use qcvm_harness::{OutputFile, Script, Summary, Tracer};
-use qcvm_world::{World, text};
+use qcvm_world::{Protocol, World, text};
 use serde_json::json;
 
 use super::debugging::profile::ProfileOptions;
@@ -34,6 +34,12 @@ pub struct Arguments {
     /// Writes a saved game at the end, which any Quake engine can load
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
+    /// Records the first player's view as a demo, which any Quake engine can play
+    #[arg(long, value_name = "FILE")]
+    demo: Option<PathBuf>,
+    /// The demo's protocol: 15, 666 or 999 [default: 666]
+    #[arg(long, value_name = "N", requires = "demo", value_parser = parse_protocol)]
+    protocol: Option<Protocol>,
     /// Prints the summary as one JSON object; the game's text goes to standard error
     #[arg(long)]
     json: bool,
@@ -68,6 +74,10 @@ pub fn execute(arguments: &Arguments) -> Outcome {
     if save_file.is_some() {
         world.check_can_save()?;
     }
+    let demo_file = create(arguments.demo.as_deref())?;
+    if demo_file.is_some() {
+        world.record_demo(arguments.protocol.unwrap_or_default())?;
+    }
     let mut audience = Audience::new(arguments, &mut world, ticks)?;
 
     arguments.profile.begin(&mut world)?;
@@ -75,6 +85,10 @@ pub fn execute(arguments: &Arguments) -> Outcome {
     // The trace of a game that failed is just what its author wants to see.
     if played.as_ref().err().is_none_or(Failure::is_game_failure) || world.current_tick() > 0 {
         audience.finish(&world)?;
+        if let Some((mut file, demo)) = demo_file.zip(world.finish_demo()) {
+            file.append(&demo)?;
+            file.finish()?;
+        }
         arguments
             .profile
             .finish(&mut world, !arguments.json && !arguments.quiet)?;
@@ -91,6 +105,11 @@ pub fn execute(arguments: &Arguments) -> Outcome {
         print_summary(&world, elapsed)?;
     }
     Ok(())
+}
+
+fn parse_protocol(text: &str) -> Result<Protocol, &'static str> {
+    let protocol = text.parse().ok().and_then(Protocol::from_number);
+    protocol.ok_or("the protocols are 15, 666 and 999")
 }
 
 /// Files are started before the run, so that one that cannot be written wastes no time.

@@ -1,10 +1,12 @@
 //! Quake's files as data for other tools.
 
+mod demo;
 mod export;
 mod graph;
 mod overview;
 pub(crate) mod replacements;
 
+pub use demo::{DemoLevel, DemoSummary, message_json};
 pub use export::{entity_json, entity_text, wavefront};
 pub use graph::trigger_graph;
 pub use overview::{Overview, SkillCounts};

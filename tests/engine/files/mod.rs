@@ -1,5 +1,6 @@
 //! Finding files, and reading sound and damaged ones.
 
 mod damage;
+mod demos;
 mod models;
 mod search;

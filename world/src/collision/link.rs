@@ -41,6 +41,9 @@ impl World {
         };
         self.set_unindexed(entity, ABSOLUTE_MIN, bounds.min.into());
         self.set_unindexed(entity, ABSOLUTE_MAX, bounds.max.into());
+        if self.recorder.is_some() {
+            self.note_link(entity, bounds);
+        }
         self.area.link(entity, bounds).then_some(bounds)
     }
 

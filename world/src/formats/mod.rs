@@ -6,7 +6,7 @@ pub(crate) mod geometry;
 pub(crate) mod model;
 pub(crate) mod pak;
 pub(crate) mod pk3;
-mod reader;
+pub(crate) mod reader;
 
 /// What is wrong with a file. The caller knows which file it is.
 pub(crate) type Problem = String;

@@ -51,6 +51,9 @@ impl World {
             let mut settled = false;
             if self.is_in_use(entity) {
                 settled = self.run_entity(entity)?;
+                if self.recorder.is_some() {
+                    self.note_turn(entity);
+                }
             }
             self.rest(entity, settled);
             first = entity.index() + 1;
@@ -113,14 +116,15 @@ impl World {
             return Ok(true);
         }
         // It sees the time that it asked for, unless that is past.
-        self.run_think_function(
-            entity,
-            if f64::from(due) < self.time {
-                self.time as f32
-            } else {
-                due
-            },
-        )?;
+        let time = if f64::from(due) < self.time {
+            self.time as f32
+        } else {
+            due
+        };
+        if self.recorder.is_some() {
+            self.note_think(entity, time);
+        }
+        self.run_think_function(entity, time)?;
         Ok(self.is_in_use(entity))
     }
 

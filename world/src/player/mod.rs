@@ -43,7 +43,7 @@ pub(crate) struct Player {
     pub(crate) connected: bool,
     /// What the game saved when the player left the last level.
     pub(crate) spawn_parms: [f32; 16],
-    look: Vec3,
+    pub(crate) look: Vec3,
     /// Forward, sideways and up.
     movement: Vec3,
     attack: bool,
@@ -52,6 +52,13 @@ pub(crate) struct Player {
 
 fn entity_of(client: usize) -> Entity {
     Entity(client as u32 + 1)
+}
+
+pub(crate) fn player_name(client: usize) -> String {
+    match client {
+        0 => "player".into(),
+        _ => format!("player{}", client + 1),
+    }
 }
 
 impl World {
@@ -119,11 +126,7 @@ impl World {
                 self.keep_spawn_parms(client);
             }
             self.last_player = entity;
-            let name = if client == 0 {
-                "player".into()
-            } else {
-                format!("player{}", entity.0)
-            };
+            let name = player_name(client);
             let name = self.vm.strings_mut().add(name.as_bytes())?;
             self.clear_fields(entity);
             self.set(entity, COLOR_MAP, entity.0 as f32);
@@ -152,6 +155,9 @@ impl World {
 
     fn welcome(&mut self, client: usize) -> Result {
         self.look_ahead(client);
+        if client == 0 && self.recorder.is_some() {
+            return self.record_join(|world| world.send_client_data(entity_of(0)));
+        }
         self.send_client_data(entity_of(client))
     }
 
@@ -201,6 +207,7 @@ impl World {
     }
 
     /// Does to the game what sending each client its state does.
+    #[inline(always)]
     pub(crate) fn update_clients(&mut self) -> Result {
         for client in 0..self.settings.players {
             if self.get(entity_of(client), FIX_ANGLE) != 0.0 {

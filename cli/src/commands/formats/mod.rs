@@ -1,5 +1,6 @@
 //! Commands for Quake's files.
 
+mod demo;
 mod files;
 mod map;
 
@@ -13,6 +14,7 @@ use crate::failure::Outcome;
 #[derive(Subcommand)]
 pub enum Command {
     Map(Box<map::Arguments>),
+    Demo(demo::Arguments),
     Files(files::Arguments),
 }
 
@@ -20,6 +22,7 @@ impl Command {
     pub fn execute(&self) -> Outcome {
         match self {
             Self::Map(arguments) => map::execute(arguments),
+            Self::Demo(arguments) => demo::execute(arguments),
             Self::Files(arguments) => files::execute(arguments),
         }
     }

@@ -1,0 +1,103 @@
+use std::sync::{Arc, LazyLock};
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use qcvm_harness::Sources;
+use qcvm_world::{DemoReader, Protocol, Settings, World};
+use serde_json::Value;
+
+use crate::support::{Sandbox, assert_in_order};
+
+fn walk(shortcuts: bool) -> Vec<u8> {
+    let (setup, mut settings) = (Sources::default().load().unwrap(), Settings::default());
+    settings.shortcuts = shortcuts;
+    let script = setup.default_script(&settings);
+    let mut world = World::new(Arc::clone(&setup.game), settings).unwrap();
+    world.record_demo(Protocol::default()).unwrap();
+    world.start(&setup.map).unwrap();
+    while world.current_tick() < 400 {
+        script.feed(&mut world).unwrap();
+        world.tick().unwrap();
+    }
+    world.finish_demo().unwrap()
+}
+
+static WALK: LazyLock<Vec<u8>> = LazyLock::new(|| walk(true));
+
+#[test]
+fn recording_changes_nothing_and_each_protocol_tells_the_same_story() {
+    let sandbox = Sandbox::empty();
+    let played = sandbox.qcvm("run --json --trace plain").json();
+    let monsters = format!("of {}", played["total_monsters"]);
+    for protocol in ["15", "666", "999"] {
+        let run = format!("run --trace recorded --demo a.dem --protocol {protocol}");
+        assert!(!sandbox.qcvm(&run).succeeds().errors.contains("malformed"));
+        assert!(sandbox.read("recorded") == sandbox.read("plain"));
+        let summary = sandbox.qcvm("demo a.dem").succeeds().output;
+        assert_in_order(
+            &summary,
+            &["maps/sample.bsp", protocol, "player", "kills", &monsters],
+        );
+        let lines = sandbox.qcvm("demo a.dem --json").output;
+        let messages = lines
+            .lines()
+            .map(|line| serde_json::from_str::<Value>(line).unwrap());
+        let moves =
+            messages.filter(|message| message["type"] == "update" && message["entity"] == 1);
+        assert_eq!(played["ticks"], moves.count());
+    }
+}
+
+#[test]
+fn the_summary_counts_the_kills_and_secrets_that_the_client_is_told_of() {
+    let sandbox = Sandbox::empty();
+    let block = [&[3, 0, 0, 0][..], &[0; 12], &[27, 28, 27]].concat();
+    sandbox.write("a.dem", [&WALK[..], &block].concat());
+    let summary = sandbox.qcvm("demo a.dem").succeeds().output;
+    assert_in_order(&summary, &["kills     2 of", "secrets   1 of"]);
+}
+
+#[test]
+fn sleeping_entities_are_recorded_as_waking_ones_are() {
+    assert!(*WALK == walk(false));
+}
+
+#[test]
+fn a_cut_is_a_warning_and_damage_is_an_error() {
+    let sandbox = Sandbox::empty();
+    sandbox.write("cut.dem", &WALK[..WALK.len() - 20]);
+    assert_in_order(
+        &sandbox.qcvm("demo cut.dem").fails(0, &["cut off"]).output,
+        &["sample.bsp"],
+    );
+    sandbox.write("bad.dem", [&WALK[..WALK.len() - 1], &[99]].concat());
+    sandbox
+        .qcvm("demo bad.dem")
+        .fails(2, &["bad.dem", "block", "99"]);
+    sandbox.write("text.dem", "hello\n");
+    sandbox
+        .qcvm("demo text.dem")
+        .fails(2, &["not a Quake demo"]);
+    sandbox
+        .qcvm("run --players 0 --demo text.dem")
+        .fails(2, &["needs a player"]);
+    assert_eq!(sandbox.read("text.dem"), "hello\n");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_cut_demo_gives_the_start_of_the_whole(length in 3..4000usize) {
+        let read = |bytes| DemoReader::new(bytes, "demo").unwrap().map(Result::unwrap);
+        prop_assert!(read(&WALK[..length]).zip(read(&WALK)).all(|(cut, whole)| cut == whole));
+    }
+
+    #[test]
+    fn reading_ends_at_the_first_error(place in 3..4000usize, byte: u8) {
+        let mut demo = WALK[..4000].to_vec();
+        demo[place] = byte;
+        let from_error = DemoReader::new(&demo, "demo").unwrap().skip_while(Result::is_ok);
+        prop_assert!(from_error.count() <= 1);
+    }
+}
