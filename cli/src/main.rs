@@ -33,6 +33,10 @@ enum Command {
     Testing(commands::testing::Command),
     #[command(flatten)]
     Formats(commands::formats::Command),
+    #[command(flatten)]
+    Check(commands::check::Command),
+    #[command(flatten)]
+    Playtest(commands::playtest::Command),
 }
 
 fn main() -> ExitCode {
@@ -48,5 +52,7 @@ fn execute() -> failure::Outcome {
         Command::Debugging(command) => command.execute(),
         Command::Testing(command) => command.execute(),
         Command::Formats(command) => command.execute(),
+        Command::Check(command) => command.execute(),
+        Command::Playtest(command) => command.execute(),
     }
 }

@@ -2,6 +2,7 @@
 //! debugging it.
 
 mod call;
+pub mod check;
 mod debugger;
 mod error;
 pub mod formats;
@@ -10,6 +11,8 @@ pub mod inspection;
 mod language;
 mod output;
 mod place;
+pub mod playtest;
+pub mod report;
 mod setup;
 mod signature;
 mod spelling;

@@ -1,0 +1,1 @@
+//! Finding a map's and a mod's faults by rule.

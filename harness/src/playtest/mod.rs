@@ -1,0 +1,1 @@
+//! A seeded bot that plays until it finds failures, and shrinks them.

@@ -1,0 +1,1 @@
+//! A run as one self-contained web page.
