@@ -1,0 +1,167 @@
+//! One fault, and where it is.
+
+use std::fmt;
+
+use qcvm_vm::Entity;
+use qcvm_world::{Step, World, field, text};
+use serde_json::{Value, json};
+
+use super::rule::{Rule, Severity};
+use crate::spelling::Float;
+
+/// A fault. Its texts are safe to print.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Its kind.
+    pub rule: Rule,
+    /// How much it matters.
+    pub severity: Severity,
+    /// The level that it was found in.
+    pub map: String,
+    /// What is wrong, and what to do.
+    pub message: String,
+    /// The entity concerned.
+    pub entity: Option<Entity>,
+    /// That entity's classname.
+    pub classname: Option<String>,
+    /// Where that entity was. For a brush entity, this is its middle.
+    pub origin: Option<[f32; 3]>,
+    /// The QuakeC source or the entity text to look at.
+    pub file: Option<String>,
+    /// The line there.
+    pub line: Option<u32>,
+    /// Where the entity's block starts in the entity text.
+    pub entity_line: Option<u32>,
+    /// When it happened.
+    pub tick: Option<u64>,
+    /// What was running, innermost first.
+    pub backtrace: Vec<String>,
+    /// The modes that it was found in, such as `skill 2`, where several were tried.
+    pub modes: Vec<String>,
+    /// What tells it from other faults of its rule.
+    pub(super) identity: String,
+}
+
+impl Finding {
+    pub(super) fn new(rule: Rule, map: &str, message: String) -> Self {
+        Self {
+            rule,
+            severity: rule.severity(),
+            map: text::name(map.as_bytes()),
+            identity: message.clone(),
+            message,
+            entity: None,
+            classname: None,
+            origin: None,
+            file: None,
+            line: None,
+            entity_line: None,
+            tick: None,
+            backtrace: Vec::new(),
+            modes: Vec::new(),
+        }
+    }
+
+    /// One that happens now, to this entity.
+    pub(super) fn about(rule: Rule, world: &World, entity: Entity, message: String) -> Self {
+        let origin = match world.text(world.get(entity, field::MODEL)) {
+            Ok([b'*', ..]) => {
+                (world.get(entity, field::ABSOLUTE_MIN) + world.get(entity, field::ABSOLUTE_MAX))
+                    / 2.0
+            }
+            _ => world.get(entity, field::ORIGIN),
+        };
+        let is_placed = entity != Entity::WORLD && world.is_in_use(entity) && origin.is_finite();
+        Self {
+            entity: Some(entity),
+            classname: Some(text::name(world.classname(entity))).filter(|name| !name.is_empty()),
+            origin: is_placed.then(|| origin.to_array()),
+            tick: Some(world.current_tick()),
+            ..Self::new(rule, world.map_name(), message)
+        }
+    }
+
+    /// Blames the innermost QuakeC statement.
+    pub(super) fn within(mut self, backtrace: &[Step]) -> Self {
+        self.backtrace = backtrace.iter().map(Step::to_string).collect();
+        for step in backtrace {
+            if let Step::Function {
+                name,
+                file,
+                line,
+                statement,
+                ..
+            } = step
+            {
+                self.file = Some(file.clone()).filter(|file| !file.is_empty());
+                self.line = *line;
+                self.identity = match line {
+                    Some(line) => format!("{name}:{line}"),
+                    None => format!("{name}+{statement}"),
+                };
+                break;
+            }
+        }
+        self
+    }
+
+    /// Two findings with the same key are the same fault. One in QuakeC has the same key on every
+    /// map and for every entity.
+    pub fn key(&self) -> (Rule, &str) {
+        (self.rule, &self.identity)
+    }
+
+    /// An object in which whatever is not known is null.
+    pub fn to_json(&self) -> Value {
+        json!({
+            "rule": self.rule.name(),
+            "severity": self.severity.to_string(),
+            "map": self.map,
+            "message": self.message,
+            "modes": self.modes,
+            "entity": self.entity.map(|entity| entity.0),
+            "classname": self.classname,
+            "origin": self.origin,
+            "entity_line": self.entity_line,
+            "file": self.file,
+            "line": self.line,
+            "tick": self.tick,
+            "backtrace": self.backtrace,
+        })
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (severity, rule) = (self.severity, self.rule);
+        write!(
+            formatter,
+            "{severity}[{rule}] {}: {}",
+            self.map, self.message
+        )?;
+        let mut subject = Vec::from_iter(self.classname.clone());
+        if let Some([x, y, z]) = self.origin.map(|origin| origin.map(Float)) {
+            subject.push(format!("at {x} {y} {z}"));
+        }
+        if let Some(line) = self.entity_line.filter(|_| !self.backtrace.is_empty()) {
+            subject.push(format!("(line {line} of the entity text)"));
+        }
+        if !subject.is_empty() {
+            write!(formatter, "\n  {}", subject.join(" "))?;
+        }
+        if let (Some(file), Some(line), []) = (&self.file, self.line, &self.backtrace[..]) {
+            write!(formatter, "\n  line {line} of {file}")?;
+        }
+        if !self.modes.is_empty() {
+            write!(formatter, "\n  in {}", self.modes.join(", "))?;
+        }
+        for run in self.backtrace.chunk_by(|first, second| first == second) {
+            write!(formatter, "\n    {}", run[0])?;
+            if run.len() > 1 {
+                write!(formatter, ", {} times", run.len())?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,334 @@
+//! The rules that apply while QuakeC runs.
+
+use std::collections::BTreeSet;
+
+use qcvm_vm::{Entities, Entity, Field, Function, Global, Opcode, StringId, Type, Vec3};
+use qcvm_world::{Error, ErrorKind, Event, Observer, Step, Warning, World, global, text};
+
+use super::finding::Finding;
+use super::rule::{Rule, Severity};
+use super::temporaries::{Holder, Temporaries};
+
+/// The globals below this pass arguments and results, and keep nothing.
+const FIRST_VARIABLE: u32 = Global::<u32>::argument(8).offset();
+/// Bounds the memory that a game can take up by warning in a loop.
+const MOST_SCENES: usize = 4096;
+
+/// Watches a run for `use-after-remove`, `stale-temp-string`, `nan`, `not-precached` and
+/// `runtime-error`. Attach it to a world that keeps events, and give it those and any error.
+///
+/// A clone goes with a clone of the world.
+#[derive(Clone, Debug, Default)]
+pub struct Monitor {
+    findings: Vec<Finding>,
+    /// The statements that those findings are about.
+    blamed: BTreeSet<(Rule, usize)>,
+    temporaries: Temporaries,
+    /// The count of warnings before the sound that is being started, and whose it is.
+    sounding: Option<(u64, Entity, usize)>,
+    /// Where the game was at some warnings, each by the count of those before it.
+    scenes: Vec<(u64, Finding)>,
+    /// Removed by `objerror` in this tick. Their functions go on, through no fault of their own.
+    condemned: BTreeSet<Entity>,
+    /// Whether the game was seen to store a NaN, of which the engine's warning is then an echo.
+    has_seen_nan: bool,
+}
+
+impl Observer for Monitor {
+    fn statement(&mut self, world: &mut World) -> qcvm_world::Result {
+        self.observe(world);
+        Ok(())
+    }
+}
+
+impl Monitor {
+    /// Looks at the statement that is about to run.
+    #[inline]
+    pub(crate) fn observe(&mut self, world: &World) {
+        use Opcode::*;
+        let vm = world.vm();
+        self.temporaries.follow(vm.strings());
+        if self.sounding.is_some() {
+            self.after_sound(world);
+        }
+        let Some(statement) = vm.program().statements().get(vm.next_statement()) else {
+            return;
+        };
+        let [a, b, c] = statement.operands;
+        match statement.opcode {
+            StorePointerFloat | StorePointerVector | StorePointerString | StorePointerEntity
+            | StorePointerField | StorePointerFunction => {
+                self.store_field(world, statement.opcode, a, vm.get(Global::at(b)));
+            }
+            // Compilers pass strings with any of these.
+            StoreFloat | StoreVector | StoreString => {
+                if let Some(string) = self.read_global(world, a) {
+                    if statement.opcode == StoreString && b >= FIRST_VARIABLE {
+                        self.temporaries.store(Holder::Global(b), string);
+                    } else {
+                        self.temporaries.forget(b..b + 1);
+                    }
+                }
+            }
+            EqualString | NotEqualString => {
+                self.read_global(world, a);
+                self.read_global(world, b);
+            }
+            LoadString => {
+                let (entity, offset) = (vm.get(Global::at(a)), vm.get(Global::at(b)));
+                let string = vm.entities().get(entity, Field::at(offset));
+                if vm.strings().is_temporary(string) {
+                    self.read(world, Holder::Field(entity, offset), string);
+                    if c >= FIRST_VARIABLE {
+                        self.temporaries.store(Holder::Global(c), string);
+                    }
+                }
+            }
+            State => self.write(world, world.global(global::SELF), || {
+                "a frame is set".into()
+            }),
+            Call0 | Call1 | Call2 | Call3 | Call4 | Call5 | Call6 | Call7 | Call8 => {
+                self.call(world, vm.get(Global::at(a)));
+            }
+            Extended(_) if statement.opcode.argument_count().is_some() => {
+                self.call(world, vm.get(Global::at(a)));
+            }
+            _ => {}
+        }
+    }
+
+    /// Takes in all the events of the tick that has just been played.
+    pub fn hear(&mut self, world: &World, events: &[Event]) {
+        let warnings = events.iter().filter_map(|event| match event {
+            Event::Warning(warning) => Some(warning),
+            _ => None,
+        });
+        let first = (world.warning_count()).saturating_sub(warnings.clone().count() as u64);
+        for (number, warning) in (first..).zip(warnings) {
+            let (rule, entity, detail) = match warning {
+                Warning::ObjectError { entity, text, .. } => {
+                    (Rule::RuntimeError, *entity, &text[..])
+                }
+                Warning::SoundNotPrecached(name) => (Rule::NotPrecached, Entity::WORLD, &name[..]),
+                Warning::NotFinite { entity, field } if !self.has_seen_nan => {
+                    (Rule::Nan, *entity, field.as_bytes())
+                }
+                _ => continue,
+            };
+            let scene = self.scenes.iter().find(|scene| scene.0 == number);
+            let mut finding = scene.map_or_else(
+                || Finding::about(rule, world, entity, String::new()),
+                |scene| scene.1.clone(),
+            );
+            let detail = text::name(detail);
+            finding.message = match rule {
+                Rule::RuntimeError => format!("objerror removed the entity: {}", detail.trim()),
+                _ => warning.to_string(),
+            };
+            match rule {
+                Rule::NotPrecached => finding.identity = detail,
+                _ if scene.is_none() => finding.identity = detail,
+                _ => {}
+            }
+            self.add(finding);
+        }
+        self.scenes.clear();
+        self.condemned.clear();
+    }
+
+    /// Takes in the error that ended a run, and says whether it was the game's own failure.
+    pub fn fail(&mut self, world: &World, error: &Error) -> bool {
+        if !error.is_game_failure() {
+            return false;
+        }
+        let rule = match error.kind() {
+            ErrorKind::Refused(reason)
+                if reason.contains("is not precached") || reason.contains("precached too late") =>
+            {
+                Rule::NotPrecached
+            }
+            _ => Rule::RuntimeError,
+        };
+        let message = text::name(error.kind().to_string().trim_end().as_bytes());
+        let mut finding = match error.scene() {
+            Some(scene) => Finding::about(rule, world, scene.own, message).within(&scene.backtrace),
+            None => Finding::new(rule, world.map_name(), message),
+        };
+        finding.severity = Severity::Error;
+        self.findings.push(finding);
+        true
+    }
+
+    /// The findings since they were last taken. A fault that recurs after this is found again.
+    pub fn take_findings(&mut self) -> Vec<Finding> {
+        self.blamed.clear();
+        std::mem::take(&mut self.findings)
+    }
+
+    /// A fault in a map can be in many entities, so each that `objerror` removes is kept.
+    fn add(&mut self, finding: Finding) {
+        let is_same = |known: &Finding| {
+            known.key() == finding.key()
+                && (known.rule != Rule::RuntimeError || known.origin == finding.origin)
+        };
+        if self.findings.len() < MOST_SCENES && !self.findings.iter().any(is_same) {
+            self.findings.push(finding);
+        }
+    }
+
+    #[cold]
+    fn blame(&mut self, world: &World, rule: Rule, entity: Entity, say: impl FnOnce() -> String) {
+        if self.blamed.insert((rule, world.vm().next_statement())) {
+            self.add(Finding::about(rule, world, entity, say()).within(&world.backtrace()));
+        }
+    }
+
+    #[inline]
+    fn store_field(&mut self, world: &World, opcode: Opcode, source: u32, pointer: u32) {
+        let vm = world.vm();
+        let (entity, field) = Entities::pointee::<u32>(pointer);
+        let offset = field.offset();
+        self.write(world, entity, || {
+            format!(
+                "{} is written",
+                describe(world, Holder::Field(entity, offset))
+            )
+        });
+        let is_finite = match opcode {
+            Opcode::StorePointerFloat => vm.get::<f32>(Global::at(source)).is_finite(),
+            Opcode::StorePointerVector => vm.get::<Vec3>(Global::at(source)).is_finite(),
+            Opcode::StorePointerString => {
+                if let Some(string) = self.read_global(world, source) {
+                    self.temporaries
+                        .store(Holder::Field(entity, offset), string);
+                }
+                true
+            }
+            _ => true,
+        };
+        if !is_finite {
+            for name in ["origin", "velocity"] {
+                let start = vm.program().find_field(name).map(|field| field.offset);
+                if start.is_some_and(|start| (start..start + 3).contains(&offset)) {
+                    self.not_finite(world, entity, name);
+                }
+            }
+        }
+    }
+
+    fn not_finite(&mut self, world: &World, entity: Entity, field: &str) {
+        self.has_seen_nan = true;
+        self.blame(world, Rule::Nan, entity, || {
+            format!("`.{field}` is given a NaN or an infinity; look for a division by zero")
+        });
+    }
+
+    #[inline]
+    fn write(&mut self, world: &World, entity: Entity, what: impl FnOnce() -> String) {
+        if !world.is_in_use(entity)
+            && entity.index() < world.entity_count()
+            && !self.condemned.contains(&entity)
+        {
+            self.blame(world, Rule::UseAfterRemove, entity, || {
+                format!(
+                    "{} after the entity was removed; return after remove(), and clear \
+                     references to it, since its slot will be reused",
+                    what()
+                )
+            });
+        }
+    }
+
+    /// Gives the global's value if that looks like a temporary string.
+    #[inline]
+    fn read_global(&mut self, world: &World, offset: u32) -> Option<StringId> {
+        let string = world.vm().get(Global::at(offset));
+        world.vm().strings().is_temporary(string).then(|| {
+            self.read(world, Holder::Global(offset), string);
+            string
+        })
+    }
+
+    fn read(&mut self, world: &World, holder: Holder, string: StringId) {
+        if self.temporaries.is_stale(holder, string) {
+            let entity = match holder {
+                Holder::Field(entity, _) => entity,
+                Holder::Global(_) => world.global(global::SELF),
+            };
+            self.blame(world, Rule::StaleTempString, entity, || {
+                format!(
+                    "{} holds a temporary string whose buffer has been reused; keep the value \
+                     that it was made from, and make the string when it is needed",
+                    describe(world, holder)
+                )
+            });
+        }
+    }
+
+    fn call(&mut self, world: &World, function: Function) {
+        let Some(builtin) = world.game().builtin(function) else {
+            // Its parameters are about to be filled.
+            let info = world.vm().program().function(function);
+            return self
+                .temporaries
+                .forget(info.map_or(0..0, |info| info.locals.clone()));
+        };
+        let own = world.global(global::SELF);
+        match builtin.name {
+            name @ ("setorigin" | "setmodel" | "setsize") => {
+                let entity = world.argument(0);
+                self.write(world, entity, || format!("{name}() is called"));
+                if name == "setorigin" && !world.argument::<Vec3>(1).is_finite() {
+                    self.not_finite(world, entity, "origin");
+                }
+            }
+            "sound" | "ambientsound" | "ex_localsound" => {
+                self.sounding = Some((world.warning_count(), own, world.vm().next_statement()));
+            }
+            "objerror" => {
+                self.condemned.insert(own);
+                let number = world.warning_count();
+                self.keep_scene(world, number, Rule::RuntimeError, own, &world.backtrace());
+            }
+            _ => {}
+        }
+    }
+
+    fn after_sound(&mut self, world: &World) {
+        let sounding = self.sounding.take();
+        let Some((number, own, call)) = sounding.filter(|was| was.0 < world.warning_count()) else {
+            return;
+        };
+        let mut backtrace = world.backtrace();
+        if let Some(Step::Function {
+            line, statement, ..
+        }) = backtrace.first_mut()
+        {
+            (*line, *statement) = (world.vm().program().line(call), call);
+        }
+        self.keep_scene(world, number, Rule::NotPrecached, own, &backtrace);
+    }
+
+    fn keep_scene(&mut self, world: &World, number: u64, rule: Rule, own: Entity, steps: &[Step]) {
+        if self.scenes.len() < MOST_SCENES {
+            let scene = Finding::about(rule, world, own, String::new()).within(steps);
+            self.scenes.push((number, scene));
+        }
+    }
+}
+
+fn describe(world: &World, holder: Holder) -> String {
+    let program = world.vm().program();
+    let (definitions, offset, dot, unnamed) = match holder {
+        Holder::Global(offset) => (program.globals(), offset, "", "a variable"),
+        Holder::Field(_, offset) => (program.fields(), offset, ".", "a field"),
+    };
+    let mut named = definitions.iter().filter(|definition| {
+        definition.offset == offset && definition.kind != Type::Void && !definition.name.is_empty()
+    });
+    match (named.next(), named.next(), holder) {
+        // Functions may share their locals, and then any of the names could be wrong.
+        (Some(_), Some(_), Holder::Global(_)) | (None, ..) => unnamed.into(),
+        (Some(definition), ..) => format!("`{dot}{}`", definition.name),
+    }
+}

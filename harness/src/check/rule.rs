@@ -1,0 +1,112 @@
+//! The kinds of fault, and how much each matters.
+
+use std::fmt;
+use std::str::FromStr;
+
+use qcvm_world::text;
+
+use crate::error::Error;
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Severity {
+    /// Worth knowing, and no fault.
+    Note,
+    /// Probably a mistake, which players may never notice.
+    Warning,
+    /// Players lose something, or the game stops.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
+macro_rules! rules {
+    ($($(#[$doc:meta])* $rule:ident $name:literal $severity:ident,)*) => {
+        /// A kind of fault.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Rule {
+            $($(#[$doc])* $rule,)*
+        }
+
+        impl Rule {
+            /// Every rule.
+            pub const ALL: &[Self] = &[$(Self::$rule,)*];
+
+            /// The name that users know it by, such as `stuck-in-solid`.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$rule => $name,)*
+                }
+            }
+
+            /// What its findings are, unless one is known to matter more or less.
+            pub fn severity(self) -> Severity {
+                match self {
+                    $(Self::$rule => Severity::$severity,)*
+                }
+            }
+        }
+    };
+}
+
+rules! {
+    /// An item could not be dropped to the floor.
+    FellOutOfLevel "fell-out-of-level" Error,
+    /// A monster or a player start is inside something.
+    StuckInSolid "stuck-in-solid" Error,
+    /// The game does not know an entity's classname.
+    NoSpawnFunction "no-spawn-function" Error,
+    /// The game has no field for a key.
+    UnknownKey "unknown-key" Warning,
+    /// A value is not read as it was meant.
+    BadValue "bad-value" Warning,
+    /// Nothing answers to a `target` or a `killtarget`.
+    DanglingTarget "dangling-target" Warning,
+    /// A precached model or sound has no file.
+    MissingAsset "missing-asset" Error,
+    /// A model or a sound is used without having been precached.
+    NotPrecached "not-precached" Warning,
+    /// The level needs more than some engine has.
+    Limit "limit" Warning,
+    /// The game failed, or called `objerror`.
+    RuntimeError "runtime-error" Error,
+    /// The game wrote to an entity that it had removed.
+    UseAfterRemove "use-after-remove" Warning,
+    /// The game read a temporary string whose buffer had been reused.
+    StaleTempString "stale-temp-string" Warning,
+    /// An origin or a velocity is not a finite number.
+    Nan "nan" Error,
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+impl FromStr for Rule {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let mut rules = Self::ALL.iter().copied();
+        let found = rules.find(|rule| rule.name().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| {
+            let names: Vec<_> = Self::ALL.iter().map(|rule| rule.name()).collect();
+            let help = match text::suggestion(name, names.iter().copied()) {
+                near if near.is_empty() => format!("; the rules are {}", names.join(", ")),
+                near => near,
+            };
+            Error::Usage(format!("there is no such rule{help}"))
+        })
+    }
+}
