@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use qcvm_harness::testing::{Comparison, Difference, compare_builds, compare_traces};
-use qcvm_harness::{Error, Session};
+use qcvm_harness::{Error, OutputFile, Session};
 use qcvm_world::text;
 use serde_json::{Value, json};
 
+use super::overlay;
 use crate::failure::{Outcome, complain};
 use crate::options::{self, GameOptions};
 use crate::progress::Progress;
@@ -36,6 +37,9 @@ pub struct Arguments {
     /// Leaves out a field, a global, `rng` or `event`; repeat it for more
     #[arg(long, value_name = "FIELD", value_delimiter = ',')]
     ignore: Vec<String>,
+    /// Writes a web page with both builds' runs overlaid, which opens where they part
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     /// Prints the result as one JSON object
     #[arg(long)]
     json: bool,
@@ -65,6 +69,10 @@ fn is_trace(path: &Path) -> Outcome<bool> {
 pub fn execute(arguments: &Arguments) -> Outcome {
     let paths = [arguments.first.as_path(), &arguments.second];
     let comparison = match [is_trace(paths[0])?, is_trace(paths[1])?] {
+        [true, true] if arguments.report.is_some() => {
+            let problem = "--report needs two builds, since a trace has no level to draw";
+            return Err(Error::Usage(problem.into()).into());
+        }
         [true, true] => compare_traces(paths, &arguments.ignore)?,
         [false, false] => play(arguments)?,
         _ => {
@@ -116,12 +124,19 @@ fn play(arguments: &Arguments) -> Outcome<Comparison> {
     let idle_ticks = (SECONDS_WITHOUT_INPUT * options.settings().rate).ceil() as u64;
     let ticks = arguments.ticks.or(last_input).unwrap_or(idle_ticks);
     let mut progress = Progress::new(ticks, "ticks", !arguments.quiet);
-    Ok(compare_builds(
-        sessions,
-        ticks,
-        &arguments.ignore,
-        &mut |tick| progress.show(tick),
-    )?)
+    let file = arguments.report.as_deref().map(OutputFile::create);
+    let replay = file.transpose()?.map(|file| (file, sessions.clone()));
+    let comparison = compare_builds(sessions, ticks, &arguments.ignore, &mut |tick| {
+        progress.show(tick)
+    })?;
+    if let Some((mut file, sessions)) = replay {
+        let names = [&arguments.first, &arguments.second]
+            .map(|path| text::name(path.as_os_str().as_encoded_bytes()));
+        let report = overlay::report(names, sessions, ticks, &comparison)?;
+        file.append(report.html().as_bytes())?;
+        file.finish()?;
+    }
+    Ok(comparison)
 }
 
 fn as_json(comparison: &Comparison) -> Value {

@@ -3,6 +3,8 @@
 mod coverage;
 mod diff;
 mod init;
+mod overlay;
+mod replay;
 mod report;
 mod retyped;
 mod test;

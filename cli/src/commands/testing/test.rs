@@ -10,6 +10,7 @@ use qcvm_harness::testing::{Options, Scenario, Suite};
 use qcvm_harness::{Error, OutputFile, Session};
 use serde_json::json;
 
+use super::replay::{ReplayOptions, Replayer};
 use super::report::{self, Results};
 use super::retyped::Retyped;
 use super::{coverage, quiet_session};
@@ -61,6 +62,8 @@ pub struct Arguments {
     /// Writes the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    #[command(flatten)]
+    replay: ReplayOptions,
     /// Prints the results as one JSON object
     #[arg(long)]
     json: bool,
@@ -112,7 +115,8 @@ pub fn execute(arguments: &Arguments) -> Outcome {
         .contains(format!("maps/{}.bsp", setup.map).as_bytes());
     options.map = (has_map && arguments.options.map.is_none()).then(|| setup.map.clone());
     let map = options.map.clone();
-    let suite = Suite::new(&session, find_tests(arguments, &session)?, options)?;
+    let scenarios = find_tests(arguments, &session)?;
+    let suite = Suite::new(&session, scenarios.clone(), options)?;
     if arguments.list {
         return list(&suite, arguments.json);
     }
@@ -125,6 +129,7 @@ pub fn execute(arguments: &Arguments) -> Outcome {
 
     let create = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::create).transpose();
     let (junit, lcov) = (create(&arguments.junit)?, create(&arguments.coverage)?);
+    let replays = arguments.replay.open()?;
     let progress = Mutex::new((
         Progress::new(suite.cases().len() as u64, "tests", !arguments.quiet),
         0,
@@ -174,6 +179,13 @@ pub fn execute(arguments: &Arguments) -> Outcome {
         ),
     };
     let printed = io::stdout().write_all(text.as_bytes());
+    let replayer = Replayer {
+        setup: &setup,
+        options: &arguments.options,
+        scenarios: &scenarios,
+        map: map.as_deref(),
+    };
+    replays.write(&replayer, &report.verdicts)?;
     // A reader that has gone away must not turn failures into success.
     match results.failed() {
         0 => Ok(printed?),

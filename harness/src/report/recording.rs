@@ -1,0 +1,200 @@
+//! A run as a page needs it: its trace, the levels that it visits, and its pins.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use qcvm_world::{Event, Geometry, Warning, World, text};
+use serde_json::{Value, json};
+
+use super::packing::Packer;
+use super::pin::{Pin, Severity};
+use super::plan;
+use crate::debugger::Audience;
+use crate::trace::{Tracer, event_line};
+
+/// A browser must hold the whole trace. Each time that it has grown by this much, entities are
+/// looked at half as often, so that a run of any length fits.
+const BYTES_PER_HALVING: usize = 24 << 20;
+const MOST_EVENTS: usize = 200_000;
+/// A broken game can give a new warning on every tick.
+const MOST_WARNINGS: usize = 200;
+
+/// Follows one run. Give it each tick with [`Self::record`], or make it a session's [`Audience`].
+#[derive(Debug)]
+pub struct Recording {
+    tracer: Tracer,
+    trace: Packer,
+    trace_bytes: usize,
+    rate: f64,
+    players: usize,
+    /// The last tick that the trace names.
+    tick: Option<u64>,
+    /// Events of the tick that has yet to be written.
+    heard: Vec<Event>,
+    event_count: usize,
+    /// Text that traces leave out, as `[tick, kind, text]`.
+    remarks: Vec<Value>,
+    warned: BTreeSet<String>,
+    pins: Vec<Value>,
+    /// One for each `level` line of the trace.
+    levels: Vec<Option<Arc<Geometry>>>,
+}
+
+impl Recording {
+    /// Starts with a world as it is now, which may be before its level has spawned.
+    pub fn of(world: &World) -> Self {
+        let mut recording = Self {
+            tracer: Tracer::new(world.game().program()),
+            trace: Packer::new(),
+            trace_bytes: 0,
+            rate: world.settings().rate,
+            players: world.settings().players as _,
+            tick: None,
+            heard: Vec::new(),
+            event_count: 0,
+            remarks: Vec::new(),
+            warned: BTreeSet::new(),
+            pins: Vec::new(),
+            levels: Vec::new(),
+        };
+        if world.has_level() {
+            recording.record(world, &[Event::Level(world.map_name().to_owned())]);
+        }
+        recording
+    }
+
+    /// Adds the tick that the world has just played. Warnings among its events become pins.
+    pub fn record(&mut self, world: &World, events: &[Event]) {
+        self.events(world, events);
+        self.tick_ended(world);
+    }
+
+    /// Adds the world as it is now, even if the run is so long that ticks are being skipped.
+    /// Call it when the run is over.
+    pub fn catch_up(&mut self, world: &World) {
+        let mut lines = String::new();
+        self.tracer.record(world, &self.heard, &mut lines);
+        self.write(world, &lines);
+    }
+
+    /// Marks a finding, at the last tick that was recorded.
+    pub fn pin(&mut self, pin: Pin) {
+        self.pins.push(pin.json(self.tick.unwrap_or(0)));
+    }
+
+    /// Ends with the world as an error left it, and pins the error on the entity that was running.
+    pub fn fail(&mut self, world: &World, error: &qcvm_world::Error) {
+        self.catch_up(world);
+        self.pin(match error.scene() {
+            Some(scene) => Pin::on(world, scene.own, Severity::Error, error.to_string()),
+            None => Pin::new(None, Severity::Error, error.to_string()),
+        });
+    }
+
+    /// Takes a tick's lines, of which the first names it.
+    fn write(&mut self, world: &World, lines: &str) {
+        let is_repeat = self.tick.replace(world.current_tick()) == Some(world.current_tick());
+        let lines = match lines.split_once('\n') {
+            Some((_, rest)) if is_repeat => rest,
+            _ => lines,
+        };
+        self.trace.append(lines);
+        self.trace_bytes += lines.len();
+        self.heard.clear();
+    }
+
+    fn stride(&self) -> u64 {
+        1 << (self.trace_bytes / BYTES_PER_HALVING).min(32)
+    }
+
+    fn enter(&mut self, world: &World, name: &str) {
+        let map = world.game().map(name);
+        match map.and_then(|map| map.geometry()) {
+            Ok(geometry) => self.levels.push(Some(geometry)),
+            Err(error) => {
+                self.levels.push(None);
+                let text = format!("the level cannot be drawn: {error}");
+                let pin = Pin::new(None, Severity::Note, text);
+                self.pins.push(pin.json(world.current_tick()));
+            }
+        }
+    }
+
+    fn warn(&mut self, world: &World, warning: &Warning) {
+        let text = warning.to_string();
+        if self.warned.len() >= MOST_WARNINGS || !self.warned.insert(text.clone()) {
+            return;
+        }
+        let pin = match *warning {
+            Warning::NotFinite { entity, .. } => Pin::on(world, entity, Severity::Warning, text),
+            Warning::MissingFiles { .. } => Pin::new(None, Severity::Note, text),
+            _ => Pin::new(None, Severity::Warning, text),
+        };
+        self.pins.push(pin.json(world.current_tick()));
+    }
+
+    /// `plans` are the page's, which this run's levels join.
+    pub(super) fn into_json(self, plans: &mut Vec<String>) -> Value {
+        let mut known: Vec<(&Arc<Geometry>, usize)> = Vec::new();
+        let mut levels = Vec::new();
+        for level in &self.levels {
+            levels.push(level.as_ref().map(|geometry| {
+                if let Some((_, index)) = known.iter().find(|(old, _)| Arc::ptr_eq(old, geometry)) {
+                    return *index;
+                }
+                let packed = plan::pack(geometry);
+                let index = plans.iter().position(|old| *old == packed);
+                let index = index.unwrap_or_else(|| {
+                    plans.push(packed);
+                    plans.len() - 1
+                });
+                known.push((geometry, index));
+                index
+            }));
+        }
+        json!({
+            "rate": self.rate,
+            "players": self.players,
+            "stride": self.stride(),
+            "lost_events": self.event_count.saturating_sub(MOST_EVENTS),
+            "plans": levels,
+            "pins": self.pins,
+            "remarks": self.remarks,
+            "trace": self.trace.finish(),
+        })
+    }
+}
+
+impl Audience for Recording {
+    fn events(&mut self, world: &World, events: &[Event]) {
+        for event in events {
+            self.event_count += 1;
+            match event {
+                Event::Level(name) => {
+                    self.enter(world, name);
+                    self.heard.push(event.clone());
+                }
+                Event::Warning(warning) => self.warn(world, warning),
+                _ if self.event_count > MOST_EVENTS => {}
+                Event::DebugPrint(words) | Event::Console(words) => {
+                    let is_debug = matches!(event, Event::DebugPrint(_));
+                    let kind = if is_debug { "dprint" } else { "console" };
+                    let remark = json!([world.current_tick(), kind, text::readable(words)]);
+                    self.remarks.push(remark);
+                }
+                _ => self.heard.push(event.clone()),
+            }
+        }
+    }
+
+    fn tick_ended(&mut self, world: &World) {
+        let is_new_level = (self.heard.iter()).any(|event| matches!(event, Event::Level(_)));
+        if is_new_level || world.current_tick().is_multiple_of(self.stride()) {
+            self.catch_up(world);
+        } else if !self.heard.is_empty() {
+            let mut lines = format!("tick {}\n", world.current_tick());
+            lines.extend((self.heard.iter().filter_map(event_line)).map(|line| line + "\n"));
+            self.write(world, &lines);
+        }
+    }
+}
