@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use qcvm_harness::report::{Recording, Report};
 use qcvm_harness::{OutputFile, Script, Summary, Tracer};
-use qcvm_world::{Protocol, World, text};
+use qcvm_world::{Protocol, Settings, World, text};
 use serde_json::json;
 
 use super::debugging::profile::ProfileOptions;
@@ -31,6 +32,9 @@ pub struct Arguments {
     /// Writes every event and every change, tick by tick
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Writes a web page that plays the run on the level, seen from above
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     /// Writes a saved game at the end, which any Quake engine can load
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
@@ -56,6 +60,7 @@ pub struct Arguments {
 struct Audience {
     narration: Option<(Narrator, Box<dyn Write>)>,
     trace: Option<(Tracer, OutputFile)>,
+    report: Option<(Recording, OutputFile)>,
     progress: Progress,
     /// Kept between ticks for its room.
     trace_text: String,
@@ -84,7 +89,7 @@ pub fn execute(arguments: &Arguments) -> Outcome {
     let played = play(&mut world, &setup.map, &script, ticks, &mut audience);
     // The trace of a game that failed is just what its author wants to see.
     if played.as_ref().err().is_none_or(Failure::is_game_failure) || world.current_tick() > 0 {
-        audience.finish(&world)?;
+        audience.finish(&world, &setup.map, played.as_ref().err())?;
         if let Some((mut file, demo)) = demo_file.zip(world.finish_demo()) {
             file.append(&demo)?;
             file.finish()?;
@@ -146,10 +151,12 @@ impl Audience {
             Box::new(io::stdout())
         };
         let trace_file = create(arguments.trace.as_deref())?;
-        world.keep_events(!arguments.quiet || trace_file.is_some());
+        let report_file = create(arguments.report.as_deref())?;
+        world.keep_events(!arguments.quiet || trace_file.is_some() || report_file.is_some());
         Ok(Self {
             narration: (!arguments.quiet).then(|| (Narrator::default(), output)),
             trace: trace_file.map(|file| (Tracer::new(world.game().program()), file)),
+            report: report_file.map(|file| (Recording::of(world), file)),
             progress: Progress::new(ticks, "ticks", !arguments.quiet),
             trace_text: String::new(),
         })
@@ -161,6 +168,9 @@ impl Audience {
             self.trace_text.clear();
             tracer.record(world, &events, &mut self.trace_text);
             file.append(self.trace_text.as_bytes())?;
+        }
+        if let Some((recording, _)) = &mut self.report {
+            recording.record(world, &events);
         }
         if let Some((narrator, output)) = &mut self.narration {
             if events.iter().any(Narrator::cares_about) {
@@ -177,9 +187,22 @@ impl Audience {
         Ok(())
     }
 
-    fn finish(self, world: &World) -> Outcome {
+    fn finish(self, world: &World, map: &str, failure: Option<&Failure>) -> Outcome {
         drop(self.progress);
         if let Some((_, file)) = self.trace {
+            file.finish()?;
+        }
+        if let Some((mut recording, mut file)) = self.report {
+            match failure {
+                Some(Failure::Harness(qcvm_harness::Error::World(error))) => {
+                    recording.fail(world, error)
+                }
+                _ => recording.catch_up(world),
+            }
+            let mut report = Report::new(&text::name(map.as_bytes()));
+            let Settings { seed, rate, .. } = world.settings();
+            report.add(&format!("seed {seed}, {rate} ticks a second"), recording);
+            file.append(report.html().as_bytes())?;
             file.finish()?;
         }
         if let Some((mut narrator, mut output)) = self.narration {
