@@ -32,6 +32,14 @@ async function open(context, status, ...words) {
   return page;
 }
 
+/** Playwright's own waiting needs `eval`, which the page's policy forbids. */
+async function until(page, condition) {
+  for (let tries = 0; !await page.evaluate(condition); tries++) {
+    assert.ok(tries < 600, `never true: ${condition}`);
+    await page.waitForTimeout(100);
+  }
+}
+
 const pixels = page => page.evaluate("picture.canvas.toDataURL()");
 const field = (page, name) => page.locator(`#fields td:first-child:text-is("${name}") ~ td`).allTextContents();
 
@@ -50,12 +58,12 @@ test("the sample's walk can be played, moved about and clicked on", async contex
   await page.click("#map", { position: guard });
   assert.deepEqual(await field(page, "classname"), ['"monster_guard"']);
 
-  await changes(async () => { await page.mouse.wheel(0, -300); await page.waitForFunction(`picture.targets.every(target => target.x !== ${guard.x})`); });
+  await changes(async () => { await page.mouse.wheel(0, -300); await until(page, `picture.targets.every(target => target.x !== ${guard.x})`); });
   await changes(async () => { await page.mouse.down(); await page.mouse.move(300, 300); await page.mouse.up(); });
   await page.click("#fit");
   await changes(() => page.fill("#high", "0"));
   await page.click("#play");
-  await page.waitForFunction("view.tick > 1005");
+  await until(page, "view.tick > 1005");
   await page.locator("#log .level").nth(1).click();
   assert.match(await page.textContent("#clock"), /tick 191\d of 2000/);
   assert.match(await page.textContent("#score"), /kills 0\//);
@@ -75,7 +83,7 @@ test("a diff opens where the runs part, with both sides' fields", async context 
 
 test("each failed test is a scene, and its text stays text", async context => {
   const markup = "</script><!--<img src=x onerror=alert(1)><u>&amp;";
-  const lines = ["map sample", `test ${markup}`, "wait 1s", `set player.netname = "${markup}"`, `call bprint("${markup}")`,
+  const lines = ["map sample", `test ${markup}`, "wait 1s", `player.netname = "${markup}"`, `call bprint("${markup}")`,
     `expect player.netname != "${markup}"`, "test another", "wait 2s", "expect player.health == 1"];
   fs.writeFileSync("a.qct", lines.join("\n"));
   const page = await open(context, 1, "test", "--sample", "a.qct");
@@ -83,6 +91,6 @@ test("each failed test is a scene, and its text stays text", async context => {
   assert.equal(await page.locator("img, u").count(), 0);
   assert.equal(await page.inputValue("#time"), "72");
   await page.selectOption("#scenes", { index: 1 });
-  await page.waitForFunction("view.tick === 144");
+  await until(page, "view.tick === 144");
   assert.match(await page.textContent("#pins"), /a\.qct:9/);
 });

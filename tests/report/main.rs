@@ -18,6 +18,11 @@ fn data(page: &str) -> Value {
     serde_json::from_str(rest.split_once('<').unwrap().0).unwrap()
 }
 
+fn first_pin<'a>(run: &'a Value, severity: &str) -> &'a Value {
+    let mut pins = run["pins"].as_array().unwrap().iter();
+    pins.find(|pin| pin["severity"] == severity).unwrap()
+}
+
 fn from_base64(text: &Value) -> Vec<u8> {
     const DIGITS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     let digits = text.as_str().unwrap().trim_end_matches('=').chars();
@@ -88,7 +93,7 @@ fn a_diff_opens_at_the_divergence() {
     let scene = &data(&sandbox.read("a.html"))["scenes"][0];
     assert!(tick.as_u64() > Some(0));
     assert_eq!(scene["start"], tick);
-    let pin = &scene["runs"][0]["pins"][0];
+    let pin = first_pin(&scene["runs"][0], "warning");
     assert_eq!((&pin["tick"], &pin["entity"]), (&tick, &json!(1)));
     assert_ne!(scene["runs"][0]["trace"], scene["runs"][1]["trace"]);
 }
@@ -105,8 +110,8 @@ fn only_failed_tests_get_a_scene_and_a_demo() {
     assert_eq!(scenes.as_array().unwrap().len(), 1);
     let run = &scenes[0]["runs"][0];
     assert_eq!(run["rate"], 20.0);
-    assert_eq!(run["pins"][0]["tick"], 40);
-    assert!(run["pins"][0]["text"].to_string().contains("a.qct:9"));
+    assert_eq!(first_pin(run, "error")["tick"], 40);
+    assert!(first_pin(run, "error").to_string().contains("a.qct:9"));
 
     assert_eq!(fs::read_dir(sandbox.path("out")).unwrap().count(), 1);
     let run = "run . --map sample --seed 7 --rate 20 --ticks 40 --demo same.dem";

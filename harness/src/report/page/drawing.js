@@ -187,6 +187,9 @@ class Picture {
     pen.strokeStyle = colour;
     pen.fillStyle = colour + (kind === "trigger" ? "12" : side ? "30" : "80");
     if (layers?.length) {
+      // Rising and sinking cannot be seen from above, so a mover pales as it leaves its first height.
+      const rise = Math.abs(look.origin[2] - life.vector("origin", life.born)[2]);
+      if (!side) pen.fillStyle = colour + Math.round(160 - Math.min(rise, 128)).toString(16);
       for (const layer of layers) { pen.fill(layer.area); pen.stroke(layer.outline); }
     } else if (isBox) {
       if (kind === "trigger") { pen.setLineDash([4, 3]); pen.strokeStyle = colour + "90"; }
