@@ -26,6 +26,11 @@ pub(crate) fn integer(world: &World, index: usize) -> i32 {
     truncate(world.argument::<f32>(index))
 }
 
+/// A whole number that the caller may have left out.
+pub(crate) fn optional_integer(world: &World, index: usize) -> Option<i32> {
+    (index < world.vm().argument_count()).then(|| integer(world, index))
+}
+
 #[inline]
 pub(crate) fn text(world: &World, index: usize) -> Result<&[u8]> {
     world.text(world.argument(index))
@@ -39,10 +44,14 @@ pub(crate) fn copied_text(world: &World, index: usize) -> Result<Text> {
 /// All the arguments from this one on, as one text.
 #[doc(alias = "PF_VarString")]
 pub(crate) fn joined_text(world: &World, first: usize) -> Result<Text> {
+    joined_up_to(world, first, JOINED_BYTES - 1)
+}
+
+pub(crate) fn joined_up_to(world: &World, first: usize, longest: usize) -> Result<Text> {
     let mut joined = Text::new();
     for index in first..world.vm().argument_count() {
         let piece = text(world, index)?;
-        joined.extend_from_slice(&piece[..piece.len().min(JOINED_BYTES - 1 - joined.len())]);
+        joined.extend_from_slice(&piece[..piece.len().min(longest - joined.len())]);
     }
     Ok(joined)
 }

@@ -54,6 +54,14 @@ pub(crate) fn object_error(world: &mut World) -> Result {
     Ok(())
 }
 
+pub(crate) fn fatal_object_error(world: &mut World) -> Result {
+    let text = game_text::readable(&joined_text(world, 0)?);
+    Err(Error::refused(format!(
+        "the game called objerror(), which stops id's engine: {}",
+        text.trim_end()
+    )))
+}
+
 pub(crate) fn break_statement(_: &mut World) -> Result {
     Err(Error::refused(
         "the game called break(), which crashes QuakeSpasm on purpose",

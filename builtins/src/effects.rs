@@ -3,20 +3,30 @@
 use qcvm_vm::truncate;
 use qcvm_world::{Result, World};
 
-use crate::arguments::{copied_text, entity, integer, joined_text};
+use crate::arguments::{Text, copied_text, entity, integer, joined_text};
+use crate::localisation::note_pieces;
+
+fn printed_text(world: &mut World, first: usize) -> Result<Text> {
+    let text = joined_text(world, first)?;
+    note_pieces(world, first, &text)?;
+    Ok(text)
+}
 
 pub(crate) fn broadcast(world: &mut World) -> Result {
-    world.broadcast(&joined_text(world, 0)?);
+    let text = printed_text(world, 0)?;
+    world.broadcast(&text);
     Ok(())
 }
 
 pub(crate) fn print(world: &mut World) -> Result {
-    world.print(entity(world, 0)?, &joined_text(world, 1)?);
+    let (player, text) = (entity(world, 0)?, printed_text(world, 1)?);
+    world.print(player, &text);
     Ok(())
 }
 
 pub(crate) fn center_print(world: &mut World) -> Result {
-    world.center_print(entity(world, 0)?, &joined_text(world, 1)?);
+    let (player, text) = (entity(world, 0)?, printed_text(world, 1)?);
+    world.center_print(player, &text);
     Ok(())
 }
 

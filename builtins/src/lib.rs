@@ -1,11 +1,16 @@
 //! The builtin functions that Quake engines offer to QuakeC: thin adapters from a call's arguments
 //! to [`qcvm_world::World`], and the pure functions of numbers and text.
+//!
+//! A [`Configuration`] chooses an [`Engine`]'s builtins and binds a program to them.
 
 mod arguments;
 mod assertions;
 mod console;
 mod effects;
+mod engine;
 mod entities;
+mod extensions;
+mod localisation;
 mod maths;
 mod messages;
 mod movement;
@@ -13,4 +18,7 @@ mod strings;
 mod table;
 
 pub use assertions::ASSERTIONS;
+pub use engine::{Configuration, ConfigurationError, Engine, NO_OP};
+pub use extensions::{EXTENSIONS, Extension, written_files};
+pub use localisation::Localisation;
 pub use table::QUAKESPASM;

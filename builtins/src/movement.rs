@@ -6,21 +6,43 @@ use qcvm_world::{Clipping, Result, Trace, World, global};
 use crate::arguments::{entity, give, give_truth, integer, own};
 
 pub(crate) fn trace_line(world: &mut World) -> Result {
-    let [start, end] = [0, 1].map(|index| {
-        Some(world.argument::<Vec3>(index))
-            .filter(|point| point.is_finite())
-            .unwrap_or_default()
-    });
-    let clipping = match integer(world, 2) {
-        1 => Clipping::Brushes,
-        2 => Clipping::Missile,
-        _ => Clipping::Everything,
-    };
-    let trace = world.trace_line(start, end, clipping, entity(world, 3)?)?;
+    let [start, end] = [0, 1].map(|index| finite(world, index));
+    let trace = world.trace_line(start, end, clipping(world, 2), entity(world, 3)?)?;
     publish(world, &trace);
     Ok(())
 }
 
+pub(crate) fn trace_box(world: &mut World) -> Result {
+    let [start, mins, maxs, end] = [0, 1, 2, 3].map(|index| finite(world, index));
+    let trace = world.trace(
+        start,
+        mins,
+        maxs,
+        end,
+        clipping(world, 4),
+        entity(world, 5)?,
+    )?;
+    publish(world, &trace);
+    Ok(())
+}
+
+#[inline(always)]
+fn finite(world: &World, index: usize) -> Vec3 {
+    Some(world.argument::<Vec3>(index))
+        .filter(|point| point.is_finite())
+        .unwrap_or_default()
+}
+
+#[inline(always)]
+fn clipping(world: &World, index: usize) -> Clipping {
+    match integer(world, index) {
+        1 => Clipping::Brushes,
+        2 => Clipping::Missile,
+        _ => Clipping::Everything,
+    }
+}
+
+#[inline(always)]
 fn publish(world: &mut World, trace: &Trace) {
     world.set_global(global::TRACE_ALL_SOLID, trace.all_solid.into());
     world.set_global(global::TRACE_START_SOLID, trace.start_solid.into());

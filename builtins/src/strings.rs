@@ -35,7 +35,7 @@ pub(crate) fn push_vector(text: &mut Text, vector: Vec3) {
     text.push(b'\'');
 }
 
-fn give_temporary(world: &mut World, text: &[u8]) -> Result {
+pub(crate) fn give_temporary(world: &mut World, text: &[u8]) -> Result {
     let string = world.edit(|vm| vm.strings_mut().add_temporary(text));
     give(world, string)
 }

@@ -1,9 +1,9 @@
 //! Which builtins each engine has, by number and by name.
 
-use qcvm_vm::Pure;
+use qcvm_vm::{Body, Pure};
 use qcvm_world::{Builtin, Error, Result, World};
 
-use crate::{console, effects, entities, maths, messages, movement, strings};
+use crate::{Engine, console, effects, entities, maths, messages, movement, strings};
 
 macro_rules! pure {
     ($number:literal, $name:literal, $signature:literal, $pure:expr) => {
@@ -14,6 +14,7 @@ macro_rules! pure {
         .same_as($pure)
     };
 }
+pub(crate) use pure;
 
 /// The builtins of QuakeSpasm 0.97. The first release of the 2021 re-release numbered its print
 /// builtins 90 to 92, and they are known there by their names.
@@ -107,8 +108,19 @@ pub const QUAKESPASM: &[Builtin] = &[
     Builtin::new(0, "ex_bot_followentity", "float(entity bot, entity goal)", only_in_rerelease),
 ];
 
-fn only_in_rerelease(_: &mut World) -> Result {
-    Err(Error::refused(
-        "unimplemented builtin: only the 2021 re-release's own engine has it, and QuakeSpasm stops here too",
-    ))
+fn only_in_rerelease(world: &mut World) -> Result {
+    let mut message = "unimplemented builtin: only the 2021 re-release's own engine has it, and \
+        QuakeSpasm stops here too"
+        .to_owned();
+    if let Some(function) = world.vm().program().function(world.current_builtin())
+        && let Body::Builtin(number) = function.body
+        && let Some(meant) = Engine::Extended.select(&function.name, number)
+        && !meant.name.starts_with("ex_")
+    {
+        message += &format!(
+            ". To other engines #{number} is `{}`; try `--engine extended`",
+            meant.name
+        );
+    }
+    Err(Error::refused(message))
 }

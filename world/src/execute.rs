@@ -295,18 +295,22 @@ impl World {
             .function(function)
             .ok_or(Fault::NullFunction)?;
         let name = info.name.clone();
+        let explanation = self.game.explanations.get(&function);
         match info.body {
             // QuakeSpasm takes number 0 for a function's first statement, which returns at once.
             Body::Builtin(0) if self.has_level() => {
+                let ending =
+                    explanation.map_or(", as in QuakeSpasm".into(), |why| format!(": {why}"));
                 self.set_result(Vec3::ZERO);
                 self.warn(|_| {
-                    Warning::Other(format!(
-                        "unknown builtin `{name}` (#0) did nothing, as in QuakeSpasm"
-                    ))
+                    Warning::Other(format!("unknown builtin `{name}` (#0) did nothing{ending}"))
                 });
                 Ok(())
             }
-            Body::Builtin(number) => Err(ErrorKind::UnknownBuiltin { number, name }.into()),
+            Body::Builtin(number) => Err(match explanation {
+                Some(why) => Error::refused(format!("unknown builtin #{number} (`{name}`): {why}")),
+                None => ErrorKind::UnknownBuiltin { number, name }.into(),
+            }),
             Body::Statements(_) => Err(Fault::NullFunction.into()),
         }
     }

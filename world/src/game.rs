@@ -63,6 +63,16 @@ impl Builtin {
             ..self
         }
     }
+
+    /// The builtin of a table that a declaration means. Of two that fit, the later wins.
+    pub fn select<'a>(table: &'a [Self], name: &str, number: u32) -> Option<&'a Self> {
+        let named = table.iter().rfind(|builtin| builtin.name == name);
+        match named {
+            Some(builtin) if builtin.also_numbered == Some(number) => named,
+            _ if number == 0 => named,
+            _ => table.iter().rfind(|builtin| builtin.number == number),
+        }
+    }
 }
 
 /// A program with its builtins and files, which any number of [`World`]s can share.
@@ -74,31 +84,27 @@ pub struct Game {
     pub(crate) builtins: Vec<Option<Builtin>>,
     pub(crate) assets: Assets,
     configuration: Store,
+    pub(crate) explanations: HashMap<Function, String>,
 }
 
 impl Game {
     /// Binds a program to the engine. Of two builtins with one number or name, the later wins. A
     /// builtin that the program declares and `builtins` lacks is an error only if it is called.
-    pub fn new(mut program: Program, builtins: &[Builtin], files: Files) -> Self {
-        let by_number: HashMap<u32, &Builtin> = builtins
-            .iter()
-            .map(|builtin| (builtin.number, builtin))
-            .collect();
-        let by_name: HashMap<&str, &Builtin> = builtins
-            .iter()
-            .map(|builtin| (builtin.name, builtin))
-            .collect();
-        let bind = |function: &FunctionInfo| {
-            let Body::Builtin(number) = function.body else {
-                return None;
-            };
-            let named = by_name.get(function.name.as_str());
-            match named {
-                Some(builtin) if builtin.also_numbered == Some(number) => named,
-                _ if number == 0 => named,
-                _ => by_number.get(&number),
-            }
-            .map(|&&builtin| builtin)
+    pub fn new(program: Program, builtins: &[Builtin], files: Files) -> Self {
+        Self::with_binding(program, files, |name, number| {
+            Builtin::select(builtins, name, number).copied()
+        })
+    }
+
+    /// The same, asking `choose` for the builtin that each declaration's name and number mean.
+    pub fn with_binding(
+        mut program: Program,
+        files: Files,
+        choose: impl Fn(&str, u32) -> Option<Builtin>,
+    ) -> Self {
+        let bind = |function: &FunctionInfo| match function.body {
+            Body::Builtin(number) => choose(&function.name, number),
+            Body::Statements(_) => None,
         };
         let builtins: Vec<_> = program.functions().iter().map(bind).collect();
         for (function, builtin) in (0..).map(Function).zip(&builtins) {
@@ -112,6 +118,7 @@ impl Game {
             program: Arc::new(program),
             assets: Assets::new(files),
             configuration: Store::default(),
+            explanations: HashMap::new(),
         }
     }
 
@@ -122,6 +129,11 @@ impl Game {
             label: text::name(label.as_bytes()),
             text: entity_text,
         });
+    }
+
+    /// Says why a builtin is not bound and what to do about it, for the message if it is called.
+    pub fn explain_unbound(&mut self, function: Function, explanation: String) {
+        self.explanations.insert(function, explanation);
     }
 
     /// The program.

@@ -1,0 +1,302 @@
+//! Choosing an engine's builtins, changing them, and binding a program to the result.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use qcvm_vm::{Body, Function, Program};
+use qcvm_world::{Builtin, Files, Game, text};
+
+use crate::extensions::{Advertised, EXTENSIONS, Extension, UNADVERTISED};
+use crate::{ASSERTIONS, QUAKESPASM, console, localisation};
+
+/// The name that rebinds a number to a builtin that does nothing and returns zero.
+pub const NO_OP: &str = "noop";
+
+const ID_NUMBERS: RangeInclusive<u32> = 1..=78;
+/// The 2021 re-release took these, though other engines had already given them out.
+const CONTESTED_NUMBERS: RangeInclusive<u32> = 79..=92;
+
+/// Whose builtins a program gets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Engine {
+    /// QuakeSpasm's, exactly.
+    #[default]
+    QuakeSpasm,
+    /// Those of 1996, by number only, with an `objerror` that ends the game.
+    Id,
+    /// QuakeSpasm's and the [`EXTENSIONS`].
+    Extended,
+}
+
+impl Engine {
+    /// Every engine.
+    pub const ALL: &[Self] = &[Self::QuakeSpasm, Self::Id, Self::Extended];
+
+    /// Its name as an option's value, which [`str::parse`] reads.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::QuakeSpasm => "quakespasm",
+            Self::Id => "id",
+            Self::Extended => "extended",
+        }
+    }
+
+    /// Its builtins. Of two with one number or name, the later is the one that counts.
+    pub fn builtins(self) -> Vec<Builtin> {
+        self.builtins_with(EXTENSIONS.iter())
+    }
+
+    fn builtins_with<'a>(self, extensions: impl Iterator<Item = &'a Extension>) -> Vec<Builtin> {
+        let mut table = QUAKESPASM.to_vec();
+        match self {
+            Self::QuakeSpasm => {}
+            Self::Id => {
+                table.retain(|builtin| ID_NUMBERS.contains(&builtin.number));
+                for builtin in table
+                    .iter_mut()
+                    .filter(|builtin| builtin.name == "objerror")
+                {
+                    builtin.run = console::fatal_object_error;
+                }
+            }
+            Self::Extended => {
+                for builtin in &mut table {
+                    if CONTESTED_NUMBERS.contains(&builtin.number) {
+                        *builtin = builtin.or_named_with(builtin.number);
+                        builtin.number = 0;
+                    }
+                }
+                table.extend(UNADVERTISED);
+                table.extend(extensions.flat_map(|extension| extension.builtins));
+            }
+        }
+        table
+    }
+
+    pub(crate) fn select(self, name: &str, number: u32) -> Option<Builtin> {
+        self.select_from(&self.builtins(), name, number)
+    }
+
+    fn select_from(self, table: &[Builtin], name: &str, number: u32) -> Option<Builtin> {
+        match self {
+            Self::Id if number == 0 => return None,
+            // Programs that declare the re-release's builtins by number leave the prefix off.
+            Self::Extended if CONTESTED_NUMBERS.contains(&number) => {
+                let prefixed = format!("ex_{name}");
+                let found = Builtin::select(table, &prefixed, number);
+                if found.is_some_and(|builtin| builtin.name == prefixed) {
+                    return found.copied();
+                }
+            }
+            _ => {}
+        }
+        Builtin::select(table, name, number).copied()
+    }
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+impl FromStr for Engine {
+    type Err = ConfigurationError;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let mut engines = Self::ALL.iter().copied();
+        (engines.find(|engine| engine.name().eq_ignore_ascii_case(name)))
+            .ok_or_else(|| ConfigurationError::UnknownEngine(shown(name)))
+    }
+}
+
+/// Why a [`Configuration`] cannot be followed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message documents its variant")]
+pub enum ConfigurationError {
+    #[error("there is no engine `{0}`; the engines are quakespasm, id and extended")]
+    UnknownEngine(String),
+    #[error("there is no extension `{name}` to hide{suggestion}")]
+    UnknownExtension { name: String, suggestion: String },
+    #[error("there is no builtin `{name}` to bind #{number} to{suggestion}")]
+    UnknownBuiltin {
+        number: u32,
+        name: String,
+        suggestion: String,
+    },
+    #[error(
+        "`{0}` is not NUMBER=NAME with a number from 1 up, such as `90=tracebox` or `500={NO_OP}`"
+    )]
+    BadRebinding(String),
+}
+
+/// An engine's builtins, with changes.
+///
+/// ```
+/// use qcvm_builtins::{Configuration, Engine};
+///
+/// let mut configuration = Configuration::new(Engine::Extended);
+/// configuration.hidden.push("FRIK_FILE".into());
+/// configuration.rebind("500=noop")?;
+/// # let program = qcvm_vm::Program::load(qcvm_sample::FILES[0].1)?;
+/// let game = configuration.build(program, qcvm_world::Files::default())?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Configuration {
+    /// Whose builtins to start from.
+    pub engine: Engine,
+    /// Extensions that `checkextension` denies, and whose builtins are missing.
+    pub hidden: Vec<String>,
+    /// Numbers that mean another builtin, of any engine, or [`NO_OP`].
+    pub rebindings: BTreeMap<u32, String>,
+}
+
+impl Configuration {
+    /// An engine as it is.
+    pub fn new(engine: Engine) -> Self {
+        Self {
+            engine,
+            ..Self::default()
+        }
+    }
+
+    /// Adds a rebinding written as `NUMBER=NAME`, in place of any other of that number.
+    pub fn rebind(&mut self, rebinding: &str) -> Result<(), ConfigurationError> {
+        let read = |(number, name): (&str, &str)| {
+            let number: u32 = number.trim().trim_start_matches('#').parse().ok()?;
+            (number != 0 && !name.trim().is_empty()).then(|| (number, name.trim().to_owned()))
+        };
+        let (number, name) = (rebinding.split_once('=').and_then(read))
+            .ok_or_else(|| ConfigurationError::BadRebinding(shown(rebinding)))?;
+        self.rebindings.insert(number, name);
+        Ok(())
+    }
+
+    /// Checks the names, and binds a program to these builtins and the [`ASSERTIONS`].
+    pub fn build(&self, program: Program, files: Files) -> Result<Game, ConfigurationError> {
+        let everything = Engine::Extended.builtins();
+        let visible = self.visible_extensions()?;
+        let table = self.engine.builtins_with(visible.iter().copied());
+        let rebound = self.rebound(&table, &everything)?;
+        let mut game = Game::with_binding(program, files, |name, number| {
+            (rebound.get(&number).copied())
+                .or_else(|| Builtin::select(ASSERTIONS, name, number).copied())
+                .or_else(|| self.engine.select_from(&table, name, number))
+        });
+
+        let is_intact = |builtin: &Builtin| {
+            (rebound.get(&builtin.number)).is_none_or(|other| other.name == builtin.name)
+        };
+        let whole = visible
+            .iter()
+            .filter(|extension| extension.builtins.iter().all(is_intact));
+        *game.configuration_mut().get_mut() =
+            Advertised(whole.map(|extension| extension.name).collect());
+        localisation::prepare(&mut game);
+
+        let program = game.program().clone();
+        for (function, info) in (0..).map(Function).zip(program.functions()).skip(1) {
+            if let (Body::Builtin(number), None) = (info.body, game.builtin(function)) {
+                let meant = Engine::Extended.select_from(&everything, &info.name, number);
+                game.explain_unbound(function, self.explanation(number, meant));
+            }
+        }
+        Ok(game)
+    }
+
+    fn visible_extensions(&self) -> Result<Vec<&'static Extension>, ConfigurationError> {
+        let names = || EXTENSIONS.iter().map(|extension| extension.name);
+        let is_unknown = |name: &&String| !names().any(|known| known.eq_ignore_ascii_case(name));
+        if let Some(name) = self.hidden.iter().find(is_unknown) {
+            return Err(ConfigurationError::UnknownExtension {
+                name: shown(name),
+                suggestion: text::suggestion(name, names()),
+            });
+        }
+        let is_visible = |extension: &&Extension| {
+            self.engine == Engine::Extended
+                && !(self.hidden.iter()).any(|name| name.eq_ignore_ascii_case(extension.name))
+        };
+        Ok(EXTENSIONS.iter().filter(is_visible).collect())
+    }
+
+    /// The engine's own builtin of a name is preferred, since engines differ in some.
+    fn rebound(
+        &self,
+        table: &[Builtin],
+        everything: &[Builtin],
+    ) -> Result<BTreeMap<u32, Builtin>, ConfigurationError> {
+        let no_op = Builtin::new(0, NO_OP, "float(...)", |world| {
+            world.set_result(qcvm_vm::Vec3::ZERO);
+            Ok(())
+        });
+        let candidates = || {
+            (table.iter().rev())
+                .chain(everything.iter().rev())
+                .chain([&no_op])
+        };
+        let resolve = |(&number, name): (&u32, &String)| {
+            if number == 0 {
+                return Err(ConfigurationError::BadRebinding(format!(
+                    "0={}",
+                    shown(name)
+                )));
+            }
+            let found = candidates().find(|builtin| builtin.name.eq_ignore_ascii_case(name));
+            found.map(|&builtin| (number, builtin)).ok_or_else(|| {
+                ConfigurationError::UnknownBuiltin {
+                    number,
+                    name: shown(name),
+                    suggestion: text::suggestion(name, candidates().map(|builtin| builtin.name)),
+                }
+            })
+        };
+        self.rebindings.iter().map(resolve).collect()
+    }
+
+    /// `meant` is what the extended engine would have bound, with nothing hidden.
+    fn explanation(&self, number: u32, meant: Option<Builtin>) -> String {
+        let lack = match self.engine {
+            Engine::QuakeSpasm => "QuakeSpasm does not implement it",
+            Engine::Id => "id's engine does not implement it",
+            Engine::Extended => "the extended engine does not implement it",
+        };
+        match meant {
+            Some(builtin) if self.engine == Engine::Extended => {
+                let owners = EXTENSIONS.iter().filter(|extension| {
+                    extension
+                        .builtins
+                        .iter()
+                        .any(|own| own.name == builtin.name)
+                });
+                let names: Vec<_> = owners.map(|extension| extension.name).collect();
+                format!(
+                    "it is part of {}, which `--without` hides",
+                    names.join(" and ")
+                )
+            }
+            Some(builtin) => format!(
+                "{lack}; try `--engine extended`, which has `{}`",
+                builtin.name
+            ),
+            None if number == 0 && self.engine == Engine::Extended => lack.to_owned(),
+            None if number == 0 => format!("{lack}, nor does `--engine extended`"),
+            None if self.engine == Engine::Extended => {
+                format!("{lack}; `--builtin {number}={NO_OP}` skips it")
+            }
+            None => format!(
+                "{lack}, nor does `--engine extended`; `--builtin {number}={NO_OP}` skips it"
+            ),
+        }
+    }
+}
+
+fn shown(name: &str) -> String {
+    text::name(name.as_bytes())
+}

@@ -1,0 +1,159 @@
+//! Asking the server what it has, making cvars, and calling functions by name.
+
+use qcvm_vm::{Entity, Function};
+use qcvm_world::{Error, Event, Flags, Result, World, field, global, number, text as game_text};
+
+use super::{Advertised, bounded_text, complain, give_text, joined};
+use crate::arguments::{Text, entity, give, give_truth, text};
+
+/// Games read this before they dare to call `checkextension`. A user may still define it as 0.
+const PROBE: &[u8] = b"pr_checkextension";
+const MOST_CVARS: usize = 1024;
+const LONGEST_CVAR_NAME: usize = 128;
+
+pub(super) fn check_extension(world: &mut World) -> Result {
+    let wanted = text(world, 0)?;
+    let mut names = world
+        .game()
+        .configuration()
+        .get()
+        .into_iter()
+        .flat_map(|Advertised(names)| names);
+    let found = names.any(|name| name.as_bytes().eq_ignore_ascii_case(wanted));
+    give_truth(world, found)
+}
+
+fn cvar_text<'a>(world: &'a World, name: &[u8]) -> Option<&'a [u8]> {
+    world.cvars().text(name).or((name == PROBE).then_some(b"1"))
+}
+
+pub(super) fn cvar(world: &mut World) -> Result {
+    let value = world.read_cvar(world.argument(0))?;
+    let is_probe = value == 0.0 && text(world, 0)? == PROBE && world.cvars().value(PROBE).is_none();
+    give(world, if is_probe { 1.0 } else { value })
+}
+
+pub(super) fn cvar_string(world: &mut World) -> Result {
+    let value = Text::from_slice(cvar_text(world, text(world, 0)?).unwrap_or_default());
+    give_text(world, &value)
+}
+
+/// Sets the cvar that the arguments give, making it if need be, and says whether it could.
+fn define(world: &mut World) -> Result<bool> {
+    let (name, value) = (bounded_text(world, 0)?, bounded_text(world, 1)?);
+    if world.set_cvar(&name, &value) {
+        return Ok(true);
+    }
+    let is_plain =
+        (1..=LONGEST_CVAR_NAME).contains(&name.len()) && name.iter().all(u8::is_ascii_graphic);
+    if !is_plain {
+        complain(
+            world,
+            format_args!("{} cannot be a cvar's name", game_text::quoted(&name)),
+        );
+        return Ok(false);
+    }
+    if world.cvars().names().count() >= MOST_CVARS {
+        return Err(Error::refused(format!(
+            "cannot make the cvar `{}`: there are {MOST_CVARS} already",
+            game_text::name(&name)
+        )));
+    }
+    world.define_cvar(&String::from_utf8_lossy(&name), &value);
+    Ok(true)
+}
+
+pub(super) fn set_cvar(world: &mut World) -> Result {
+    define(world).map(drop)
+}
+
+pub(super) fn register_cvar(world: &mut World) -> Result {
+    let is_new = cvar_text(world, text(world, 0)?).is_none() && define(world)?;
+    give_truth(world, is_new)
+}
+
+pub(super) fn print(world: &mut World) -> Result {
+    let text = joined(world, 0)?;
+    world.emit(|_| Event::Console(text.to_vec()));
+    Ok(())
+}
+
+/// Stats are copied to a client's status bar, and scripted players have none.
+pub(super) fn register_stat(_: &mut World) -> Result {
+    Ok(())
+}
+
+fn named_function(world: &World, index: usize) -> Result<Option<Function>> {
+    let found = world.vm().program().find_function(text(world, index)?);
+    Ok(found.filter(|&function| function != Function::NULL))
+}
+
+pub(super) fn is_function(world: &mut World) -> Result {
+    give_truth(world, named_function(world, 0)?.is_some())
+}
+
+/// The name comes last, so the arguments before it are already in place.
+pub(super) fn call_function(world: &mut World) -> Result {
+    let last = (world.vm().argument_count().checked_sub(1))
+        .ok_or_else(|| Error::refused("callfunction needs the name of a function"))?;
+    let Some(function) = named_function(world, last)? else {
+        let name = game_text::name(text(world, last)?);
+        complain(world, format_args!("there is no function `{name}`"));
+        return Ok(());
+    };
+    world.edit(|vm| vm.set_argument_count(last));
+    world.call(function)
+}
+
+/// Runs a command as if a player had typed it.
+pub(super) fn client_command(world: &mut World) -> Result {
+    let (player, line) = (entity(world, 0)?, bounded_text(world, 1)?);
+    if !(1..=world.settings().players).contains(&player.index()) {
+        complain(world, format_args!("{player} is not a player"));
+        return Ok(());
+    }
+    let line = line.trim_ascii();
+    let (verb, rest) = line.split_at(
+        line.iter()
+            .position(u8::is_ascii_whitespace)
+            .unwrap_or(line.len()),
+    );
+    let rest = rest.trim_ascii();
+    let rest = (rest
+        .strip_prefix(b"\"")
+        .and_then(|inner| inner.strip_suffix(b"\"")))
+    .unwrap_or(rest);
+    let toggle = |world: &mut World, flag: Flags| {
+        let mut flags = world.get(player, field::FLAGS);
+        let wanted = match rest {
+            [] => !flags.contains(flag),
+            _ => number::read_float(rest) != 0.0,
+        };
+        flags.set(flag, wanted);
+        world.set(player, field::FLAGS, flags);
+    };
+    match verb.to_ascii_lowercase().as_slice() {
+        b"god" => toggle(world, Flags::GOD_MODE),
+        b"notarget" => toggle(world, Flags::NO_TARGET),
+        b"kill" => kill(world, player)?,
+        b"say" => {
+            let name = world.text(world.get(player, field::NET_NAME))?;
+            world.broadcast(&[b"\x01", name, b": ", rest, b"\n"].concat());
+        }
+        _ => complain(
+            world,
+            format_args!("the server ignored `{}`", game_text::name(verb)),
+        ),
+    }
+    Ok(())
+}
+
+fn kill(world: &mut World, player: Entity) -> Result {
+    if world.get(player, field::HEALTH) > 0.0 {
+        let own = world.global(global::SELF);
+        world.set_global(global::SELF, player);
+        world.call(world.global(global::CLIENT_KILL))?;
+        world.set_global(global::SELF, own);
+    }
+    Ok(())
+}
