@@ -63,6 +63,11 @@ impl Script {
         Ok(Self { cues })
     }
 
+    /// The line of an input file, with its line feed, that reads back as exactly this command.
+    pub fn line(tick: u64, player: usize, command: Command) -> String {
+        format!("{tick} {player} {}\n", spell_command(command))
+    }
+
     /// The tick of the last command, if there is one.
     pub fn last_tick(&self) -> Option<u64> {
         self.cues.last().map(|cue| cue.tick)
@@ -122,6 +127,21 @@ fn parse_cue(
         player,
         command: parse_command(name, arguments)?,
     })
+}
+
+/// The reverse of [`parse_command`].
+pub(crate) fn spell_command(command: Command) -> String {
+    match command {
+        Command::Look { pitch, yaw } => format!("look {pitch} {yaw}"),
+        Command::Move { forward, side, up } => format!("move {forward} {side} {up}"),
+        Command::Attack(held) => format!("attack {}", u8::from(held)),
+        Command::Jump(held) => format!("jump {}", u8::from(held)),
+        Command::Impulse(impulse) => format!("impulse {impulse}"),
+        Command::God => "god".into(),
+        Command::Teleport(Vec3 { x, y, z }) => format!("teleport {x} {y} {z}"),
+        // Reading this back is an error, which is better than losing the command.
+        unknown => format!("{unknown:?}"),
+    }
 }
 
 /// A player's command, or what is wrong with it.

@@ -5,6 +5,7 @@
 //! the QuakeC frames in place. Such a world can be looked at but never resumed: going on from it
 //! means playing its tick again from the start.
 
+mod audit;
 mod commands;
 mod completion;
 mod motion;
@@ -20,6 +21,7 @@ use qcvm_world::{Event, World};
 
 pub use motion::Motion;
 pub use session::Session;
+pub(crate) use staging::with_settings;
 pub use stop::{Hit, Reason, Stop, Writer};
 pub use timeline::Moment;
 pub use traps::Location;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use qcvm_vm::Entity;
-use qcvm_world::{ErrorKind, World, global, text};
+use qcvm_world::{ErrorKind, Settings, World, global, text};
 
 use super::Audience;
 use super::session::Session;
@@ -34,6 +34,19 @@ impl Placement {
     }
 }
 
+/// A new world with the game and cvars of an old one, which keeps events.
+pub(crate) fn with_settings(old: &World, settings: Settings) -> qcvm_world::Result<World> {
+    let mut origin = World::new(old.game().clone(), settings)?;
+    for name in old.cvars().names() {
+        let value = old.cvars().text(name.as_bytes());
+        if value != origin.cvars().text(name.as_bytes()) {
+            origin.define_cvar(name, value.unwrap_or_default());
+        }
+    }
+    origin.keep_events(true);
+    Ok(origin)
+}
+
 impl Session {
     /// Makes the first world again with another setting, keeping all that was said so far.
     pub(crate) fn configure(&mut self, setting: Setting) -> Result {
@@ -49,14 +62,7 @@ impl Session {
             Setting::Rate(rate) => settings.rate = rate,
             Setting::Players(players) => settings.players = players,
         }
-        let mut origin = World::new(old.game().clone(), settings)?;
-        for name in old.cvars().names() {
-            let value = old.cvars().text(name.as_bytes());
-            if value != origin.cvars().text(name.as_bytes()) {
-                origin.define_cvar(name, value.unwrap_or_default());
-            }
-        }
-        origin.keep_events(true);
+        let origin = with_settings(old, settings)?;
         let mut world = origin.clone();
         self.timeline.plan.apply_changes(self.now, &mut world)?;
         let plan = self.timeline.branch(self.now).clone();

@@ -8,6 +8,7 @@ use super::expression::{Expression, Form};
 use super::operators::Operator;
 use super::reader::Reader;
 use super::value::Value;
+use crate::check::Rule;
 use crate::error::{Error, Result};
 use crate::spelling::Float;
 
@@ -22,6 +23,11 @@ pub(crate) enum Expectation {
         kind: EventKind,
         text: Option<Vec<u8>>,
         wanted: bool,
+    },
+    /// With no rule or function, any counts.
+    NoFindings {
+        rule: Option<Rule>,
+        function: Option<String>,
     },
 }
 
@@ -55,6 +61,10 @@ impl Reader<'_> {
         // A game may have globals called `level`, `no` or `always`, so what follows decides.
         let mut ahead = self.clone();
         let wanted = !ahead.keyword("no");
+        if !wanted && ahead.keyword("findings") {
+            *self = ahead;
+            return self.no_findings();
+        }
         let kinds = [
             EventKind::Sound,
             EventKind::Print,
@@ -77,6 +87,20 @@ impl Reader<'_> {
             return Ok(Expectation::Always(self.claim()?));
         }
         Ok(Expectation::Now(self.claim()?))
+    }
+
+    fn no_findings(&mut self) -> Result<Expectation> {
+        let mut rule = None;
+        if !self.is_done() && !self.clone().keyword("in") {
+            let (start, word) = (self.position(), self.word());
+            let unknown = |error: Error| self.mistake(self.since(start), error.to_string());
+            rule = Some(word.parse().map_err(unknown)?);
+        }
+        let function = self
+            .keyword("in")
+            .then(|| self.text("a function"))
+            .transpose()?;
+        Ok(Expectation::NoFindings { rule, function })
     }
 
     fn continues_a_value(&self) -> bool {

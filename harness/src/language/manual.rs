@@ -103,7 +103,7 @@ pub(crate) const MANUAL: &[Page] = &[
         |line| Ok(Order::Look(View::Entities(line.clause("where")?)))),
     page("globals", "", "Show the variables that are set", "globals",
         |_| Ok(Order::Look(View::Globals))),
-    page("expect [always] EXPR | [no] EVENT", "", "Check a value, sound, print, level or error", "expect sound \"doors/hydro1.wav\"",
+    page("expect [always] EXPR | [no] EVENT", "", "Check a value, an event, or `no findings`", "expect sound \"doors/hydro1.wav\"",
         |line| Ok(Order::Expect(line.expectation()?))),
     page("snapshot NAME", "", "In a test, compare with a golden trace", "snapshot door-opens",
         |line| line.snapshot()),

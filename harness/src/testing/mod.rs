@@ -16,6 +16,7 @@
 
 mod coverage;
 mod difference;
+mod findings;
 mod golden;
 mod journal;
 mod lockstep;
@@ -26,6 +27,7 @@ mod transcript;
 
 pub use coverage::{Coverage, FileCoverage, FunctionCoverage, Tally};
 pub use difference::{Comparison, Difference, Divergence, compare_traces};
+pub(crate) use findings::blamed_function;
 pub use lockstep::compare_builds;
 pub use referee::Referee;
 pub use scenario::Scenario;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use qcvm_world::{Event, World};
 
+use super::findings;
 use super::golden::Recording;
 use super::journal::Journal;
 use super::transcript::Transcript;
@@ -132,6 +133,9 @@ impl Referee {
         match (&command.0, &self.transcript) {
             (Order::Expect(Expectation::Event { kind, text, wanted }), _) => {
                 self.journal.check(*kind, text.as_deref(), *wanted)?;
+            }
+            (Order::Expect(Expectation::NoFindings { rule, function }), _) => {
+                findings::expect_none(session, *rule, function.as_deref())?;
             }
             (Order::Expect(Expectation::Always(claim)), _) => {
                 // It need hold only from the next tick, but a mistake in it is told at once.

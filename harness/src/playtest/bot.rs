@@ -1,0 +1,307 @@
+//! A player that tries everything. It knows the engine's fields, and nothing of any one game.
+
+use fastrand::Rng;
+use qcvm_vm::{Entity, Function, Vec3};
+use qcvm_world::field::{DEAD_FLAG, FLAGS, HEALTH, MOVE_TYPE, ORIGIN, SOLID, TAKE_DAMAGE, TOUCH};
+use qcvm_world::{Command, Flags, MoveType, Solid, World};
+
+use super::spots;
+
+const RUNNING: f32 = 400.0;
+/// Shots leave from about this far above a player's origin.
+const MUZZLE: Vec3 = Vec3::new(0.0, 0.0, 16.0);
+
+/// Plays every player of a world: it moves, jumps, swims, fights, sends impulses, respawns, and
+/// teleports to triggers, items and monsters. What it does depends only on its seed and the world.
+///
+/// ```
+/// use qcvm_harness::playtest::Bot;
+/// use qcvm_harness::{Script, Sources};
+/// use qcvm_world::{Settings, World};
+///
+/// let setup = Sources::default().load()?;
+/// let mut world = World::new(setup.game.clone(), Settings::default())?;
+/// world.start(&setup.map)?;
+/// let (mut bot, mut input) = (Bot::new(7), String::new());
+/// for tick in 1..=100 {
+///     for &(player, command) in bot.commands(&world) {
+///         world.command(player, command)?;
+///         input += &Script::line(tick, player, command);
+///     }
+///     world.tick()?;
+/// }
+/// assert!(Script::parse(input.as_bytes(), "input", 1)?.last_tick().is_some());
+/// # Ok::<(), qcvm_harness::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Bot {
+    random: Rng,
+    minds: Vec<Mind>,
+    commands: Vec<(usize, Command)>,
+}
+
+/// What one player is up to.
+#[derive(Clone, Debug, Default)]
+struct Mind {
+    /// The tick in which it next thinks of something to do.
+    busy_until: u64,
+    /// What it keeps its aim on.
+    foe: Option<Entity>,
+    /// What it last said of moving, attacking and jumping, which need not be said again.
+    held: [Option<Command>; 3],
+}
+
+/// One player's decision in one tick.
+struct Turn<'a> {
+    world: &'a World,
+    player: Entity,
+    random: &'a mut Rng,
+    mind: &'a mut Mind,
+    commands: &'a mut Vec<(usize, Command)>,
+}
+
+impl Bot {
+    /// A bot with nothing in mind yet.
+    pub fn new(seed: u64) -> Self {
+        Self {
+            random: Rng::with_seed(seed),
+            minds: Vec::new(),
+            commands: Vec::new(),
+        }
+    }
+
+    /// The commands for the world's next tick, each with its player, counted from 1. Ask once a tick.
+    pub fn commands(&mut self, world: &World) -> &[(usize, Command)] {
+        self.commands.clear();
+        let players = if world.has_level() {
+            world.settings().players
+        } else {
+            0
+        };
+        self.minds.resize_with(players, Mind::default);
+        for (number, mind) in (1..).zip(&mut self.minds) {
+            let mut turn = Turn {
+                world,
+                player: Entity(number),
+                random: &mut self.random,
+                mind,
+                commands: &mut self.commands,
+            };
+            turn.take();
+        }
+        &self.commands
+    }
+}
+
+impl Turn<'_> {
+    fn take(&mut self) {
+        let tick = self.world.current_tick();
+        if let Some(foe) = self.mind.foe {
+            if !self.can_be_hurt(foe) || !self.is_playing() {
+                (self.mind.foe, self.mind.busy_until) = (None, tick);
+            } else if tick.is_multiple_of(16) {
+                self.aim(self.world.get(self.player, ORIGIN), foe);
+            }
+        }
+        if tick >= self.mind.busy_until {
+            self.mind.foe = None;
+            let seconds = self.decide().unwrap_or(0.0);
+            self.mind.busy_until = tick + (f64::from(seconds) * self.world.settings().rate) as u64;
+        }
+    }
+
+    /// Starts something, and says how many seconds to give it, unless there is no way to do it.
+    fn decide(&mut self) -> Option<f32> {
+        if !self.is_playing() {
+            // Games wait for the buttons to be let go, and then pressed.
+            let was_held = self.mind.held[1] == Some(Command::Attack(true));
+            self.hold(0.0, !was_held, false);
+            return Some(self.between(0.2, 1.0));
+        }
+        match self.random.u32(0..100) {
+            0..42 => self.visit(),
+            42..60 => self.fight(),
+            60..67 => self.provoke(),
+            67..79 => Some(self.wander()),
+            79..82 => self.swim(),
+            82..98 => {
+                // Impulses 9 to 12 and 255 are where id's game, and so most, keep their extras.
+                let impulse = match self.random.u32(0..8) {
+                    0..3 => 9,
+                    3..6 => self.random.u8(1..=12),
+                    6 => 255,
+                    _ => self.random.u8(1..),
+                };
+                self.say(Command::Impulse(impulse.into()));
+                Some(self.between(0.0, 0.3))
+            }
+            _ => {
+                if !self.world.get(self.player, FLAGS).contains(Flags::GOD_MODE) {
+                    self.say(Command::God);
+                }
+                None
+            }
+        }
+    }
+
+    /// Touches something.
+    fn visit(&mut self) -> Option<f32> {
+        let world = self.world;
+        let target = self.choose(|entity| {
+            world.get(entity, TOUCH) != Function(0) && world.get(entity, SOLID) != Solid::NOT
+        })?;
+        if world.get(target, SOLID) != Solid::TRIGGER {
+            self.approach(target, 40.0)?;
+            self.hold(RUNNING, false, false);
+            return Some(self.between(0.2, 0.8));
+        }
+        let spot = spots::within(world, self.player, target, self.random)?;
+        self.say(Command::Teleport(spot));
+        self.hold(0.0, false, false);
+        if self.one_in(3) {
+            self.look_around();
+        }
+        // Staying is how to ride a lift, or be crushed by a door.
+        let longest = if self.one_in(8) { 5.0 } else { 0.2 };
+        Some(self.between(0.03, longest))
+    }
+
+    fn fight(&mut self) -> Option<f32> {
+        let foe = self.meet()?;
+        if !self.one_in(4) {
+            let weapon = self.random.u8(1..=8);
+            self.say(Command::Impulse(weapon.into()));
+        }
+        let forward = if self.one_in(3) { RUNNING } else { 0.0 };
+        self.hold(forward, true, false);
+        self.mind.foe = Some(foe);
+        Some(self.between(0.5, 5.0))
+    }
+
+    /// Lets a monster show what it can do.
+    fn provoke(&mut self) -> Option<f32> {
+        self.meet()?;
+        self.hold(0.0, false, false);
+        Some(self.between(1.0, 6.0))
+    }
+
+    fn wander(&mut self) -> f32 {
+        self.look_around();
+        let [forward, side, up] = [(); 3].map(|()| RUNNING * f32::from(self.random.i8(-1..=1)));
+        let (attack, jump) = (self.one_in(3), self.one_in(2));
+        self.keep([
+            Command::Move { forward, side, up },
+            Command::Attack(attack),
+            Command::Jump(jump),
+        ]);
+        self.between(0.1, 1.5)
+    }
+
+    fn swim(&mut self) -> Option<f32> {
+        let landmarks: Vec<Entity> = self.world.entities().collect();
+        let spot = spots::in_liquid(self.world, self.player, &landmarks, self.random)?;
+        self.say(Command::Teleport(spot));
+        if self.one_in(4) {
+            self.hold(0.0, false, false);
+            // Long enough to run out of air.
+            return Some(self.between(5.0, 25.0));
+        }
+        Some(self.wander() * 2.0)
+    }
+
+    /// Goes to something that can be hurt.
+    fn meet(&mut self) -> Option<Entity> {
+        let world = self.world;
+        let foe = self.choose(|entity| world.get(entity, TAKE_DAMAGE) != 0.0)?;
+        let range = self.pick(&[48.0, 160.0, 320.0, 640.0])?;
+        self.approach(foe, range).map(|()| foe)
+    }
+
+    fn approach(&mut self, target: Entity, range: f32) -> Option<()> {
+        let spot = spots::facing(self.world, self.player, target, range, self.random)?;
+        self.say(Command::Teleport(spot));
+        self.aim(spot, target);
+        Some(())
+    }
+
+    /// Half the time each class is as likely as another, so that a level's one boss gets its turn.
+    fn choose(&mut self, suits: impl Fn(Entity) -> bool) -> Option<Entity> {
+        let (world, player) = (self.world, self.player);
+        let others = world
+            .entities()
+            .filter(|&entity| entity != player && entity != Entity::WORLD);
+        let mut candidates: Vec<Entity> = others.filter(|&entity| suits(entity)).collect();
+        if self.one_in(2) {
+            let mut classes: Vec<_> = candidates
+                .iter()
+                .map(|&entity| world.classname(entity))
+                .collect();
+            classes.sort_unstable();
+            classes.dedup();
+            let class = self.pick(&classes)?;
+            candidates.retain(|&entity| world.classname(entity) == class);
+        }
+        self.pick(&candidates)
+    }
+
+    fn pick<T: Copy>(&mut self, items: &[T]) -> Option<T> {
+        spots::pick(items, self.random).copied()
+    }
+
+    /// Neither dead nor watching an intermission.
+    fn is_playing(&self) -> bool {
+        self.world.get(self.player, DEAD_FLAG) == 0.0
+            && self.world.get(self.player, MOVE_TYPE) != MoveType::NONE
+    }
+
+    fn can_be_hurt(&self, entity: Entity) -> bool {
+        let world = self.world;
+        entity.index() < world.entity_count()
+            && world.is_in_use(entity)
+            && world.get(entity, TAKE_DAMAGE) != 0.0
+            && world.get(entity, HEALTH) >= 0.0
+    }
+
+    fn aim(&mut self, from: Vec3, target: Entity) {
+        self.say(spots::look_along(
+            spots::centre(self.world, target) - from - MUZZLE,
+        ));
+    }
+
+    fn look_around(&mut self) {
+        let (pitch, yaw) = (self.random.i16(-60..=60), self.random.i16(0..360));
+        self.say(Command::Look {
+            pitch: pitch.into(),
+            yaw: yaw.into(),
+        });
+    }
+
+    fn hold(&mut self, forward: f32, attack: bool, jump: bool) {
+        let movement = Command::Move {
+            forward,
+            side: 0.0,
+            up: 0.0,
+        };
+        self.keep([movement, Command::Attack(attack), Command::Jump(jump)]);
+    }
+
+    fn keep(&mut self, held: [Command; 3]) {
+        for (slot, command) in held.into_iter().enumerate() {
+            if self.mind.held[slot].replace(command) != Some(command) {
+                self.say(command);
+            }
+        }
+    }
+
+    fn say(&mut self, command: Command) {
+        self.commands.push((self.player.index(), command));
+    }
+
+    fn one_in(&mut self, count: u32) -> bool {
+        self.random.u32(0..count) == 0
+    }
+
+    fn between(&mut self, low: f32, high: f32) -> f32 {
+        low + (high - low) * self.random.f32()
+    }
+}
