@@ -3,9 +3,10 @@
 use std::fmt;
 
 use qcvm_vm::Entity;
-use qcvm_world::{Step, World, field, text};
+use qcvm_world::{EntityBlock, Map, Step, World, field, text};
 use serde_json::{Value, json};
 
+use super::keys::block_origin;
 use super::rule::{Rule, Severity};
 use crate::spelling::Float;
 
@@ -39,6 +40,8 @@ pub struct Finding {
     pub backtrace: Vec<String>,
     /// The modes that it was found in, such as `skill 2`, where several were tried.
     pub modes: Vec<String>,
+    /// The further levels that have the same fault, when it is the game's.
+    pub other_maps: Vec<String>,
     /// What tells it from other faults of its rule.
     pub(super) identity: String,
 }
@@ -60,6 +63,7 @@ impl Finding {
             tick: None,
             backtrace: Vec::new(),
             modes: Vec::new(),
+            other_maps: Vec::new(),
         }
     }
 
@@ -80,6 +84,32 @@ impl Finding {
             tick: Some(world.current_tick()),
             ..Self::new(rule, world.map_name(), message)
         }
+    }
+
+    /// One in the entity text. The topic tells it from others of its rule in the same block.
+    pub(super) fn in_block(
+        rule: Rule,
+        map: &Map<'_>,
+        block: &EntityBlock,
+        topic: &str,
+        message: String,
+    ) -> Self {
+        Self {
+            classname: Some(text::name(block.classname())).filter(|name| !name.is_empty()),
+            origin: block_origin(map, block),
+            ..Self::new(rule, map.name(), message)
+        }
+        .placed(map, block, topic)
+    }
+
+    /// Blames a block of the entity text.
+    pub(super) fn placed(mut self, map: &Map<'_>, block: &EntityBlock, topic: &str) -> Self {
+        let index = map.entities().element_offset(block).unwrap_or_default();
+        self.identity = format!("{}#{index} {topic}", self.map);
+        self.file = Some(map.entity_source().to_owned());
+        self.entity_line = Some(block.line as u32);
+        self.line = self.entity_line;
+        self
     }
 
     /// Blames the innermost QuakeC statement.
@@ -120,6 +150,7 @@ impl Finding {
             "map": self.map,
             "message": self.message,
             "modes": self.modes,
+            "other_maps": self.other_maps,
             "entity": self.entity.map(|entity| entity.0),
             "classname": self.classname,
             "origin": self.origin,
@@ -155,6 +186,11 @@ impl fmt::Display for Finding {
         }
         if !self.modes.is_empty() {
             write!(formatter, "\n  in {}", self.modes.join(", "))?;
+        }
+        match self.other_maps.as_slice() {
+            [] => {}
+            [only] => write!(formatter, "\n  also on {only}")?,
+            [first, rest @ ..] => write!(formatter, "\n  also on {first} and {} more", rest.len())?,
         }
         for run in self.backtrace.chunk_by(|first, second| first == second) {
             write!(formatter, "\n    {}", run[0])?;

@@ -1,10 +1,20 @@
 //! Finding a map's and a mod's faults by rule.
 
+mod assets;
 mod finding;
+mod inspector;
+mod keys;
+mod limits;
+mod mode;
 mod monitor;
+mod placement;
 mod rule;
+mod survey;
+mod targets;
 mod temporaries;
+mod trial;
 
 pub use finding::Finding;
 pub use monitor::Monitor;
 pub use rule::{Rule, Severity};
+pub use survey::{Plan, Survey};

@@ -1,6 +1,6 @@
 //! The rules that apply while QuakeC runs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use qcvm_vm::{Entities, Entity, Field, Function, Global, Opcode, StringId, Type, Vec3};
 use qcvm_world::{Error, ErrorKind, Event, Observer, Step, Warning, World, global, text};
@@ -32,6 +32,8 @@ pub struct Monitor {
     condemned: BTreeSet<Entity>,
     /// Whether the game was seen to store a NaN, of which the engine's warning is then an echo.
     has_seen_nan: bool,
+    /// Which block of the entity text each entity came from, if someone keeps track.
+    pub(super) blocks: BTreeMap<Entity, usize>,
 }
 
 impl Observer for Monitor {
@@ -117,7 +119,7 @@ impl Monitor {
             };
             let scene = self.scenes.iter().find(|scene| scene.0 == number);
             let mut finding = scene.map_or_else(
-                || Finding::about(rule, world, entity, String::new()),
+                || self.about(rule, world, entity, String::new()),
                 |scene| scene.1.clone(),
             );
             let detail = text::name(detail);
@@ -125,6 +127,10 @@ impl Monitor {
                 Rule::RuntimeError => format!("objerror removed the entity: {}", detail.trim()),
                 _ => warning.to_string(),
             };
+            // The engine plays some sounds by itself, and does not say for whom.
+            if rule == Rule::NotPrecached && scene.is_none() {
+                (finding.entity, finding.classname, finding.entity_line) = (None, None, None);
+            }
             match rule {
                 Rule::NotPrecached => finding.identity = detail,
                 _ if scene.is_none() => finding.identity = detail,
@@ -151,7 +157,9 @@ impl Monitor {
         };
         let message = text::name(error.kind().to_string().trim_end().as_bytes());
         let mut finding = match error.scene() {
-            Some(scene) => Finding::about(rule, world, scene.own, message).within(&scene.backtrace),
+            Some(scene) => self
+                .about(rule, world, scene.own, message)
+                .within(&scene.backtrace),
             None => Finding::new(rule, world.map_name(), message),
         };
         finding.severity = Severity::Error;
@@ -165,11 +173,22 @@ impl Monitor {
         std::mem::take(&mut self.findings)
     }
 
+    fn about(&self, rule: Rule, world: &World, entity: Entity, message: String) -> Finding {
+        let mut finding = Finding::about(rule, world, entity, message);
+        if let Some((map, &index)) = world.map().zip(self.blocks.get(&entity))
+            && let Some(block) = map.entities().get(index)
+        {
+            finding.entity_line = Some(block.line as u32);
+        }
+        finding
+    }
+
     /// A fault in a map can be in many entities, so each that `objerror` removes is kept.
     fn add(&mut self, finding: Finding) {
         let is_same = |known: &Finding| {
             known.key() == finding.key()
-                && (known.rule != Rule::RuntimeError || known.origin == finding.origin)
+                && (known.rule != Rule::RuntimeError
+                    || (known.origin, known.entity_line) == (finding.origin, finding.entity_line))
         };
         if self.findings.len() < MOST_SCENES && !self.findings.iter().any(is_same) {
             self.findings.push(finding);
@@ -179,7 +198,10 @@ impl Monitor {
     #[cold]
     fn blame(&mut self, world: &World, rule: Rule, entity: Entity, say: impl FnOnce() -> String) {
         if self.blamed.insert((rule, world.vm().next_statement())) {
-            self.add(Finding::about(rule, world, entity, say()).within(&world.backtrace()));
+            self.add(
+                self.about(rule, world, entity, say())
+                    .within(&world.backtrace()),
+            );
         }
     }
 
@@ -311,7 +333,7 @@ impl Monitor {
 
     fn keep_scene(&mut self, world: &World, number: u64, rule: Rule, own: Entity, steps: &[Step]) {
         if self.scenes.len() < MOST_SCENES {
-            let scene = Finding::about(rule, world, own, String::new()).within(steps);
+            let scene = self.about(rule, world, own, String::new()).within(steps);
             self.scenes.push((number, scene));
         }
     }

@@ -11,8 +11,6 @@ use crate::error::Error;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Severity {
-    /// Worth knowing, and no fault.
-    Note,
     /// Probably a mistake, which players may never notice.
     Warning,
     /// Players lose something, or the game stops.
@@ -22,7 +20,6 @@ pub enum Severity {
 impl fmt::Display for Severity {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
-            Self::Note => "note",
             Self::Warning => "warning",
             Self::Error => "error",
         })

@@ -1,14 +1,21 @@
 //! Commands that look for faults in maps.
 
+mod levels;
+mod maps;
+
 use clap::Subcommand;
 
 use crate::failure::Outcome;
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    Check(Box<levels::Arguments>),
+}
 
 impl Command {
     pub fn execute(&self) -> Outcome {
-        match *self {}
+        match self {
+            Self::Check(arguments) => levels::execute(arguments),
+        }
     }
 }

@@ -1,0 +1,199 @@
+//! Checking many levels, each in all its modes, and saying each fault once.
+
+use std::collections::BTreeMap;
+
+use qcvm_world::{World, text};
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+use super::assets::{self, Stock};
+use super::finding::Finding;
+use super::keys;
+use super::limits::Peaks;
+use super::mode::Mode;
+use super::rule::{Rule, Severity};
+use super::trial::{self, Trial};
+use crate::error::{Error, Result};
+use crate::input::Script;
+
+/// As many as a game keeps loaded, so that none is read twice.
+const LEVELS_AT_ONCE: usize = 3;
+
+/// What to check, and how.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Plan {
+    /// Each map's name, with a world that has its settings and cvars and no level yet.
+    pub levels: Vec<(String, World)>,
+    /// How long each level is played.
+    pub ticks: u64,
+    /// What the players do meanwhile.
+    pub script: Script,
+    /// Whether to try only the mode that the cvars ask for.
+    pub keeps_mode: bool,
+    /// Whether to pass over maps that have no player start, as models have none.
+    pub skips_models: bool,
+    /// The rules whose findings are left out.
+    pub allowed: Vec<Rule>,
+    /// The rules whose findings are errors, even if they are also allowed.
+    pub denied: Vec<Rule>,
+}
+
+/// What checking found. It is the same on any number of threads.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Survey {
+    /// By map, and then by place in its entity text.
+    pub findings: Vec<Finding>,
+    /// What the user should be told, though it is no fault.
+    pub notes: Vec<String>,
+    /// Why some maps could not be checked.
+    pub failures: Vec<Error>,
+    levels: Vec<Level>,
+}
+
+#[derive(Debug)]
+struct Level {
+    name: String,
+    /// In a format that id's engine cannot read.
+    is_large: bool,
+    trials: Vec<Trial>,
+    peaks: Peaks,
+}
+
+impl Plan {
+    /// Checks every level on all cores, and says as it goes how many are done.
+    pub fn run(&self, mut progress: impl FnMut(usize)) -> Survey {
+        let (mut survey, mut stock, mut done) = (Survey::default(), Stock::default(), 0);
+        for batch in self.levels.chunks(LEVELS_AT_ONCE) {
+            let checked: Vec<_> = (batch.par_iter())
+                .map(|(name, world)| self.check_level(name, world))
+                .collect();
+            for (level, (_, world)) in checked.into_iter().zip(batch) {
+                match level {
+                    Ok(Some(level)) => {
+                        let assets = level.trials.iter().flat_map(|trial| trial.precached.keys());
+                        assets.for_each(|asset| stock.look_for(world.game().files(), asset));
+                        survey.levels.push(level);
+                    }
+                    Ok(None) => {}
+                    Err(error) => survey.failures.push(error),
+                }
+            }
+            done += batch.len();
+            progress(done);
+        }
+        survey.gather(&stock);
+        survey.findings.retain_mut(|finding| {
+            let is_denied = self.denied.contains(&finding.rule);
+            if is_denied {
+                finding.severity = Severity::Error;
+            }
+            is_denied || !self.allowed.contains(&finding.rule)
+        });
+        if !self.allowed.contains(&Rule::MissingAsset) {
+            survey.notes.extend(assets::note(&stock.absent_kinds()));
+        }
+        survey
+    }
+
+    fn check_level(&self, name: &str, world: &World) -> Result<Option<Level>> {
+        let map = world.game().map(name)?;
+        let modes = Mode::offered_by(&map);
+        if modes.is_empty() && self.skips_models {
+            return Ok(None);
+        }
+        let modes = match self.keeps_mode || modes.is_empty() {
+            true => vec![None],
+            false => modes.into_iter().map(Some).collect(),
+        };
+        let written = keys::examine(world.game().program(), &map);
+        let trials: Vec<_> = (modes.into_par_iter())
+            .map(|mode| {
+                let mut world = world.clone();
+                mode.inspect(|mode| mode.apply(&mut world));
+                trial::run(world, &map, &written, self)
+            })
+            .collect();
+        let trials = trials.into_iter().collect::<Result<Vec<_>>>()?;
+        let mut peaks = Peaks::default();
+        trials.iter().for_each(|trial| peaks.merge(&trial.peaks));
+        Ok(Some(Level {
+            name: text::name(name.as_bytes()),
+            is_large: map.geometry().is_ok_and(|shape| shape.format != "BSP29"),
+            trials,
+            peaks,
+        }))
+    }
+}
+
+impl Survey {
+    /// How many levels were checked.
+    pub fn level_count(&self) -> usize {
+        self.levels.len()
+    }
+
+    /// How many findings have this severity.
+    pub fn count(&self, severity: Severity) -> usize {
+        let severities = self.findings.iter().map(|finding| finding.severity);
+        severities.filter(|&own| own == severity).count()
+    }
+
+    /// The findings, the notes, and each level's modes and peaks.
+    pub fn to_json(&self) -> Value {
+        let levels = self.levels.iter().map(|level| {
+            let modes = level.trials.iter().map(|trial| trial.mode.to_string());
+            json!({"map": level.name, "modes": Value::from_iter(modes), "peaks": level.peaks.to_json()})
+        });
+        json!({
+            "findings": Value::from_iter(self.findings.iter().map(Finding::to_json)),
+            "errors": self.count(Severity::Error),
+            "warnings": self.count(Severity::Warning),
+            "notes": self.notes,
+            "failures": Value::from_iter(self.failures.iter().map(Error::to_string)),
+            "maps": Value::from_iter(levels),
+        })
+    }
+
+    fn gather(&mut self, stock: &Stock) {
+        let absent = stock.absent_kinds();
+        let mut places = BTreeMap::new();
+        for level in &self.levels {
+            let mut found = Vec::new();
+            for trial in &level.trials {
+                let missing = (trial.precached.iter())
+                    .filter(|((kind, _), _)| !absent.contains(kind))
+                    .filter_map(|(asset, classname)| stock.finding(&level.name, asset, classname));
+                let limits = trial
+                    .peaks
+                    .findings(&level.peaks, &level.name, level.is_large);
+                let all = trial.findings.iter().cloned().chain(missing).chain(limits);
+                found.extend(all.map(|finding| (finding, trial.mode.to_string())));
+            }
+            found.sort_by_key(|(finding, _)| finding.entity_line);
+            for (finding, mode) in found {
+                // One call of `objerror` turns away many entities, and each needs its own repair.
+                let subject = (finding.rule == Rule::RuntimeError)
+                    .then_some((&level.name, finding.entity_line));
+                let key = (finding.rule, finding.identity.clone(), subject);
+                let place = *places.entry(key).or_insert_with(|| {
+                    self.findings.push(finding.clone());
+                    self.findings.len() - 1
+                });
+                let known = &mut self.findings[place];
+                if known.map != level.name {
+                    add_new(&mut known.other_maps, level.name.clone());
+                } else {
+                    add_new(&mut known.modes, mode);
+                }
+                known.severity = known.severity.max(finding.severity);
+            }
+        }
+    }
+}
+
+fn add_new(list: &mut Vec<String>, item: String) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}

@@ -1,0 +1,124 @@
+//! One level in one mode: spawned, left to settle, and looked over.
+
+use std::collections::BTreeMap;
+
+use qcvm_world::{Event, Map, World};
+
+use super::assets::{Asset, Kind};
+use super::finding::Finding;
+use super::inspector::Inspector;
+use super::limits::{Peaks, Resource, commonest};
+use super::mode::Mode;
+use super::rule::{Rule, Severity};
+use super::survey::Plan;
+use super::{placement, targets};
+use crate::error::Result;
+
+#[derive(Debug)]
+pub(super) struct Trial {
+    pub(super) mode: Mode,
+    pub(super) findings: Vec<Finding>,
+    pub(super) peaks: Peaks,
+    pub(super) precached: BTreeMap<Asset, Vec<u8>>,
+}
+
+/// `written` is what is wrong with the map's text, by block.
+pub(super) fn run(
+    mut world: World,
+    map: &Map<'_>,
+    written: &[(usize, Finding)],
+    plan: &Plan,
+) -> Result<Trial> {
+    let mode = Mode::of(&world);
+    world.keep_events(true);
+    world.attach(Inspector::default());
+    let mut played = world.start(map.name());
+    let mut findings = Vec::new();
+    let mut is_same_level = true;
+    let mut inspector = loop {
+        let mut inspector = world.detach::<Inspector>().unwrap_or_default();
+        let events = world.take_events();
+        inspector.monitor.hear(&world, &events);
+        if world.current_tick() == 0 {
+            let present = written.iter().filter(|(index, finding)| {
+                finding.rule != Rule::NoSpawnFunction || is_dropped(&events, map, *index)
+            });
+            findings.extend(present.map(|(_, finding)| finding.clone()));
+            if played.is_ok() {
+                findings.extend(targets::examine(&world, map, mode, &inspector));
+                findings.extend(placement::stuck_starts(&world, map, mode, &inspector));
+            }
+            count_precached(&mut inspector, map);
+        } else {
+            is_same_level = !events.iter().any(|event| matches!(event, Event::Level(_)));
+        }
+        if is_same_level {
+            inspector
+                .peaks
+                .raise(Resource::Entities, world.entity_count() as u64, || {
+                    commonest(world.entities().map(|entity| world.classname(entity)))
+                });
+        }
+        if played.is_err()
+            || !is_same_level
+            || world.has_ended()
+            || world.current_tick() >= plan.ticks
+        {
+            break inspector;
+        }
+        world.attach(inspector);
+        plan.script.feed(&mut world)?;
+        played = world.tick();
+    };
+    inspector.finish(&world);
+    // The engine refuses a value before any QuakeC runs, and that has its finding already.
+    let is_explained = |error: &qcvm_world::Error| {
+        error
+            .scene()
+            .is_some_and(|scene| scene.backtrace.is_empty())
+            && (findings.iter())
+                .any(|found| (found.rule, found.severity) == (Rule::BadValue, Severity::Error))
+    };
+    match played {
+        Err(error) if is_explained(&error) || inspector.monitor.fail(&world, &error) => {}
+        Err(error) => return Err(error.into()),
+        Ok(()) if is_same_level => {
+            findings.extend(placement::stuck_monsters(&world, map, &inspector))
+        }
+        Ok(()) => {}
+    }
+    findings.extend(inspector.lost);
+    findings.extend(inspector.hanging.into_values());
+    findings.extend(inspector.monitor.take_findings());
+    Ok(Trial {
+        mode,
+        findings,
+        peaks: inspector.peaks,
+        precached: inspector.precached,
+    })
+}
+
+/// Whether the engine came to a block in this mode, and found no function for it.
+fn is_dropped(events: &[Event], map: &Map<'_>, index: usize) -> bool {
+    use qcvm_world::Warning::{NoClassname, NoSpawnFunction};
+    events.iter().any(|event| {
+        matches!(event, Event::Warning(NoSpawnFunction { line, .. } | NoClassname { line })
+            if *line == map.entities()[index].line)
+    })
+}
+
+fn count_precached(inspector: &mut Inspector, map: &Map<'_>) {
+    let brushes = map.geometry().map_or(1, |geometry| geometry.models.len());
+    for (kind, resource, own) in [
+        (Kind::Model, Resource::Models, brushes),
+        (Kind::Sound, Resource::Sounds, 0),
+    ] {
+        let askers = (inspector.precached.iter())
+            .filter(|((other, _), _)| *other == kind)
+            .map(|(_, classname)| classname.as_slice())
+            .chain(std::iter::repeat_n(&b"brush entities"[..], own));
+        // Number 0 of each list stands for nothing.
+        let used = 1 + askers.clone().count() as u64;
+        inspector.peaks.raise(resource, used, || commonest(askers));
+    }
+}
