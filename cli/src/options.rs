@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use qcvm_builtins::Engine;
 use qcvm_harness::{Script, Session, Setup, Sources};
 use qcvm_world::{Event, Files, Settings, World, text};
 
@@ -57,11 +58,21 @@ pub struct GameOptions {
     #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1")]
     pub deathmatch: Option<u8>,
     #[command(flatten)]
-    pub limit: LimitOption,
+    pub engine: EngineOptions,
 }
 
-#[derive(Args, Clone, Copy, Debug, Default)]
-pub struct LimitOption {
+#[derive(Args, Clone, Debug, Default)]
+pub struct EngineOptions {
+    /// Whose builtins and limits: quakespasm, id or extended [default: quakespasm, or extended for
+    /// a program with extended opcodes]
+    #[arg(long = "engine", value_name = "ENGINE")]
+    pub profile: Option<Engine>,
+    /// An extension that the extended engine should deny having; repeat it for more
+    #[arg(long = "without", value_name = "EXTENSION")]
+    pub hidden_extensions: Vec<String>,
+    /// Makes a builtin number mean the builtin with that name, or `noop`; repeat it for more
+    #[arg(long = "builtin", value_name = "NUMBER=NAME")]
+    pub rebindings: Vec<String>,
     /// Statements that one call from the engine may run, or 0 for no limit [default: 16777216]
     #[arg(long, value_name = "N")]
     pub max_statements: Option<u64>,
@@ -82,20 +93,31 @@ fn parse_assignment(text: &str) -> Result<(String, String), String> {
     Ok((name.to_owned(), value.to_owned()))
 }
 
-impl LimitOption {
-    pub fn settings(self) -> Settings {
-        let mut settings = Settings::default();
+impl EngineOptions {
+    pub fn sources(&self, game: Option<PathBuf>) -> Sources {
+        let mut sources = Sources::default();
+        sources.game = game;
+        sources.engine = self.profile;
+        sources
+            .hidden_extensions
+            .clone_from(&self.hidden_extensions);
+        sources.rebindings.clone_from(&self.rebindings);
+        sources
+    }
+
+    /// A world of the game's engine, with no level yet.
+    pub fn world(&self, setup: &Setup, settings: Settings) -> Outcome<World> {
+        let mut settings = setup.adapt(settings);
         if let Some(limit) = self.max_statements {
             settings.limits.statements = Some(limit).filter(|&limit| limit != 0);
         }
-        settings
+        Ok(setup.world(settings)?)
     }
 }
 
 impl GameOptions {
     pub fn sources(&self, game: Option<PathBuf>) -> Sources {
-        let mut sources = Sources::default();
-        sources.game = game;
+        let mut sources = self.engine.sources(game);
         sources.map.clone_from(&self.map);
         sources.save_file.clone_from(&self.save_file);
         sources.base_directory.clone_from(&self.base_directory);
@@ -106,7 +128,7 @@ impl GameOptions {
     }
 
     pub fn settings(&self) -> Settings {
-        let mut settings = self.limit.settings();
+        let mut settings = Settings::default();
         settings.rate = self.rate.unwrap_or(settings.rate);
         settings.seed = self.seed.unwrap_or(settings.seed);
         settings.players = self.players.unwrap_or(settings.players);
@@ -128,7 +150,7 @@ impl GameOptions {
 
     /// A world with these settings and cvars, and no level yet.
     pub fn world(&self, setup: &Setup) -> Outcome<World> {
-        let mut world = World::new(setup.game.clone(), self.settings())?;
+        let mut world = self.engine.world(setup, self.settings())?;
         for path in &self.config_files {
             run_config(&mut world, path)?;
         }

@@ -4,6 +4,7 @@
 mod call;
 pub mod check;
 mod debugger;
+mod engine;
 mod error;
 pub mod formats;
 mod input;
@@ -26,7 +27,7 @@ pub use debugger::{Audience, Hit, Location, Moment, Motion, Reason, Session, Sto
 pub use error::{Error, Result};
 pub use input::Script;
 pub use language::{Command, Expression, Mistake, Value};
-pub use output::OutputFile;
+pub use output::{OutputFile, write_game_files};
 pub use setup::{Setup, Sources};
 pub use summary::Summary;
 pub use symbols::Symbols;

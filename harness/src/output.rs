@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use qcvm_world::World;
 use tempfile::TempPath;
 
 use crate::error::{Error, Result, shown};
@@ -97,6 +98,26 @@ impl OutputFile {
             path,
         })
     }
+}
+
+/// Writes into a folder the files that a game has written to memory. No link in the folder is
+/// followed, so none can lead a game's name out of it.
+pub fn write_game_files(world: &World, folder: &Path) -> Result {
+    for (name, contents) in qcvm_builtins::written_files(world) {
+        let mut path = folder.to_owned();
+        for part in name.split('/') {
+            fs::create_dir_all(&path).map_err(|cause| write_error(&path, cause))?;
+            path.push(part);
+            if path.is_symlink() {
+                return Err(write_error(
+                    &path,
+                    io::Error::other("it is a link, which could lead out of the folder"),
+                ));
+            }
+        }
+        OutputFile::write_whole(&path, contents)?;
+    }
+    Ok(())
 }
 
 fn write_error(path: &Path, cause: io::Error) -> Error {

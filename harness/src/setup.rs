@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use qcvm_builtins::{Configuration, Engine};
 use qcvm_vm::Program;
 use qcvm_world::{Files, Game, Save, Settings, text};
 
@@ -35,6 +36,13 @@ pub struct Sources {
     pub replacement_file: Option<PathBuf>,
     /// Where to look for `.qc` files, before looking beside the program and in its `src`.
     pub source_directories: Vec<PathBuf>,
+    /// Whose builtins and limits the game gets. Without one it is QuakeSpasm, or the extended
+    /// engine for a program with extended opcodes.
+    pub engine: Option<Engine>,
+    /// Extensions that the extended engine denies having.
+    pub hidden_extensions: Vec<String>,
+    /// Builtin numbers to give another meaning, each as `NUMBER=NAME`.
+    pub rebindings: Vec<String>,
 }
 
 /// A game, ready for [`qcvm_world::World::new`].
@@ -43,6 +51,8 @@ pub struct Sources {
 pub struct Setup {
     /// The program with its builtins and files.
     pub game: Arc<Game>,
+    /// Whose builtins it has, and whose limits [`Self::adapt`] applies.
+    pub engine: Engine,
     /// The name of the map to start on.
     pub map: String,
     /// Whether the program is the sample game's.
@@ -113,11 +123,8 @@ impl Sources {
                 "the game was saved on `{saved}`, not `{given}`; leave out --map"
             )));
         }
-        let mut game = Game::new(
-            program,
-            &[qcvm_builtins::QUAKESPASM, qcvm_builtins::ASSERTIONS].concat(),
-            files,
-        );
+        let engine = self.engine_for(&program)?;
+        let mut game = self.bind(engine, program, files)?;
         if let Some(path) = &self.entity_file {
             game.override_entities(&map, &shown(path), Files::read_from_disk(path)?);
         }
@@ -130,6 +137,7 @@ impl Sources {
         Ok(Setup {
             is_resumed: self.save_file.is_some(),
             game: Arc::new(game),
+            engine,
             map,
             is_sample,
             notes,
@@ -151,6 +159,30 @@ impl Sources {
             folders.extend([home].into_iter().chain(nested));
         }
         Ok(folders)
+    }
+
+    fn engine_for(&self, program: &Program) -> Result<Engine> {
+        match self.engine {
+            None if program.is_extended() => Ok(Engine::Extended),
+            Some(engine) if engine != Engine::Extended && program.is_extended() => {
+                Err(Error::Usage(format!(
+                    "the program has FTE's extended opcodes, which the `{engine}` engine cannot run; \
+                 use --engine extended, or compile it for the standard target"
+                )))
+            }
+            chosen => Ok(chosen.unwrap_or_default()),
+        }
+    }
+
+    fn bind(&self, engine: Engine, program: Program, files: Files) -> Result<Game> {
+        let mut configuration = Configuration::new(engine);
+        configuration.hidden.clone_from(&self.hidden_extensions);
+        let rebound = self
+            .rebindings
+            .iter()
+            .try_for_each(|rebinding| configuration.rebind(rebinding));
+        let game = rebound.and_then(|()| configuration.build(program, files));
+        game.map_err(|error| Error::Usage(error.to_string()))
     }
 
     fn program_file(&self) -> Option<&Path> {

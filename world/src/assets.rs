@@ -22,13 +22,16 @@ use crate::text;
 const KEPT_LEVELS: usize = 3;
 /// Few enough to list in a message.
 const FEW_MAPS: usize = 8;
-const MISSING_MODEL_RADIUS: f32 = 16.0;
+/// For a model that is missing, or that the engine does not measure.
+pub(crate) const STANDARD_BOX: Bounds = Bounds::cube(16.0);
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Model {
     pub(crate) bounds: Bounds,
     pub(crate) brush: Option<Brush>,
     pub(crate) missing: bool,
+    /// Whether it is an MDL.
+    pub(crate) is_mesh: bool,
 }
 
 #[derive(Debug)]
@@ -142,9 +145,9 @@ impl Assets {
             Some(found) => load_model(&found.bytes)
                 .map_err(|problem| Error::damaged(found.location, problem))?,
             None => Model {
-                bounds: Bounds::cube(MISSING_MODEL_RADIUS),
-                brush: None,
+                bounds: STANDARD_BOX,
                 missing: true,
+                ..Model::default()
             },
         };
         self.kept().models.insert(name.to_vec(), model.clone());
@@ -273,6 +276,7 @@ fn load_model(bytes: &[u8]) -> std::result::Result<Model, String> {
     };
     Ok(Model {
         bounds,
+        is_mesh: bytes.starts_with(b"IDPO"),
         ..Model::default()
     })
 }
@@ -284,6 +288,6 @@ fn brush_model(hulls: &Arc<Hulls>, part: &bsp::Submodel) -> Model {
             hulls: hulls.clone(),
             roots: part.roots,
         }),
-        missing: false,
+        ..Model::default()
     }
 }

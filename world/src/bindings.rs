@@ -9,6 +9,7 @@ use qcvm_vm::{Definition, Field, Global, Program, Type, Value, Vec3};
 
 /// The header checksum of a program that declares the standard globals and fields, in order.
 pub(crate) const GAME_CRC: u32 = 5927;
+pub(crate) const QUAKEWORLD_CRC: u32 = 54730;
 const FIRST_GLOBAL: u32 = 28;
 const STANDARD_FIELD_WORDS: u32 = 105;
 

@@ -28,6 +28,11 @@ pub enum ErrorKind {
          functions can still be called without a level"
     )]
     NotAGame(u32),
+    #[error(
+        "the program is for QuakeWorld (header CRC 54730), whose server is not implemented. \
+         `inspect`, `disasm`, `call`, and `repl` with no map, all work on it"
+    )]
+    QuakeWorld,
     /// A setting or a command from the user that cannot be followed.
     #[error("{0}")]
     Invalid(String),

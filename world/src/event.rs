@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use qcvm_vm::Entity;
+use qcvm_vm::{Entity, Vec3};
 
 use crate::text;
 
@@ -37,6 +37,8 @@ pub enum Event {
     DebugPrint(Vec<u8>),
     /// Text for the server's console, such as that of `eprint` or `echo`.
     Console(Vec<u8>),
+    /// A temporary entity or a puff of particles, by the name of the builtin that made it.
+    Effect { name: &'static str, origin: Vec3 },
     /// Something is wrong, but the game goes on.
     Warning(Warning),
 }

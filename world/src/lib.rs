@@ -3,6 +3,43 @@
 //! A [`Game`] is everything that stays the same: the program, its builtins and the files. A
 //! [`World`] is a game being played. It is a plain value, so a clone is a snapshot, and what it
 //! does depends only on its files, its [`Settings`] and the [`Command`]s that it is given.
+//!
+//! The builtins are a table that the host hands in, so it can add its own, and those can keep state
+//! in the world's [`store`](World::store).
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use qcvm_vm::{Entity, Program};
+//! use qcvm_world::{Builtin, Command, Files, Game, Settings, World, field};
+//!
+//! #[derive(Clone, Default)]
+//! struct Announcements(u32);
+//!
+//! let mut builtins = qcvm_builtins::QUAKESPASM.to_vec();
+//! builtins.push(Builtin::new(23, "bprint", "void(string text)", |world| {
+//!     world.store_mut().get_mut::<Announcements>().0 += 1;
+//!     Ok(())
+//! }));
+//!
+//! let mut files = Files::default();
+//! files.add_memory("the sample game", qcvm_sample::FILES.iter().copied());
+//! let (bytes, _) = files.read("progs.dat")?.ok_or("no progs.dat")?;
+//! let game = Game::new(Program::load(&bytes)?, &builtins, files);
+//!
+//! let mut world = World::new(Arc::new(game), Settings::default())?;
+//! world.start("sample")?;
+//! let snapshot = world.clone();
+//! world.command(1, Command::Move { forward: 320.0, side: 0.0, up: 0.0 })?;
+//! for _ in 0..144 {
+//!     world.tick()?;
+//! }
+//!
+//! let announced = |world: &World| world.store().get::<Announcements>().map(|count| count.0);
+//! assert!(announced(&world) > announced(&snapshot), "the player has pressed the button");
+//! assert!(world.get(Entity(1), field::ORIGIN).y > 200.0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod access;
 mod assets;
@@ -55,4 +92,4 @@ pub use map::Map;
 pub use messages::{Destination, Item};
 pub use player::{Command, MOST_PLAYERS};
 pub use save::Save;
-pub use world::{Settings, World};
+pub use world::{Rules, Settings, World};

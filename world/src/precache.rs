@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use qcvm_vm::{Entity, StringId};
 
-use crate::assets::Model;
+use crate::assets::{Model, STANDARD_BOX};
 use crate::bindings::field::*;
 use crate::collision::Bounds;
 use crate::error::{Error, Result};
@@ -13,8 +13,6 @@ use crate::event::Warning;
 use crate::text;
 use crate::world::World;
 
-const MOST_MODELS: usize = 4096;
-const MOST_SOUNDS: usize = 2048;
 /// The engine numbers the level itself 1.
 pub(crate) const LEVEL_MODEL: usize = 1;
 
@@ -32,7 +30,7 @@ impl Names {
     }
 
     fn push(&mut self, name: &[u8], limit: usize, what: &str) -> Result {
-        if self.in_order.len() == limit {
+        if self.in_order.len() >= limit {
             return Err(Error::refused(format!(
                 "too many {what} are precached: the limit is {limit}"
             )));
@@ -59,8 +57,8 @@ impl Precache {
         self.models.get(number as usize).map(|(model, _)| model)
     }
 
-    fn add_model(&mut self, name: &[u8], string: StringId, model: Model) -> Result {
-        self.model_names.push(name, MOST_MODELS, "models")?;
+    fn add_model(&mut self, name: &[u8], string: StringId, model: Model, limit: usize) -> Result {
+        self.model_names.push(name, limit, "models")?;
         self.models.push((model, string));
         Ok(())
     }
@@ -71,8 +69,16 @@ impl World {
     pub fn precache_model(&mut self, name: StringId) -> Result {
         let text = self.precachable(name)?;
         if self.precache.model_names.number(&text).is_none() {
-            let model = self.game.assets.model(&text)?;
-            Arc::make_mut(&mut self.precache).add_model(&text, name, model)?;
+            let mut model = self.game.assets.model(&text)?;
+            if model.is_mesh && !self.settings.rules.measures_models {
+                model.bounds = STANDARD_BOX;
+            }
+            Arc::make_mut(&mut self.precache).add_model(
+                &text,
+                name,
+                model,
+                self.settings.rules.most_models,
+            )?;
         }
         Ok(())
     }
@@ -81,9 +87,11 @@ impl World {
     pub fn precache_sound(&mut self, name: StringId) -> Result {
         let text = self.precachable(name)?;
         if self.precache.sound_names.number(&text).is_none() {
-            Arc::make_mut(&mut self.precache)
-                .sound_names
-                .push(&text, MOST_SOUNDS, "sounds")?;
+            Arc::make_mut(&mut self.precache).sound_names.push(
+                &text,
+                self.settings.rules.most_sounds,
+                "sounds",
+            )?;
         }
         Ok(())
     }
@@ -117,9 +125,16 @@ impl World {
     /// Starts the lists with the level and its brush models, and returns the level's file name.
     pub(crate) fn precache_level(&mut self) -> Result<StringId> {
         let mut precache = Precache::default();
-        precache.sound_names.push(b"", MOST_SOUNDS, "sounds")?;
+        precache
+            .sound_names
+            .push(b"", self.settings.rules.most_sounds, "sounds")?;
         // An empty string that is not the null one: games can tell them apart.
-        precache.add_model(b"", self.vm.strings_mut().add(b"")?, Model::default())?;
+        precache.add_model(
+            b"",
+            self.vm.strings_mut().add(b"")?,
+            Model::default(),
+            self.settings.rules.most_models,
+        )?;
         for (index, model) in self.level.models.iter().enumerate() {
             let name = match index {
                 0 => format!("maps/{}.bsp", self.level.name),
@@ -129,6 +144,7 @@ impl World {
                 name.as_bytes(),
                 self.vm.strings_mut().add(name.as_bytes())?,
                 model.clone(),
+                self.settings.rules.most_models,
             )?;
         }
         let file_name = precache.models[LEVEL_MODEL].1;

@@ -56,10 +56,10 @@ pub(crate) struct Slots {
 }
 
 impl Slots {
-    pub(crate) fn new(reserved: usize, limit: f32) -> Self {
+    pub(crate) fn new(reserved: usize, wanted: f32, most: usize) -> Self {
         Self {
             reserved,
-            limit: truncate(limit).clamp(256, 32_000) as usize,
+            limit: (truncate(wanted).max(256) as usize).min(most),
             ..Self::default()
         }
     }
@@ -182,8 +182,8 @@ impl World {
     pub(crate) fn add_slot(&mut self) -> Result<Entity> {
         if self.entity_count() >= self.slots.limit {
             return Err(Error::refused(format!(
-                "no free entity slots: all {} are in use; the cvar max_edicts allows up to 32000",
-                self.slots.limit
+                "no free entity slots: all {} are in use; the cvar max_edicts allows up to {} in this engine",
+                self.slots.limit, self.settings.rules.most_entities
             )));
         }
         if self.slots.spare > 0 {

@@ -6,7 +6,7 @@ use qcvm_vm::{Entity, StringId, Vm, truncate};
 
 use crate::assets::Level;
 use crate::bindings::field::*;
-use crate::bindings::{GAME_CRC, global};
+use crate::bindings::{GAME_CRC, QUAKEWORLD_CRC, global};
 use crate::collision::Area;
 use crate::cvars::Cvar;
 use crate::effects::LIGHT_STYLES;
@@ -40,9 +40,10 @@ impl World {
     }
 
     pub(crate) fn begin_game(&mut self, begin: impl FnOnce(&mut Self) -> Result) -> Result {
-        let crc = self.game.program.header_crc();
-        if crc != GAME_CRC {
-            return Err(ErrorKind::NotAGame(crc).into());
+        match self.game.program.header_crc() {
+            GAME_CRC => {}
+            QUAKEWORLD_CRC => return Err(ErrorKind::QuakeWorld.into()),
+            crc => return Err(ErrorKind::NotAGame(crc).into()),
         }
         self.begin_step();
         self.tick = 0;
@@ -106,14 +107,20 @@ impl World {
     /// Replaces everything that belongs to one level, leaving the world and the client slots.
     pub(crate) fn clear_level(&mut self, level: Arc<Level>, clients: usize) -> Result<StringId> {
         self.close_demo_level();
+        let random_state = self.vm.random_state();
         self.vm = Vm::new(self.game.program.clone(), self.settings.limits);
+        self.vm.set_random_state(random_state);
         let entities = self.vm.entities_mut();
         entities.watch(self.bindings.field(ABSOLUTE_MIN));
         entities.watch(self.bindings.field(ABSOLUTE_MAX));
         entities.watch(self.bindings.field(SOLID));
         entities.watch(self.bindings.field(EFFECTS));
         self.renew_budget();
-        self.slots = Slots::new(1 + clients, self.cvars[Cvar::MostEntities]);
+        self.slots = Slots::new(
+            1 + clients,
+            self.cvars[Cvar::MostEntities],
+            self.settings.rules.most_entities,
+        );
         self.area = Area::new(level.models[0].bounds);
         self.schedule = Default::default();
         self.riders = Default::default();

@@ -27,6 +27,34 @@ use crate::slots::Slots;
 
 const RATES: std::ops::RangeInclusive<f64> = 0.1..=100_000.0;
 
+/// The ways in which engines differ beyond their machines. The defaults are QuakeSpasm's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rules {
+    /// The most that the cvar `max_edicts` can allow.
+    pub most_entities: usize,
+    /// How many models can be precached, the null one and the level's own among them.
+    pub most_models: usize,
+    /// How many sounds can be precached, the null one among them.
+    pub most_sounds: usize,
+    /// Whether an MDL model's box is that of its vertices, rather than -16..16.
+    pub measures_models: bool,
+    /// Whether an entity in a slot that is added during a frame is run in that frame.
+    pub runs_new_entities: bool,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self {
+            most_entities: 32_000,
+            most_models: 4096,
+            most_sounds: 2048,
+            measures_models: true,
+            runs_new_entities: false,
+        }
+    }
+}
+
 /// What a run depends on besides its files, its cvars and its players' commands.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -39,6 +67,8 @@ pub struct Settings {
     pub players: usize,
     /// What the program may use before it is stopped.
     pub limits: Limits,
+    /// Which engine's habits the world has.
+    pub rules: Rules,
     /// Whether work that cannot change anything is skipped. Turning this off gives the same run
     /// more slowly, which is how the shortcuts are tested.
     #[doc(hidden)]
@@ -52,6 +82,7 @@ impl Default for Settings {
             seed: 0,
             players: 1,
             limits: Limits::default(),
+            rules: Rules::default(),
             shortcuts: true,
         }
     }
@@ -77,7 +108,7 @@ pub struct World {
     pub(crate) trigonometry: Trigonometry,
     pub(crate) calls: Calls,
     pub(crate) recorder: Option<Box<Recorder>>,
-    random: u32,
+
     events: Option<Vec<Event>>,
     warnings: u64,
 
@@ -142,7 +173,7 @@ impl World {
             trigonometry: Trigonometry::default(),
             calls: Calls::default(),
             recorder: None,
-            random: settings.seed,
+
             events: None,
             warnings: 0,
             vm: Vm::new(game.program.clone(), settings.limits),
@@ -167,6 +198,7 @@ impl World {
             level: level.clone(),
             game,
         };
+        world.vm.set_random_state(settings.seed);
         world.clear_level(level, 0)?;
         Ok(world)
     }
@@ -256,14 +288,13 @@ impl World {
     /// Draws a number from 0 to 32,767.
     #[inline]
     pub fn random(&mut self) -> u32 {
-        self.random = self.random.wrapping_mul(214_013).wrapping_add(2_531_011);
-        self.random >> 16 & 0x7fff
+        self.vm.random()
     }
 
     /// The state of the random number generator. Two runs that end on the same one have almost
     /// surely been the same.
     pub fn random_state(&self) -> u32 {
-        self.random
+        self.vm.random_state()
     }
 
     /// Starts or stops keeping events. A new world keeps none, which costs nothing.

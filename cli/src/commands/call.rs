@@ -4,12 +4,12 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use qcvm_harness::Sources;
-use qcvm_world::{Event, World, text};
+
+use qcvm_world::{Event, Settings, text};
 
 use crate::failure::Outcome;
 use crate::narrator::Narrator;
-use crate::options::{self, LimitOption};
+use crate::options::{self, EngineOptions};
 
 /// Runs one function with no level, and prints what it prints and then its result
 #[derive(Args)]
@@ -23,13 +23,12 @@ pub struct Arguments {
     #[arg(value_name = "ARG", allow_negative_numbers = true)]
     arguments: Vec<String>,
     #[command(flatten)]
-    limit: LimitOption,
+    engine: EngineOptions,
 }
 
 pub fn execute(arguments: &Arguments) -> Outcome {
-    let mut sources = Sources::default();
-    sources.game = Some(arguments.progs.clone());
-    let mut world = World::new(options::load(&sources)?.game, arguments.limit.settings())?;
+    let setup = options::load(&arguments.engine.sources(Some(arguments.progs.clone())))?;
+    let mut world = arguments.engine.world(&setup, Settings::default())?;
     world.keep_events(true);
     let values: Vec<&str> = arguments.arguments.iter().map(String::as_str).collect();
     let result = qcvm_harness::call(&mut world, &arguments.function, &values);

@@ -44,6 +44,9 @@ pub struct Arguments {
     /// The demo's protocol: 15, 666 or 999 [default: 666]
     #[arg(long, value_name = "N", requires = "demo", value_parser = parse_protocol)]
     protocol: Option<Protocol>,
+    /// A folder for the files that the game writes, which otherwise stay in memory
+    #[arg(long = "write-dir", value_name = "DIR")]
+    write_directory: Option<PathBuf>,
     /// Prints the summary as one JSON object; the game's text goes to standard error
     #[arg(long)]
     json: bool,
@@ -102,6 +105,9 @@ pub fn execute(arguments: &Arguments) -> Outcome {
         }
     }
     let elapsed = played?;
+    if let Some(folder) = &arguments.write_directory {
+        qcvm_harness::write_game_files(&world, folder)?;
+    }
     if let Some(mut file) = save_file {
         file.append(&world.save()?)?;
         file.finish()?;

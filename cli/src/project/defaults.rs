@@ -15,8 +15,8 @@ use super::{FILE_NAME, folder_of, shown, takes_path};
 use crate::failure::{Failure, Outcome};
 
 /// Options that only read. Any other path is taken for one that is written to.
-const INPUTS: [&str; 8] = [
-    "progs", "basedir", "game", "source", "ent", "input", "load", "paths",
+const INPUTS: [&str; 10] = [
+    "progs", "basedir", "game", "source", "ent", "input", "load", "paths", "exec", "replace",
 ];
 /// These are decided before the file is read, or must be asked for each time.
 const TYPED_ONLY: [&str; 5] = ["compiler", "no-config", "sample", "bless", "force"];

@@ -86,7 +86,7 @@ impl World {
     /// Splashes on entering or leaving a liquid. Says whether nothing changed.
     #[doc(alias = "SV_CheckWaterTransition")]
     fn check_water_transition(&mut self, entity: Entity) -> Result<bool> {
-        let contents = self.contents(self.get(entity, ORIGIN));
+        let contents = self.contents_around(entity);
         let before = [self.get(entity, WATER_TYPE), self.get(entity, WATER_LEVEL)];
         let (is_new, was_dry) = (before[0] == 0.0, before[0] == Contents::EMPTY.to_float());
         // Out of water the level is set to the contents, a negative number that games test for.

@@ -38,9 +38,9 @@ impl World {
         self.set_global(global::TIME, self.time as f32);
         self.execute(self.global(global::START_FRAME), Cause::StartFrame)?;
 
-        // Entities in slots that are added during the frame wait for the next one.
+        // In QuakeSpasm, entities in slots that are added during the frame wait for the next one.
         let frozen = self.cvars[Cvar::FreezeNonClients] != 0.0;
-        let end = if frozen {
+        let mut end = if frozen {
             1 + self.players.len()
         } else {
             self.entity_count()
@@ -57,6 +57,9 @@ impl World {
             }
             self.rest(entity, settled);
             first = entity.index() + 1;
+            if self.settings.rules.runs_new_entities && !frozen {
+                end = self.entity_count();
+            }
         }
 
         let retouch = self.global(global::FORCE_RETOUCH);

@@ -6,12 +6,13 @@
 
 use std::ops::Range;
 
+use glam::Vec3;
 use qcvm_vm::Entity;
 
 use super::written::Purpose;
 use crate::bindings::field::*;
 use crate::bindings::global;
-use crate::kinds::{Flags, MoveType};
+use crate::kinds::{Contents, Flags, MoveType};
 use crate::world::World;
 
 const NEVER: f32 = f32::INFINITY;
@@ -23,11 +24,14 @@ const LATEST_CLOCK: f32 = 1e9;
 pub(crate) struct Schedule {
     /// By slot: the time by which it must be awake.
     alarms: Vec<f32>,
+    /// By slot: where it last had its contents looked up, and what they were.
+    surroundings: Vec<(Vec3, Contents)>,
 }
 
 impl Schedule {
     pub(crate) fn grow(&mut self) {
         self.alarms.push(AT_ONCE);
+        self.surroundings.push((Vec3::NAN, Contents::EMPTY));
     }
 }
 
@@ -39,6 +43,16 @@ impl World {
         for (flags, &alarm) in flags.iter_mut().zip(&self.schedule.alarms) {
             *flags |= u8::from(alarm <= horizon) * Purpose::Physics as u8;
         }
+    }
+
+    /// The contents at an entity's origin. Most that wake only to think have not moved.
+    #[inline(always)]
+    pub(super) fn contents_around(&mut self, entity: Entity) -> Contents {
+        let origin = self.get(entity, ORIGIN);
+        if self.schedule.surroundings[entity.index()].0 != origin || !self.settings.shortcuts {
+            self.schedule.surroundings[entity.index()] = (origin, self.contents(origin));
+        }
+        self.schedule.surroundings[entity.index()].1
     }
 
     #[inline(always)]
