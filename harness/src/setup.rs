@@ -263,7 +263,7 @@ fn read(path: &Path) -> Result<Contents> {
     Ok((Files::read_from_disk(path)?, shown(path)))
 }
 
-fn read_save(path: &Path) -> Result<Save> {
+pub(crate) fn read_save(path: &Path) -> Result<Save> {
     let (bytes, label) = read(path)?;
     Ok(Save::parse(&bytes, &label)?)
 }

@@ -196,3 +196,25 @@ fn a_long_history_is_thinned_but_whole() {
     assert!((32 << 20..=128 << 20).contains(&session.history_bytes()));
     assert_eq!(ask(&mut session, "goto 1600\nentity player"), early);
 }
+
+#[test]
+fn a_loaded_game_starts_a_history_of_its_own() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("s0.sav");
+    let path = qcvm_world::text::quoted(path.to_str().unwrap().as_bytes());
+    let mut session = session();
+    ask(
+        &mut session,
+        &format!("tick 10\nplayer.health = 42\nsave {path}\nplayer.health = 7"),
+    );
+    assert_has(
+        &ask(
+            &mut session,
+            &format!("load {path}\ntick 5\ngoto 2\nplayer.health"),
+        ),
+        "42",
+    );
+    assert_has(&ask(&mut session, "map sample\nplayer.health"), "100");
+    let stopped = format!("break StartFrame\ncontinue\nsave {path}");
+    assert_has(&crate::refusal(&mut session, &stopped), "running QuakeC");
+}

@@ -1,5 +1,6 @@
 //! Carrying out commands.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use qcvm_world::text;
@@ -9,11 +10,13 @@ use super::motion::Motion;
 use super::session::Session;
 use super::stop::{Reason, Stop};
 use super::timeline::Change;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, shown};
 use crate::input::Script;
 use crate::language::command::{Duration, Order, View};
 use crate::language::expectation::Expectation;
 use crate::language::{Command, Expression, manual};
+use crate::output::OutputFile;
+use crate::setup::read_save;
 
 impl Order {
     /// Motions spawn the level on their way, and the rest can come before it.
@@ -22,7 +25,7 @@ impl Order {
             Self::Look(View::List(Some(_)) | View::Disassembly(Some(_))) => false,
             Self::Look(_) | Self::Let(..) | Self::Assign(..) | Self::Watch(_) => true,
             Self::Call(_) | Self::StepInto(_) | Self::WaitUntil(..) => true,
-            Self::Spawn(_) | Self::Expect(_) | Self::Snapshot(_) => true,
+            Self::Spawn(_) | Self::Expect(_) | Self::Snapshot(_) | Self::Save(_) => true,
             _ => false,
         }
     }
@@ -78,6 +81,8 @@ impl Session {
             Order::Call(call) => return self.call(call, false, audience).map(Some),
             Order::StepInto(call) => return self.call(call, true, audience).map(Some),
             Order::Map(map) => self.start(map)?,
+            Order::Save(path) => answer.push(self.write_save(path.as_ref())?),
+            Order::Load(path) => self.start_from_save(read_save(path.as_ref())?)?,
             Order::Set(name, value) => {
                 let cvars = self.world.cvars();
                 if cvars.value(name.as_bytes()).is_none() {
@@ -126,6 +131,17 @@ impl Session {
             Order::Quit => {}
         }
         Ok(None)
+    }
+
+    fn write_save(&self, path: &Path) -> Result<String> {
+        if !self.now.is_at_rest() {
+            return Err(Error::Usage(
+                "a saved game cannot hold running QuakeC; finish this tick with `tick` first"
+                    .into(),
+            ));
+        }
+        OutputFile::write_whole(path, &self.world.save()?)?;
+        Ok(format!("Saved {}", shown(path)))
     }
 
     fn wait_until(

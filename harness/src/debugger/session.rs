@@ -118,6 +118,13 @@ impl Session {
         Ok(())
     }
 
+    /// Like [`Self::start`], on the map of a saved game and from its state.
+    pub(crate) fn start_from_save(&mut self, save: qcvm_world::Save) -> Result {
+        self.start(save.map())?;
+        self.timeline.branch(self.now).save = Some(Arc::new(save));
+        Ok(())
+    }
+
     /// Gives the players their input, for this game and later ones. It goes back to the beginning,
     /// unless the level has yet to spawn.
     pub fn set_script(&mut self, script: Script) -> Result {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use qcvm_world::{Result, World};
+use qcvm_world::{Result, Save, World};
 
 use crate::input::Script;
 use crate::language::Value;
@@ -63,6 +63,8 @@ impl Change {
 pub(super) struct Plan {
     /// Spawned in the first turn.
     pub(super) map: Option<String>,
+    /// Laid over that map.
+    pub(super) save: Option<Arc<Save>>,
     pub(super) script: Arc<Script>,
     /// The script is only a demonstration, which ends when the user takes the controls.
     pub(super) script_yields: bool,
@@ -104,7 +106,10 @@ impl Plan {
         let start = Moment::before(turn);
         match (self.calls.get(&start), &self.map) {
             (Some(call), _) => return call.make(world).map(Some),
-            (None, Some(map)) if turn == 0 => world.start(map)?,
+            (None, Some(map)) if turn == 0 => match &self.save {
+                Some(save) => world.start_from_save(save)?,
+                None => world.start(map)?,
+            },
             (None, _) => {
                 let taken_over = self
                     .first_player_command

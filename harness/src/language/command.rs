@@ -47,6 +47,8 @@ pub(crate) enum Order {
     Call(Expression),
     StepInto(Expression),
     Map(String),
+    Save(String),
+    Load(String),
     Set(String, String),
     Player(usize, qcvm_world::Command),
     Break(Location, Option<Expression>),

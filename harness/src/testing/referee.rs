@@ -104,7 +104,7 @@ impl Referee {
         let outcome = self.judge(session, command, audience);
         let tick = session.world().current_tick();
         match (&command.0, &outcome) {
-            (Order::Map(_), Ok(_)) => self.journal = Journal::default(),
+            (Order::Map(_) | Order::Load(_), Ok(_)) => self.journal = Journal::default(),
             (_, Err(Error::World(error))) if error.is_game_failure() => {
                 self.journal.add_failure(tick, error)
             }

@@ -182,7 +182,9 @@ impl Scenario {
                 Order::Snapshot(_) if tests.is_empty() => {
                     "a snapshot belongs in a test, not in the set-up"
                 }
-                Order::SaveTest(_) | Order::Quit => "this command is only for the REPL",
+                Order::Save(_) | Order::SaveTest(_) | Order::Quit => {
+                    "this command is only for the REPL"
+                }
                 _ => {
                     tests
                         .last_mut()
@@ -295,8 +297,15 @@ impl Scenario {
             }
             return Ok(());
         }
+        let mut command = command.clone();
+        if let Order::Load(name) = &mut command.0 {
+            *name = self
+                .beside(name.replace('\\', "/"))
+                .to_string_lossy()
+                .into();
+        }
         let stop = referee
-            .execute(session, command, &mut ())?
+            .execute(session, &command, &mut ())?
             .unwrap_or_default();
         match (&command.0, stop.returned) {
             (Order::Snapshot(name), _) => snapshots(name, session, referee),

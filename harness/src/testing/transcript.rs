@@ -15,6 +15,7 @@ enum Entry {
     Line(String),
     /// Kept apart, since a scenario's paths start at its own folder.
     Input(PathBuf),
+    Load(PathBuf),
 }
 
 #[derive(Clone, Debug)]
@@ -81,7 +82,8 @@ impl Transcript {
     pub(super) fn add(&mut self, command: &Command, walked: Option<u64>) {
         self.walked = walked.unwrap_or(self.walked);
         match &command.0 {
-            Order::Help(_) | Order::Quit | Order::SaveTest(_) => {}
+            Order::Help(_) | Order::Quit | Order::Save(_) | Order::SaveTest(_) => {}
+            Order::Load(path) => self.typed.push(Entry::Load(path.into())),
             Order::Input(path) => self.add_input(path.into()),
             _ => self.typed.push(Entry::Line(command.to_string())),
         }
@@ -119,12 +121,11 @@ impl Transcript {
             OutputFile::write_whole(walk, cues.collect::<String>().as_bytes())?;
         }
         let folder = path.parent().unwrap_or(Path::new(""));
+        let quoted = |file: &Path| text::quoted(path_from(folder, file).as_bytes());
         let spell = |entry: &Entry| match entry {
             Entry::Line(line) => format!("{line}\n"),
-            Entry::Input(input) => format!(
-                "input {}\n",
-                text::quoted(path_from(folder, input).as_bytes())
-            ),
+            Entry::Input(input) => format!("input {}\n", quoted(input)),
+            Entry::Load(save) => format!("load {}\n", quoted(save)),
         };
         let walk = walk.map(Entry::Input);
         let mut text: String = self.set_up.iter().chain(&walk).map(spell).collect();
