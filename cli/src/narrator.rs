@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
+use qcvm_builtins::Localisation;
 use qcvm_vm::Entity;
 use qcvm_world::{Event, World, text};
 
@@ -19,6 +20,8 @@ pub struct Narrator {
     /// What each player last had on screen, and when. Games repeat it to keep it there.
     on_screen: BTreeMap<Entity, (String, f64)>,
     warned: BTreeSet<String>,
+    /// Read when the game first prints.
+    localisation: Option<Localisation>,
 }
 
 impl Narrator {
@@ -28,6 +31,7 @@ impl Narrator {
             event,
             Event::Sound { .. }
                 | Event::LightStyle { .. }
+                | Event::Effect { .. }
                 | Event::ClientCommand { .. }
                 | Event::ServerCommand(_)
         )
@@ -85,6 +89,18 @@ impl Narrator {
         self.warned.insert(message);
     }
 
+    fn translate(&mut self, world: &World, printed: &[u8]) -> String {
+        let load = || {
+            Localisation::load(world.game().files()).unwrap_or_else(|error| {
+                complain("warning", &format!("text keys stay untranslated: {error}"));
+                Localisation::default()
+            })
+        };
+        self.localisation
+            .get_or_insert_with(load)
+            .translate(printed, Some(world))
+    }
+
     fn add(
         &mut self,
         world: &World,
@@ -98,8 +114,9 @@ impl Narrator {
         } else {
             Entity::WORLD
         };
+        let piece = self.translate(world, piece);
         let line = self.unfinished.entry(listener).or_default();
-        for letter in text::readable(piece).chars() {
+        for letter in piece.chars() {
             if letter != '\n' {
                 line.push(letter);
             }
@@ -119,7 +136,8 @@ impl Narrator {
     ) -> io::Result<()> {
         /// How long a client shows such a message.
         const SECONDS_ON_SCREEN: f64 = 2.0;
-        let line = text::readable(bytes)
+        let line = self
+            .translate(world, bytes)
             .split_whitespace()
             .collect::<Vec<_>>()
             .join(" ");

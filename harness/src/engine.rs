@@ -36,7 +36,7 @@ impl Setup {
                 ("sv_altnoclip", "0"),
                 ("external_ents", "0"),
             ],
-            Engine::Extended => &[("pr_checkextension", "1"), ("max_edicts", "32000")],
+            Engine::Extended => &[("max_edicts", "32000")],
             _ => &[],
         };
         for (name, value) in cvars {

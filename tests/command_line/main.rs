@@ -3,5 +3,6 @@
 #[path = "../engine/support/assembler.rs"]
 mod assembler;
 mod call;
+mod engines;
 mod run;
 mod support;

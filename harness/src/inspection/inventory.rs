@@ -132,11 +132,6 @@ impl Inventory {
     }
 }
 
-/// CRC-16/CCITT-FALSE.
-#[doc(alias = "CRC_Block")]
 fn checksum(bytes: &[u8]) -> u16 {
-    let shift = |sum: u16, _| (sum << 1) ^ ((sum >> 15) * 0x1021);
-    bytes.iter().fold(0xffff, |sum, &byte| {
-        (0..8).fold(sum ^ (u16::from(byte) << 8), shift)
-    })
+    crc::Crc::<u16>::new(&crc::CRC_16_IBM_3740).checksum(bytes)
 }
