@@ -1,7 +1,7 @@
 //! Temporary entities and particles, written as DarkPlaces writes them.
 
 use qcvm_vm::{Entity, Vec3, truncate};
-use qcvm_world::{Destination, Error, Item, Result, World};
+use qcvm_world::{Destination, Error, Event, Item, Result, World};
 use smallvec::SmallVec;
 
 use super::{bounded_text, give_place};
@@ -38,12 +38,10 @@ pub(super) enum Part {
 
 type Items = SmallVec<[Item<'static>; 20]>;
 
-/// Every effect passes through here, with its builtin's name.
-fn announce(_world: &mut World, _name: &'static str, _origin: Vec3) {}
-
 fn send(world: &mut World, origin: Vec3, items: &[Item<'_>]) -> Result {
     if let Some(builtin) = world.game().builtin(world.current_builtin()) {
-        announce(world, builtin.name, origin);
+        let name = builtin.name;
+        world.emit(|_| Event::Effect { name, origin });
     }
     if world.message(Destination::Broadcast).len() > FULL_PACKET {
         return Ok(());
