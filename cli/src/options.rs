@@ -66,7 +66,7 @@ pub struct EngineOptions {
     /// Whose builtins and limits: quakespasm, id or extended [default: quakespasm, or extended for
     /// a program with extended opcodes]
     #[arg(long = "engine", value_name = "ENGINE")]
-    pub profile: Option<Engine>,
+    pub engine: Option<Engine>,
     /// An extension that the extended engine should deny having; repeat it for more
     #[arg(long = "without", value_name = "EXTENSION")]
     pub hidden_extensions: Vec<String>,
@@ -97,7 +97,7 @@ impl EngineOptions {
     pub fn sources(&self, game: Option<PathBuf>) -> Sources {
         let mut sources = Sources::default();
         sources.game = game;
-        sources.engine = self.profile;
+        sources.engine = self.engine;
         sources
             .hidden_extensions
             .clone_from(&self.hidden_extensions);
