@@ -90,9 +90,11 @@ fn a_quakeworld_program_is_called_but_not_run() {
 /// The sample's map, with a game that runs these statements as the world spawns.
 fn game(statements: &str) -> Sandbox {
     let sandbox = Sandbox::with_sample("game");
+    // The engine's own globals come first in a game.
+    let reserved: String = (0..64).map(|index| format!(" reserved{index}")).collect();
     let mut program = Assembler::new(&format!(
-        "builtin bprint=23 fopen=110 fclose=111 fputs=113
-        .string classname; float file; func StartFrame
+        "float{reserved}; builtin bprint=23 fopen=110 fclose=111 fputs=113
+        .string classname; float file
         function worldspawn; {statements}; DONE"
     ));
     program.crc = 5927;

@@ -223,3 +223,17 @@ fn a_game_that_fails_exits_with_1_and_a_backtrace() {
     );
     assert!(run.json()["error"].as_str().unwrap().contains("runaway"));
 }
+
+#[test]
+fn the_bots_recorded_input_plays_the_same_run() {
+    let sandbox = Sandbox::empty();
+    let run = "run --ticks 2000 --seed 5 --quiet";
+    sandbox
+        .qcvm(&format!("{run} --bot --record bot.input --trace bot.trace"))
+        .succeeds();
+    sandbox
+        .qcvm(&format!("{run} --input bot.input --trace again.trace"))
+        .succeeds();
+    assert!(sandbox.read("bot.input").lines().count() > 20);
+    assert!(sandbox.read("bot.trace") == sandbox.read("again.trace"));
+}

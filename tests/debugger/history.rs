@@ -210,11 +210,11 @@ fn a_loaded_game_starts_a_history_of_its_own() {
     assert_has(
         &ask(
             &mut session,
-            &format!("load {path}\ntick 5\ngoto 2\nplayer.health"),
+            &format!("load {path}\ntick 5\ngoto 2\nprint player.health"),
         ),
         "42",
     );
-    assert_has(&ask(&mut session, "map sample\nplayer.health"), "100");
+    assert_has(&ask(&mut session, "map sample\nprint player.health"), "100");
     let stopped = format!("break StartFrame\ncontinue\nsave {path}");
     assert_has(&crate::refusal(&mut session, &stopped), "running QuakeC");
 }

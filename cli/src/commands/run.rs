@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use qcvm_harness::playtest::Bot;
 use qcvm_harness::report::{Recording, Report};
 use qcvm_harness::{OutputFile, Script, Summary, Tracer};
 use qcvm_world::{Protocol, Settings, World, text};
@@ -29,6 +30,12 @@ pub struct Arguments {
     /// How many ticks to play; 0 only spawns [default: up to the last input, or 10 seconds]
     #[arg(long, value_name = "N")]
     ticks: Option<u64>,
+    /// Has the play-testing bot play, as `--seed` decides
+    #[arg(long, conflicts_with = "input")]
+    bot: bool,
+    /// Writes what the bot did, as a file for `--input`
+    #[arg(long, value_name = "FILE", requires = "bot")]
+    record: Option<PathBuf>,
     /// Writes every event and every change, tick by tick
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -59,6 +66,13 @@ pub struct Arguments {
     options: GameOptions,
 }
 
+/// Who has the players' controls.
+enum Controls {
+    Script(Script),
+    /// With the file that keeps its input.
+    Bot(Box<Bot>, Option<OutputFile>),
+}
+
 /// Everything that follows a run as it goes.
 struct Audience {
     narration: Option<(Narrator, Box<dyn Write>)>,
@@ -73,11 +87,21 @@ pub fn execute(arguments: &Arguments) -> Outcome {
     let options = &arguments.options;
     let setup = options::load(&options.sources(arguments.game.clone()))?;
     let mut world = options.world(&setup)?;
-    let script = options
-        .script()?
-        .unwrap_or_else(|| setup.default_script(world.settings()));
+    let mut controls = if arguments.bot {
+        let bot = Bot::new(world.settings().seed.into());
+        Controls::Bot(Box::new(bot), create(arguments.record.as_deref())?)
+    } else {
+        Controls::Script(
+            options
+                .script()?
+                .unwrap_or_else(|| setup.default_script(world.settings())),
+        )
+    };
     let idle_ticks = (SECONDS_WITHOUT_INPUT * world.settings().rate).ceil() as u64;
-    let ticks = arguments.ticks.or(script.last_tick()).unwrap_or(idle_ticks);
+    let ticks = arguments
+        .ticks
+        .or(controls.last_tick())
+        .unwrap_or(idle_ticks);
     let save_file = create(arguments.save.as_deref())?;
     if save_file.is_some() {
         world.check_can_save()?;
@@ -89,10 +113,13 @@ pub fn execute(arguments: &Arguments) -> Outcome {
     let mut audience = Audience::new(arguments, &mut world, ticks)?;
 
     arguments.profile.begin(&mut world)?;
-    let played = play(&mut world, &setup.map, &script, ticks, &mut audience);
+    let played = play(&mut world, &setup.map, &mut controls, ticks, &mut audience);
     // The trace of a game that failed is just what its author wants to see.
     if played.as_ref().err().is_none_or(Failure::is_game_failure) || world.current_tick() > 0 {
         audience.finish(&world, &setup.map, played.as_ref().err())?;
+        if let Controls::Bot(_, Some(file)) = controls {
+            file.finish()?;
+        }
         if let Some((mut file, demo)) = demo_file.zip(world.finish_demo()) {
             file.append(&demo)?;
             file.finish()?;
@@ -132,7 +159,7 @@ fn create(path: Option<&Path>) -> Outcome<Option<OutputFile>> {
 fn play(
     world: &mut World,
     map: &str,
-    script: &Script,
+    controls: &mut Controls,
     ticks: u64,
     audience: &mut Audience,
 ) -> Outcome<Duration> {
@@ -141,12 +168,37 @@ fn play(
     started?;
     let clock = Instant::now();
     while world.current_tick() < ticks && !world.has_ended() {
-        script.feed(world)?;
+        controls.feed(world)?;
         let played = world.tick();
         audience.follow(world)?;
         played?;
     }
     Ok(clock.elapsed())
+}
+
+impl Controls {
+    fn last_tick(&self) -> Option<u64> {
+        match self {
+            Self::Script(script) => script.last_tick(),
+            Self::Bot(..) => None,
+        }
+    }
+
+    fn feed(&mut self, world: &mut World) -> Outcome {
+        match self {
+            Self::Script(script) => script.feed(world)?,
+            Self::Bot(bot, record) => {
+                let tick = world.current_tick() + 1;
+                for &(player, command) in bot.commands(world) {
+                    world.command(player, command)?;
+                    if let Some(file) = record {
+                        file.append(Script::line(tick, player, command).as_bytes())?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Audience {
