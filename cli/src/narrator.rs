@@ -92,7 +92,7 @@ impl Narrator {
     fn translate(&mut self, world: &World, printed: &[u8]) -> String {
         let load = || {
             Localisation::load(world.game().files()).unwrap_or_else(|error| {
-                complain("warning", &format!("text keys stay untranslated: {error}"));
+                complain("warning", format!("text keys stay untranslated: {error}"));
                 Localisation::default()
             })
         };

@@ -183,6 +183,12 @@ impl GameOptions {
         Ok(session)
     }
 
+    /// How long a run lasts when nothing else says.
+    pub fn idle_ticks(&self) -> u64 {
+        const SECONDS_WITHOUT_INPUT: f64 = 10.0;
+        (SECONDS_WITHOUT_INPUT * self.settings().rate).ceil() as u64
+    }
+
     /// The input file, if one was given.
     pub fn script(&self) -> Outcome<Option<Script>> {
         let read = |path: &PathBuf| Script::read(path, self.settings().players);

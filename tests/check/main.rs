@@ -195,3 +195,12 @@ fn all_maps_passes_over_models_and_goes_on_after_damage() {
         .succeeds();
     assert_eq!(outcome.json()["maps"][1]["modes"], json!(["skill 2"]));
 }
+
+#[test]
+fn a_report_pins_the_findings() {
+    let sandbox = game("", &["monster|origin=528 300 40"]);
+    sandbox
+        .qcvm("check mod --report found.html")
+        .fails(1, &["1 error"]);
+    assert_in_order(&sandbox.read("found.html"), &["error[stuck-in-solid]"]);
+}

@@ -17,7 +17,6 @@ use crate::narrator::Narrator;
 use crate::options::{self, GameOptions};
 use crate::progress::Progress;
 
-const SECONDS_WITHOUT_INPUT: f64 = 10.0;
 /// Looking at the clock costs a fair part of a tick.
 const TICKS_BETWEEN_PROGRESS: u64 = 256;
 
@@ -97,7 +96,7 @@ pub fn execute(arguments: &Arguments) -> Outcome {
                 .unwrap_or_else(|| setup.default_script(world.settings())),
         )
     };
-    let idle_ticks = (SECONDS_WITHOUT_INPUT * world.settings().rate).ceil() as u64;
+    let idle_ticks = options.idle_ticks();
     let ticks = arguments
         .ticks
         .or(controls.last_tick())

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use qcvm_harness::Error;
 use qcvm_harness::check::{Plan, Rule, Severity, Survey};
+use qcvm_harness::{Error, OutputFile};
 use qcvm_world::World;
 
 use super::maps::{self, MapList};
@@ -37,6 +37,9 @@ pub struct Arguments {
     /// Makes a rule's findings errors; repeat it for more
     #[arg(long, value_name = "RULE")]
     deny: Vec<Rule>,
+    /// Writes a web page of the levels, with the findings as pins
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
     /// Prints the findings as one JSON object
     #[arg(long)]
     json: bool,
@@ -51,6 +54,11 @@ pub struct Arguments {
 
 pub fn execute(arguments: &Arguments) -> Outcome {
     let plan = arguments.plan()?;
+    let page = arguments
+        .report
+        .as_deref()
+        .map(OutputFile::create)
+        .transpose()?;
     let mut progress = Progress::new(plan.levels.len() as u64, "maps", !arguments.quiet);
     let mut survey = plan.run(|done| progress.show(done as u64));
     drop(progress);
@@ -65,6 +73,10 @@ pub fn execute(arguments: &Arguments) -> Outcome {
         return Err(last.unwrap_or(Error::Usage(none.into())).into());
     }
     let printed = arguments.print(&survey);
+    if let Some(mut file) = page {
+        file.append(super::report::page(&plan, &survey).as_bytes())?;
+        file.finish()?;
+    }
     survey
         .failures
         .iter()

@@ -2,6 +2,7 @@
 
 mod levels;
 mod maps;
+mod report;
 
 use clap::Subcommand;
 

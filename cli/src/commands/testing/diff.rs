@@ -15,8 +15,6 @@ use crate::failure::{Outcome, complain};
 use crate::options::{self, GameOptions};
 use crate::progress::Progress;
 
-const SECONDS_WITHOUT_INPUT: f64 = 10.0;
-
 /// Plays two builds in lockstep, or compares two traces, and shows where they first differ
 ///
 /// Exits with 0 if they are equal and 1 if not.
@@ -121,7 +119,7 @@ fn play(arguments: &Arguments) -> Outcome<Comparison> {
     };
     let sessions = [start(&arguments.first)?, start(&arguments.second)?];
     let last_input = options.script()?.and_then(|script| script.last_tick());
-    let idle_ticks = (SECONDS_WITHOUT_INPUT * options.settings().rate).ceil() as u64;
+    let idle_ticks = options.idle_ticks();
     let ticks = arguments.ticks.or(last_input).unwrap_or(idle_ticks);
     let mut progress = Progress::new(ticks, "ticks", !arguments.quiet);
     let file = arguments.report.as_deref().map(OutputFile::create);

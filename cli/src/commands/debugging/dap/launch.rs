@@ -13,9 +13,6 @@ use super::request::{Answer, Fields};
 use super::running::Task;
 use crate::options::{GameOptions, SourceOption};
 
-/// How long a run without debugging lasts, when neither `ticks` nor an input says.
-const SECONDS_WITHOUT_INPUT: f64 = 10.0;
-
 /// The attributes that stand for the option of the same name.
 const OPTIONS: [&str; 12] = [
     "map",
@@ -103,7 +100,7 @@ impl Debuggee {
         if only_runs {
             let settings = options.settings();
             let script = (options.script()?).unwrap_or_else(|| setup.default_script(&settings));
-            let idle_ticks = (SECONDS_WITHOUT_INPUT * settings.rate).ceil() as u64;
+            let idle_ticks = options.idle_ticks();
             last_tick = last_tick.or(script.last_tick()).or(Some(idle_ticks));
         }
         let stops_on_entry = arguments.flag("stopOnEntry")? == Some(true) && !only_runs;
