@@ -87,20 +87,21 @@ fn a_quakeworld_program_is_called_but_not_run() {
         .fails(2, &["QuakeWorld", "not implemented"]);
 }
 
-/// The sample's map, with a game that runs these statements as the world spawns.
+/// The sample's map, with a game that runs these statements as it spawns.
 fn game(statements: &str) -> Sandbox {
     let sandbox = Sandbox::with_sample("game");
-    // The engine's own globals come first in a game.
-    let reserved: String = (0..64).map(|index| format!(" reserved{index}")).collect();
-    let mut program = Assembler::new(&format!(
-        "float{reserved}; builtin bprint=23 fopen=110 fclose=111 fputs=113
-        .string classname; float file
-        function worldspawn; {statements}; DONE"
+    let mut program = Assembler::new(include_str!("../engine/support/game.asm"));
+    program.add(&format!(
+        "builtin fopen=110 fclose=111 fputs=113; float file
+        function greeter; {statements}"
     ));
     program.crc = 5927;
     sandbox.write("game/progs.dat", program.bytes());
     std::fs::remove_file(sandbox.path("game/progs.lno")).unwrap();
-    sandbox.write("bare.ent", "{ \"classname\" \"worldspawn\" }");
+    sandbox.write(
+        "bare.ent",
+        r#"{ "classname" "worldspawn" } { "classname" "greeter" }"#,
+    );
     sandbox
 }
 
