@@ -2,6 +2,7 @@
 
 mod commands;
 mod failure;
+mod map_list;
 mod narrator;
 mod options;
 mod progress;

@@ -8,8 +8,8 @@ use qcvm_harness::check::{Plan, Rule, Severity, Survey};
 use qcvm_harness::{Error, OutputFile};
 use qcvm_world::World;
 
-use super::maps::{self, MapList};
 use crate::failure::{Outcome, complain};
+use crate::map_list::{self, MapList};
 use crate::options::{self, GameOptions};
 use crate::progress::Progress;
 
@@ -19,7 +19,12 @@ const SETTLING_SECONDS: f64 = 2.0;
 /// Spawns maps in every mode, and reports their faults and the game's
 #[derive(Args)]
 #[command(
-    mut_arg("map", maps::repeatable),
+    mut_arg(
+        "map",
+        map_list::repeatable(
+            "The maps to check: names such as e1m1, or paths of .bsp files [default: start]"
+        )
+    ),
     after_help = "Examples:\n  qcvm check mymod --all-maps\n  qcvm check id1 --map e1m1 e1m2 --deny dangling-target"
 )]
 pub struct Arguments {

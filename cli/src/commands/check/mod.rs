@@ -1,7 +1,7 @@
 //! Commands that look for faults in maps.
 
 mod levels;
-mod maps;
+
 mod report;
 
 use clap::Subcommand;

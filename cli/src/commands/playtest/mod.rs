@@ -1,6 +1,5 @@
 //! Commands that play a game unattended.
 
-mod maps;
 mod summary;
 
 use std::fs;
@@ -12,10 +11,10 @@ use qcvm_harness::playtest::{Failure, Options, Playtest};
 use qcvm_harness::{Error, OutputFile};
 
 use crate::failure::{Outcome, complain};
+use crate::map_list::{self, MapList};
 use crate::options::{self, GameOptions};
 use crate::progress::Progress;
 use crate::project::shown;
-use maps::Maps;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -33,7 +32,9 @@ impl Command {
 /// Has a bot play, and writes each failure that it meets as a short scenario
 #[derive(Args)]
 #[command(
-    mut_arg("map", Maps::several),
+    mut_arg("map", map_list::repeatable(
+        "The maps to play: names such as e1m1; the first may be the path of a .bsp [default: start]"
+    )),
     mut_arg("seed", |seed| seed.help("Decides all that the bot does [default: 0]")),
     mut_arg("input", |input| input.hide(true)),
     mut_arg("save_file", |load| load.hide(true)),
@@ -42,7 +43,7 @@ impl Command {
 pub struct Arguments {
     // First, because the game options take the values away.
     #[command(flatten)]
-    maps: Maps,
+    maps: MapList,
     /// A progs.dat, a game folder that has one, or a progs.src to compile [default: the sample game]
     #[arg(value_name = "GAME")]
     game: Option<PathBuf>,
@@ -78,7 +79,10 @@ fn execute(arguments: &Arguments) -> Outcome {
     let setup = options::load(&sources)?;
     let mut options = Options::default();
     if !arguments.all_maps {
-        options.maps = arguments.maps.names(&setup.map);
+        // Loading the game has worked out the first map's name.
+        let name = |map: &String| map.to_ascii_lowercase().trim_end_matches(".bsp").to_owned();
+        let others = arguments.maps.names.iter().skip(1).map(name);
+        options.maps = [setup.map.clone()].into_iter().chain(others).collect();
     }
     (options.runs, options.ticks) = (arguments.runs, arguments.ticks);
     options.keeps_mode = given

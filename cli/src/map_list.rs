@@ -10,10 +10,8 @@ pub struct MapList {
     pub is_typed: bool,
 }
 
-pub fn repeatable(map: Arg) -> Arg {
-    map.action(ArgAction::Append)
-        .num_args(1..)
-        .help("The maps to check: names such as e1m1, or paths of .bsp files [default: start]")
+pub fn repeatable(help: &'static str) -> impl FnOnce(Arg) -> Arg {
+    move |map| map.action(ArgAction::Append).num_args(1..).help(help)
 }
 
 impl FromArgMatches for MapList {
