@@ -5,6 +5,7 @@
 
 mod arguments;
 mod assertions;
+mod bearing;
 mod console;
 mod effects;
 mod engine;

@@ -1,11 +1,10 @@
 //! Numbers, vectors and angles.
 
-use std::f64::consts::PI;
-
-use qcvm_vm::{Vec3, truncate};
+use qcvm_vm::Vec3;
 use qcvm_world::{Result, World, global, math};
 
 use crate::arguments::give;
+use crate::bearing::bearing;
 
 pub(crate) fn make_vectors(world: &mut World) -> Result {
     let axes = world.axes(world.argument(0));
@@ -33,16 +32,6 @@ pub(crate) fn normalize(x: f32, y: f32, z: f32) -> Vec3 {
 
 pub(crate) fn length(x: f32, y: f32, z: f32) -> f32 {
     math::precise_length(Vec3::new(x, y, z)) as f32
-}
-
-/// In whole degrees from 0 to 359, cut towards zero.
-fn bearing(across: f32, along: f32) -> f32 {
-    let degrees = truncate(libm::atan2(across.into(), along.into()) * 180.0 / PI) as f32;
-    if degrees < 0.0 {
-        degrees + 360.0
-    } else {
-        degrees
-    }
 }
 
 fn is_upright(x: f32, y: f32) -> bool {

@@ -22,7 +22,19 @@ enum Damage {
 
 fn damage() -> impl Strategy<Value = Damage> {
     let words = [0, 1, u32::MAX, 1 << 31, (1 << 31) - 1, 0x7fc0_0000, 0xffff];
-    let texts = ["\"", "{", "}", "(", "\n", "\0", "-", "1e39", "99999999999999999999", "\x1b[2J", "é"];
+    let texts = [
+        "\"",
+        "{",
+        "}",
+        "(",
+        "\n",
+        "\0",
+        "-",
+        "1e39",
+        "99999999999999999999",
+        "\x1b[2J",
+        "é",
+    ];
     prop_oneof![
         4 => any::<u8>().prop_map(Damage::Byte),
         3 => proptest::sample::select(words.to_vec()).prop_map(Damage::Word),
@@ -35,8 +47,13 @@ fn damage() -> impl Strategy<Value = Damage> {
 fn apply(damage: &Damage, place: Index, bytes: &mut Vec<u8>) {
     let place = place.index(bytes.len() + 1);
     match *damage {
-        Damage::Byte(byte) => bytes.iter_mut().skip(place).take(1).for_each(|old| *old = byte),
-        Damage::Word(word) => (bytes[place & !3..].iter_mut().zip(word.to_le_bytes())).for_each(|(old, new)| *old = new),
+        Damage::Byte(byte) => bytes
+            .iter_mut()
+            .skip(place)
+            .take(1)
+            .for_each(|old| *old = byte),
+        Damage::Word(word) => (bytes[place & !3..].iter_mut().zip(word.to_le_bytes()))
+            .for_each(|(old, new)| *old = new),
         Damage::Insertion(text) => drop(bytes.splice(place..place, text.bytes())),
         Damage::Removal(length) => drop(bytes.drain(place..bytes.len().min(place + length))),
         Damage::Truncation => bytes.truncate(place),
@@ -47,7 +64,12 @@ fn apply(damage: &Damage, place: Index, bytes: &mut Vec<u8>) {
 fn every_reader_takes_its_sound_files() {
     for target in TARGETS {
         for (number, seed) in (target.seeds)().iter().enumerate() {
-            assert_eq!(target.try_on(seed), Ok(()), "{}, seed {number}", target.name);
+            assert_eq!(
+                target.try_on(seed),
+                Ok(()),
+                "{}, seed {number}",
+                target.name
+            );
         }
     }
 }
@@ -67,6 +89,10 @@ fn every_reader_survives_damage() {
             refused += usize::from(target.try_on(&bytes).is_err());
         }
         // Otherwise the damage would be reaching only one side of the checks.
-        assert!((1..CASES).contains(&refused), "{} refused {refused} of {CASES}", target.name);
+        assert!(
+            (1..CASES).contains(&refused),
+            "{} refused {refused} of {CASES}",
+            target.name
+        );
     }
 }

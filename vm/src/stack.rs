@@ -100,6 +100,13 @@ impl Stack {
         Ok(())
     }
 
+    /// Whether the innermost function has locals to restore.
+    #[inline(always)]
+    pub(crate) fn has_locals(&self) -> bool {
+        let call = self.calls.get(self.depth.wrapping_sub(1));
+        call.is_none_or(|call| call.locals_count != 0)
+    }
+
     /// Restores the innermost function's locals, and says where its caller goes on.
     #[inline(always)]
     pub(crate) fn pop(&mut self, window: &mut Window, far: &mut [u32]) -> Option<u32> {

@@ -212,16 +212,24 @@ impl World {
             .set_budget(limit.map(|limit| limit.max(1 << 24).saturating_mul(CALLS_IN_BUDGET)));
     }
 
+    /// The cause is stored by the caller, since copying what was only just written stalls a
+    /// processor for longer than a small function takes to run.
     #[doc(alias = "PR_ExecuteProgram")]
+    #[inline(always)]
     pub(crate) fn execute(&mut self, function: Function, cause: Cause) -> Result {
         let within = std::mem::take(&mut self.calls.builtin);
         let depth = self.vm.depth();
-        self.calls.listing = false;
-        self.calls.entries.push(Entry {
+        self.calls.entries.extend([Entry {
             cause,
             depth,
             within,
-        });
+        }]);
+        self.run_entry(function, within)
+    }
+
+    #[inline(never)]
+    fn run_entry(&mut self, function: Function, within: Function) -> Result {
+        self.calls.listing = false;
         if self.calls.entries.len() > DEEPEST_NESTING {
             return Err(Fault::CallDepth(DEEPEST_NESTING).into());
         }
@@ -239,6 +247,27 @@ impl World {
 
     #[inline(always)]
     fn run_entered(&mut self) -> Result {
+        while self.calls.observer.is_none() && !self.calls.listing {
+            match self.vm.run() {
+                Ok(Exit::Builtin(function)) => {
+                    self.reindex_written();
+                    self.run_builtin(function)?;
+                }
+                Ok(_) => {
+                    self.reindex_written();
+                    return Ok(());
+                }
+                Err(fault) => {
+                    self.reindex_written();
+                    return Err(fault.into());
+                }
+            }
+        }
+        self.step_entered()
+    }
+
+    #[inline(never)]
+    fn step_entered(&mut self) -> Result {
         loop {
             let exit = match self.calls.observer {
                 None if !self.calls.listing => self.vm.run().map_err(Error::from),
@@ -253,7 +282,6 @@ impl World {
         }
     }
 
-    #[inline(never)]
     fn step_observed(&mut self) -> Result<Exit> {
         self.vm.pause();
         if let Some(mut observer) = self.calls.observer.take() {
@@ -279,7 +307,7 @@ impl World {
     #[inline(always)]
     fn run_builtin(&mut self, function: Function) -> Result {
         self.calls.builtin = function;
-        match self.game.builtin(function).map(|builtin| builtin.run) {
+        match self.game.routines.get(function.index()).copied().flatten() {
             Some(run) => run(self)?,
             None => self.call_unbound(function)?,
         }

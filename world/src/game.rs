@@ -12,6 +12,8 @@ use crate::files::Files;
 use crate::text;
 use crate::world::World;
 
+type Routine = fn(&mut World) -> Result;
+
 /// A function that the engine offers to QuakeC.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -81,7 +83,9 @@ pub struct Game {
     pub(crate) program: Arc<Program>,
     pub(crate) bindings: Bindings,
     /// By function.
-    pub(crate) builtins: Vec<Option<Builtin>>,
+    builtins: Vec<Option<Builtin>>,
+    /// Only what each of those runs, so that the table stays in the cache.
+    pub(crate) routines: Vec<Option<Routine>>,
     pub(crate) assets: Assets,
     configuration: Store,
     pub(crate) explanations: HashMap<Function, String>,
@@ -113,6 +117,10 @@ impl Game {
             }
         }
         Self {
+            routines: builtins
+                .iter()
+                .map(|builtin| Some(builtin.as_ref()?.run))
+                .collect(),
             builtins,
             bindings: Bindings::new(&mut program),
             program: Arc::new(program),

@@ -62,47 +62,60 @@ pub fn round(value: impl Into<f64>) -> i32 {
 
 const REMEMBERED_BITS: u32 = 7;
 
-/// Sines and cosines, remembering recent ones: monsters walk in eight directions, and a player
-/// looks the same way for many ticks.
+/// The sines and cosines of recent angles, each with the bits of that angle in degrees.
 #[derive(Clone, Debug)]
-pub(crate) struct Trigonometry {
-    /// The bits of an angle in radians, with its sine and cosine.
-    recent: [(u32, f64, f64); 1 << REMEMBERED_BITS],
-}
+struct Recent<T>([(u32, T, T); 1 << REMEMBERED_BITS]);
 
-impl Default for Trigonometry {
+impl<T: Copy + From<u8>> Default for Recent<T> {
     fn default() -> Self {
-        Self {
-            recent: [(0, 0.0, 1.0); 1 << REMEMBERED_BITS],
-        }
+        Self([(0, 0.into(), 1.into()); 1 << REMEMBERED_BITS])
     }
 }
 
-impl Trigonometry {
-    #[inline]
-    fn sine_and_cosine(&mut self, radians: f32) -> (f64, f64) {
-        let bits = radians.to_bits();
+impl<T: Copy> Recent<T> {
+    #[inline(always)]
+    fn get(&mut self, degrees: f32, compute: fn(f32) -> (T, T)) -> (T, T) {
+        let bits = degrees.to_bits();
         let place = bits.wrapping_mul(0x9e37_79b1) >> (32 - REMEMBERED_BITS);
-        let entry = &mut self.recent[place as usize];
+        let entry = &mut self.0[place as usize];
         if entry.0 != bits {
-            let (sine, cosine) = libm::sincos(radians.into());
+            let (sine, cosine) = compute(degrees);
             *entry = (bits, sine, cosine);
         }
         (entry.1, entry.2)
     }
+}
 
-    /// The sine and cosine of a heading. It is converted in another order than in [`Self::axes`].
+fn of_heading(degrees: f32) -> (f64, f64) {
+    libm::sincos(((f64::from(degrees) * PI * 2.0 / 360.0) as f32).into())
+}
+
+/// It is converted in another order than a heading.
+fn of_angle(degrees: f32) -> (f32, f32) {
+    let radians = (f64::from(degrees) * (PI * 2.0 / 360.0)) as f32;
+    let (sine, cosine) = libm::sincos(radians.into());
+    (sine as f32, cosine as f32)
+}
+
+/// Sines and cosines, remembering recent ones: monsters walk in eight directions, and a player
+/// looks the same way for many ticks.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Trigonometry {
+    headings: Recent<f64>,
+    angles: Recent<f32>,
+}
+
+impl Trigonometry {
+    /// The sine and cosine of a heading.
+    #[inline]
     pub(crate) fn heading(&mut self, yaw: f32) -> (f64, f64) {
-        self.sine_and_cosine((f64::from(yaw) * PI * 2.0 / 360.0) as f32)
+        self.headings.get(yaw, of_heading)
     }
 
     #[doc(alias = "AngleVectors")]
+    #[inline(always)]
     pub(crate) fn axes(&mut self, angles: Vec3) -> Axes {
-        let mut of = |degrees: f32| {
-            let (sine, cosine) =
-                self.sine_and_cosine((f64::from(degrees) * (PI * 2.0 / 360.0)) as f32);
-            (sine as f32, cosine as f32)
-        };
+        let mut of = |degrees: f32| self.angles.get(degrees, of_angle);
         let (pitch_sine, pitch_cosine) = of(angles.x);
         let (yaw_sine, yaw_cosine) = of(angles.y);
         let (roll_sine, roll_cosine) = of(angles.z);
@@ -137,12 +150,9 @@ mod tests {
         for _ in 0..20_000 {
             state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
             // Few enough angles that they recur, and enough that they evict each other.
-            let radians = (state >> 23) as f32 * if state & 1 << 22 == 0 { 0.01 } else { -0.01 };
+            let degrees = (state >> 23) as f32 * if state & 1 << 22 == 0 { 0.7 } else { -0.7 };
             let bits = |(sine, cosine): (f64, f64)| (sine.to_bits(), cosine.to_bits());
-            assert_eq!(
-                bits(memory.sine_and_cosine(radians)),
-                bits(libm::sincos(radians.into()))
-            );
+            assert_eq!(bits(memory.heading(degrees)), bits(of_heading(degrees)));
         }
     }
 }

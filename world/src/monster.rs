@@ -102,10 +102,8 @@ impl World {
             (max.x, min.y),
             (max.x, max.y),
         ];
-        if corners
-            .iter()
-            .all(|&(x, y)| self.contents(Vec3::new(x, y, min.z - 1.0)) == Contents::SOLID)
-        {
+        let under = |corner: Vec3A| corner.with_z(min.z - 1.0);
+        if self.level.hulls.is_solid_at_corners(under(min), under(max)) {
             return Ok(true);
         }
         let floor_under = |(x, y): (f32, f32)| -> Result<Option<f32>> {

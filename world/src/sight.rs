@@ -48,7 +48,7 @@ impl Visibility {
         let mut child = if self.nodes.is_empty() { !0 } else { 0 };
         while let Some(node) = self.nodes.get(child as u32 as usize) {
             let in_front = point.dot(node.plane.normal) - node.plane.distance > 0.0;
-            child = node.children[usize::from(!in_front)];
+            child = node.child(!in_front);
         }
         !child as usize
     }

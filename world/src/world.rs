@@ -280,7 +280,7 @@ impl World {
     }
 
     /// The directions that a set of angles faces.
-    #[inline]
+    #[inline(always)]
     pub fn axes(&mut self, angles: Vec3) -> Axes {
         self.trigonometry.axes(angles)
     }

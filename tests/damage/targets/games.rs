@@ -137,7 +137,10 @@ pub fn scenario(bytes: &[u8]) -> Outcome {
     let parsed = Scenario::parse(bytes, "scenario.qct".as_ref());
     let (mut session, interrupt) = (SESSION.clone(), Arc::<AtomicBool>::default());
     session.set_interrupt(interrupt.clone());
-    let mut user = Impatient { interrupt, ticks: 0 };
+    let mut user = Impatient {
+        interrupt,
+        ticks: 0,
+    };
     for line in String::from_utf8_lossy(bytes).lines().take(24) {
         // These commands name files, and a fuzzer must not choose which.
         let lower = line.to_lowercase();

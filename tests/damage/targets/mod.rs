@@ -27,7 +27,10 @@ impl Target {
         (self.run)(bytes).map_err(|error| {
             let message = error.to_string();
             let is_control = |letter: char| letter.is_control() && !"\n\t".contains(letter);
-            assert!(!message.is_empty() && !message.contains(is_control), "{message:?}");
+            assert!(
+                !message.is_empty() && !message.contains(is_control),
+                "{message:?}"
+            );
             message
         })
     }

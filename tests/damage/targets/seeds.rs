@@ -57,7 +57,19 @@ pub fn meshes() -> Seeds {
     let floats = [1.0; 10].map(f32::to_le_bytes).concat();
     let counts = integers(&[1, 4, 1, 1, 1, 2, 0, 0, 0]);
     let (frame, group) = ([7; 28], integers(&[1, 2, 0, 0, 0, 0]));
-    vec![[&b"IDPO\x06\0\0\0"[..], &floats, &counts, &[0; 40], &frame, &group, &frame, &frame].concat()]
+    vec![
+        [
+            &b"IDPO\x06\0\0\0"[..],
+            &floats,
+            &counts,
+            &[0; 40],
+            &frame,
+            &group,
+            &frame,
+            &frame,
+        ]
+        .concat(),
+    ]
 }
 
 pub fn sprites() -> Seeds {
@@ -80,12 +92,16 @@ pub fn pk3s() -> Seeds {
         }
         zip.finish().unwrap().into_inner()
     };
-    [CompressionMethod::Stored, CompressionMethod::Deflated].map(pack).into()
+    [CompressionMethod::Stored, CompressionMethod::Deflated]
+        .map(pack)
+        .into()
 }
 
 pub fn demos() -> Seeds {
     let record = |protocol| played(protocol).unwrap().finish_demo().unwrap();
-    [Protocol::NetQuake, Protocol::FitzQuake, Protocol::Rmq].map(record).into()
+    [Protocol::NetQuake, Protocol::FitzQuake, Protocol::Rmq]
+        .map(record)
+        .into()
 }
 
 pub fn saves() -> Seeds {
@@ -115,7 +131,10 @@ pub fn traces() -> Seeds {
         let events = world.take_events();
         tracer.record(&world, &events, &mut text);
     }
-    let (_, golden) = qcvm_sample::TESTS.iter().find(|(name, _)| name.ends_with(".gz")).unwrap();
+    let (_, golden) = qcvm_sample::TESTS
+        .iter()
+        .find(|(name, _)| name.ends_with(".gz"))
+        .unwrap();
     let pair = [text.as_bytes(), &[FORM_FEED], text.as_bytes()].concat();
     let mut seeds = vec![pair];
     // The form feed would cut it short.
@@ -124,7 +143,9 @@ pub fn traces() -> Seeds {
 }
 
 pub fn scenarios() -> Seeds {
-    let files = qcvm_sample::TESTS.iter().filter(|(name, _)| name.ends_with(".qct"));
+    let files = qcvm_sample::TESTS
+        .iter()
+        .filter(|(name, _)| name.ends_with(".qct"));
     let mut seeds = texts(&[
         "map sample\ntest debugging\nbreak hurt if self.health > 0\nwatch player.origin\ncall hurt(player, 30)\nstep\nnext\nlocals\nbacktrace\nfinish\nreverse-step\ndelete 1\ntick 3\nreverse-continue\n",
         "map sample\ntest staging\nlet e = player\ne.health = 3 * 2\nset skill 2\nprint e\nentities\nglobals\nlist hurt\ndisasm hurt\nplayer teleport 0 0 64\nwait 0.5s\n",

@@ -226,8 +226,8 @@ handler! {
         let (code, function) = (registers.code, registers.called_function().unwrap_or_default());
         match code.callee(function) {
             None => registers.fail(Stop::BadOperand),
-            Some(callee) if !callee.is_builtin() => match callee.locals_count {
-                0 => registers.enter(function, callee),
+            Some(callee) if !callee.is_builtin() => match (callee.locals_count, callee.argument_words) {
+                (0, 0) => registers.enter(function, callee),
                 _ => registers.pass_to(call_with_locals),
             },
             // A host that steps wants to see every builtin, so it is left the pure ones too.
@@ -270,8 +270,23 @@ handler! {
     /// A return copies three words whatever its type.
     #[inline(never)]
     fn leave(registers) {
-        let result = registers.rest.first().map_or(0, |slot| slot.a);
-        registers.copy_vector(Global::<Vec3>::RESULT.offset() as usize, result.into());
+        let source = registers.rest.first().map_or(0, |slot| usize::from(slot.a));
+        // Copied word by word, global 0 fills all three. Reading it thrice saves waiting for each.
+        let (result, step) = (Global::<Vec3>::RESULT.offset() as usize, source.min(1));
+        for axis in 0..3 {
+            registers.globals[result + axis] = registers.globals[source + axis * step];
+        }
+        match registers.state.stack.has_locals() {
+            false => registers.go_to_caller(),
+            true => registers.pass_to(leave_with_locals),
+        }
+    }
+}
+
+handler! {
+    /// Apart from [`leave`], which then needs no registers saved.
+    #[inline(never)]
+    fn leave_with_locals(registers) {
         registers.go_to_caller()
     }
 }

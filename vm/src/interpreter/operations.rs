@@ -163,7 +163,7 @@ impl Registers<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn copy_vector(&mut self, target: usize, source: usize) {
+    fn copy_vector(&mut self, target: usize, source: usize) {
         for axis in 0..3 {
             self.globals[target + axis] = self.globals[source + axis];
         }

@@ -25,5 +25,5 @@ pub(super) fn misses(bounds: &Bounds, start: Vec3A, end: Vec3A) -> bool {
     let across = (offset * half.yzx() - offset.yzx() * half).abs();
     let past_edge = across.cmpgt(extent * reach.yzx() + extent.yzx() * reach + MARGIN);
     (beside | past_edge).any()
-        && (modest(start) & modest(end) & modest(bounds.min) & modest(bounds.max)).all()
+        & (modest(start) & modest(end) & modest(bounds.min) & modest(bounds.max)).all()
 }

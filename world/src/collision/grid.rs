@@ -5,8 +5,8 @@
 //! that its middle is in. Longer traces use coarser grids. The answer is exactly the whole tree's:
 //! every point that a trace computes lies between its ends, and so on the same side of each
 //! dropped plane as they do. Planes between leaves of the same contents are dropped too. That
-//! matters only to a trace that starts in solid, which gives up at such a plane, so those are done
-//! again with the whole tree.
+//! matters only to a trace that starts in solid, which gives up at such a plane, so one that also
+//! leaves solid is done again with the whole tree.
 
 use glam::{Vec3, Vec3A};
 
@@ -27,12 +27,13 @@ const RECENT_BITS: u32 = 14;
 
 #[derive(Debug)]
 struct Tier {
-    /// The middle of the first cell, and the last cell's place along each axis.
+    /// Twice the middle of the first cell, since the ends of a segment are added and not halved.
     first: Vec3A,
+    /// The last cell's place along each axis, with [`ROUNDER`] added.
     last: Vec3A,
-    cells_per_unit: f32,
+    cells_per_two_units: Vec3A,
     /// The longest that a trace may be along any axis.
-    span: f32,
+    span: Vec3A,
     counts: [u32; 3],
     roots: Vec<i32>,
 }
@@ -89,10 +90,10 @@ impl Grid {
                 }));
             }
             tiers.push(Tier {
-                first: (corner + cell * 0.5).into(),
-                last: Vec3A::from_array(counts(cell).map(|count| (count - 1) as f32)),
-                cells_per_unit: 1.0 / cell,
-                span: 2.0 * REACH * cell,
+                first: (corner * 2.0 + cell).into(),
+                last: Vec3A::from_array(counts(cell).map(|count| (count - 1) as f32)) + ROUNDER,
+                cells_per_two_units: Vec3A::splat(0.5 / cell),
+                span: Vec3A::splat(2.0 * REACH * cell),
                 counts: [columns, rows, layers],
                 roots,
             });
@@ -105,15 +106,18 @@ impl Grid {
     /// The root of a tree that is good for this point.
     #[inline(always)]
     pub(super) fn root_at(&self, point: Vec3A) -> Option<i32> {
-        self.tiers.first()?.root(point)
+        self.tiers.first()?.root(point, point)
     }
 
-    /// The root of a tree that is good for this segment.
+    /// The root of a tree that is good for this segment, and the grid if it has smaller trees for
+    /// single points.
     #[inline(always)]
-    pub(super) fn root_along(&self, start: Vec3A, end: Vec3A) -> Option<i32> {
+    pub(super) fn root_along(&self, start: Vec3A, end: Vec3A) -> Option<(i32, Option<&Self>)> {
         let travel = end - start;
-        let fits = |tier: &&Tier| travel.abs().cmple(Vec3A::splat(tier.span)).all();
-        self.tiers.iter().find(fits)?.root(start + travel * 0.5)
+        let fits = |tier: &Tier| travel.abs().cmple(tier.span).all();
+        let place = self.tiers.iter().position(fits)?;
+        let root = self.tiers[place].root(start, end)?;
+        Some((root, (place > 0).then_some(self)))
     }
 }
 
@@ -124,9 +128,9 @@ impl Tier {
     }
 
     #[inline(always)]
-    fn root(&self, point: Vec3A) -> Option<i32> {
-        let cell = (point - self.first) * self.cells_per_unit + ROUNDER;
-        if !(cell.cmpge(Vec3A::splat(ROUNDER)) & cell.cmple(self.last + ROUNDER)).all() {
+    fn root(&self, start: Vec3A, end: Vec3A) -> Option<i32> {
+        let cell = (start + end - self.first) * self.cells_per_two_units + ROUNDER;
+        if !(cell.cmpge(Vec3A::splat(ROUNDER)) & cell.cmple(self.last)).all() {
             return None;
         }
         let cell = cell

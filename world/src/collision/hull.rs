@@ -5,10 +5,13 @@
 use glam::{Vec3, Vec3A, Vec4};
 use qcvm_vm::Entity;
 
+use super::grid::Grid;
 use crate::kinds::Contents;
 
 /// A trace stops this far short of what it hits.
-const CLEARANCE: f64 = 0.03125;
+const CLEARANCE: f32 = 0.03125;
+/// Below this, taking [`CLEARANCE`] from a height loses no bits.
+const EXACT_HEIGHTS: f32 = 262_144.0;
 /// The share of a stretch by which a trace retreats when it has stopped inside something.
 const RETREAT: f64 = 0.1;
 /// Enough retreats to pass the start. The engine has no limit, and so hangs on a NaN.
@@ -73,19 +76,31 @@ impl Plane {
         }
     }
 
-    /// How far in front of the plane a point is. Slanted planes need double precision.
+    /// How far in front of the plane a point is.
     #[inline(always)]
     fn height(&self, point: &Waypoint) -> f32 {
-        let lanes: &[f32; 4] = point.as_ref();
-        match lanes[..3].get(self.axis as usize) {
+        match self.coordinate(point) {
             Some(coordinate) => coordinate - self.distance,
-            None => {
-                std::hint::cold_path();
-                self.slanted_height(point)
-            }
+            None => self.slanted_height(point),
         }
     }
 
+    #[inline(always)]
+    fn has_behind(&self, point: &Waypoint) -> bool {
+        match self.coordinate(point) {
+            Some(coordinate) => coordinate < self.distance,
+            None => self.slanted_height(point) < 0.0,
+        }
+    }
+
+    /// The one that matters, if the plane is square to an axis.
+    #[inline(always)]
+    fn coordinate(&self, point: &Waypoint) -> Option<f32> {
+        let lanes: &[f32; 4] = point.as_ref();
+        lanes[..3].get(self.axis as usize).copied()
+    }
+
+    /// Slanted planes need double precision.
     #[inline(always)]
     fn slanted_height(&self, point: &Waypoint) -> f32 {
         (self.normal.as_dvec3().dot(point.truncate().as_dvec3()) - f64::from(self.distance)) as f32
@@ -102,6 +117,17 @@ pub(crate) struct Node {
 }
 
 impl Node {
+    /// Chooses by a branch, and not by an index. Descents repeat from tick to tick, so a processor
+    /// that can guess the way need not wait for each plane's test before it fetches the next.
+    #[inline(always)]
+    pub(crate) fn child(&self, behind: bool) -> i32 {
+        if behind {
+            std::hint::cold_path();
+            return self.children[1];
+        }
+        self.children[0]
+    }
+
     pub(crate) fn with_children(self, children: [i32; 2]) -> Self {
         Self { children, ..self }
     }
@@ -127,14 +153,33 @@ impl Node {
 pub(super) struct Hull<'a> {
     pub(super) nodes: &'a [Node],
     pub(super) root: i32,
+    /// A quicker way to the contents at the end of a long trace.
+    pub(super) grid: Option<&'a Grid>,
 }
 
 /// A point of a trace, and in the last lane the share of the whole way at which it lies.
 type Waypoint = Vec4;
 
 #[inline(always)]
-fn between(from: &Waypoint, to: &Waypoint, share: f32) -> Waypoint {
+pub(super) fn between(from: &Waypoint, to: &Waypoint, share: f32) -> Waypoint {
     from + (to - from) * share
+}
+
+/// How much of a stretch with these heights at its ends lies before it comes too near the plane.
+///
+/// The engine divides in double precision. With exact operands that rounds as single precision
+/// does, which is quicker, and each further split has to wait for this one.
+#[inline(always)]
+pub(super) fn share_before_plane(first: f32, second: f32) -> f32 {
+    // Negative zero is in front.
+    let clearance = CLEARANCE.copysign(first + 0.0);
+    let share = if first.abs() < EXACT_HEIGHTS {
+        (first - clearance) / (first - second)
+    } else {
+        std::hint::cold_path();
+        ((f64::from(first) - f64::from(clearance)) / f64::from(first - second)) as f32
+    };
+    share.clamp(0.0, 1.0)
 }
 
 /// How a stretch of a trace fared in a subtree.
@@ -146,7 +191,16 @@ enum Passage {
     Stopped,
 }
 
-impl Hull<'_> {
+impl<'a> Hull<'a> {
+    #[inline(always)]
+    pub(super) fn new(nodes: &'a [Node], root: i32) -> Self {
+        Self {
+            nodes,
+            root,
+            grid: None,
+        }
+    }
+
     #[doc(alias = "SV_HullPointContents")]
     #[inline(always)]
     pub(super) fn contents(&self, point: Vec3A) -> Contents {
@@ -167,9 +221,12 @@ impl Hull<'_> {
 
     #[inline(always)]
     fn contents_at(&self, point: &Waypoint) -> Contents {
-        let mut child = self.root;
+        let nearer = self
+            .grid
+            .and_then(|grid| grid.root_at(Vec3A::from_vec4(*point)));
+        let mut child = nearer.unwrap_or(self.root);
         while let Some(node) = self.node(child) {
-            child = node.children[usize::from(node.plane.height(point) < 0.0)];
+            child = node.child(node.plane.has_behind(point));
         }
         Contents(child)
     }
@@ -179,18 +236,27 @@ impl Hull<'_> {
     #[inline(always)]
     fn cross(&self, mut child: i32, from: &Waypoint, to: &Waypoint, trace: &mut Trace) -> Passage {
         while let Some(node) = self.node(child) {
-            let first = node.plane.height(from);
-            // A NaN at either end splits the stretch.
-            if first >= 0.0 {
-                if node.plane.height(to) >= 0.0 {
+            if let (Some(first), Some(second)) =
+                (node.plane.coordinate(from), node.plane.coordinate(to))
+            {
+                let distance = node.plane.distance;
+                if first > distance && second > distance {
                     child = node.children[0];
                     continue;
+                } else if first < distance && second < distance {
+                    child = node.children[1];
+                    continue;
                 }
-            } else if node.plane.height(to) < 0.0 && !first.is_nan() {
-                child = node.children[1];
-                continue;
             }
-            return self.split(node, first, from, to, trace);
+            let (first, second) = (node.plane.height(from), node.plane.height(to));
+            // A NaN at either end splits the stretch.
+            if first >= 0.0 && second >= 0.0 {
+                child = node.children[0];
+            } else if first < 0.0 && second < 0.0 {
+                child = node.children[1];
+            } else {
+                return self.split(node, (first, second), from, to, trace);
+            }
         }
         match Contents(child) {
             Contents::EMPTY => (trace.all_solid, trace.in_open) = (false, true),
@@ -201,20 +267,18 @@ impl Hull<'_> {
         Passage::Through
     }
 
-    /// Follows a stretch whose ends are on different sides of a node's plane. `first` is the height
-    /// of its start.
+    /// Follows a stretch whose ends are on different sides of a node's plane. It is given their
+    /// heights.
     fn split(
         &self,
         node: &Node,
-        first: f32,
+        (first, second): (f32, f32),
         from: &Waypoint,
         to: &Waypoint,
         trace: &mut Trace,
     ) -> Passage {
         let behind = first < 0.0;
-        let clearance = if behind { -CLEARANCE } else { CLEARANCE };
-        let share = (f64::from(first) - clearance) / f64::from(first - node.plane.height(to));
-        let mut share = (share as f32).clamp(0.0, 1.0);
+        let mut share = share_before_plane(first, second);
         let mut middle = between(from, to, share);
 
         match self.cross(node.children[usize::from(behind)], from, &middle, trace) {

@@ -1,8 +1,8 @@
 //! What is where, and what a moving box would hit.
 //!
 //! `hull` traces through one shape, `area` knows which entities are near a place, and `trace` puts
-//! the two together. `grid`, `box_index` and `clearance` only make them quicker, and never
-//! change an answer.
+//! the two together. `grid`, `cuboid`, `box_index` and `clearance` only make them quicker, and
+//! never change an answer.
 //!
 //! Vectors here are `Vec3A`, whose three lanes are worked on at once. Only operations that keep
 //! the lanes apart are used on them, so the results are those of scalar code.
@@ -10,6 +10,7 @@
 mod area;
 mod box_index;
 mod clearance;
+mod cuboid;
 mod grid;
 mod hull;
 mod link;
@@ -31,6 +32,13 @@ pub use trace::Clipping;
 /// less than a checked conversion costs.
 const ROUNDER: f32 = 12_582_912.0;
 
+/// Widens a vector, reading it in the pieces that it was written in. `into` reads across them, and
+/// so has to wait until a vector that was just written has reached the cache.
+#[inline(always)]
+pub(crate) fn lanes(vector: Vec3) -> Vec3A {
+    Vec3A::from_vec4(vector.extend(0.0))
+}
+
 /// A box along the axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Bounds {
@@ -47,8 +55,8 @@ impl Bounds {
     #[inline(always)]
     pub(crate) fn new(min: Vec3, max: Vec3) -> Self {
         Self {
-            min: min.into(),
-            max: max.into(),
+            min: lanes(min),
+            max: lanes(max),
         }
     }
 
@@ -61,7 +69,7 @@ impl Bounds {
 
     #[inline(always)]
     pub(crate) fn moved(self, offset: Vec3) -> Self {
-        let offset = Vec3A::from(offset);
+        let offset = lanes(offset);
         Self {
             min: self.min + offset,
             max: self.max + offset,

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use glam::{Vec3, Vec3A};
 
-use super::Bounds;
 use super::grid::Grid;
-use super::hull::{Hull, Node, Plane, Trace};
+use super::hull::{Hull, Node, Trace};
+use super::{Bounds, cuboid};
 use crate::formats::bsp::Submodel;
 use crate::kinds::Contents;
 
@@ -51,49 +51,63 @@ impl Hulls {
             .grid(0, 0)
             .and_then(|grid| grid.root_at(point))
             .unwrap_or(0);
-        Hull {
-            nodes: &self.nodes,
-            root,
-        }
-        .contents(point)
+        Hull::new(&self.nodes, root).contents(point)
     }
 
-    /// Moves a box against the level itself, and says whether that could be done by a grid. If not,
-    /// `trace` is as it was.
+    /// Whether the level is solid at each corner of a level rectangle.
     #[inline(always)]
-    pub(super) fn clip_by_grid(
+    pub(crate) fn is_solid_at_corners(&self, low: Vec3A, high: Vec3A) -> bool {
+        let nearer = self.grid(0, 0).and_then(|grid| grid.root_along(low, high));
+        let hull = Hull::new(&self.nodes, nearer.map_or(0, |(root, _)| root));
+        let corners = [low, low.with_y(high.y), high.with_y(low.y), high];
+        corners
+            .into_iter()
+            .all(|corner| hull.contents(corner) == Contents::SOLID)
+    }
+
+    /// The part of the level that a move is in, if a grid covers it.
+    #[inline(always)]
+    pub(super) fn vicinity(
         &self,
         start: Vec3A,
         mover: &Bounds,
         end: Vec3A,
-        trace: &mut Trace,
-    ) -> bool {
+    ) -> Option<Vicinity<'_>> {
         let size = hull_size(mover);
         let offset = HULL_CORNERS[size] - mover.min + Vec3A::ZERO;
-        let Some(root) = self.grids[size].1.root_along(start - offset, end - offset) else {
-            return false;
-        };
-        clip(
-            Hull {
-                nodes: &self.nodes,
-                root,
-            },
+        let (root, grid) = self.grids[size]
+            .1
+            .root_along(start - offset, end - offset)?;
+        let nodes = &self.nodes;
+        Some(Vicinity {
+            hull: Hull { nodes, root, grid },
             offset,
-            start,
-            end,
-            trace,
-        );
-        if trace.start_solid {
-            *trace = Trace::towards(end.into());
-            return false;
-        }
-        true
+        })
     }
 
     #[inline(always)]
     fn grid(&self, size: usize, root: i32) -> Option<&Grid> {
         let (grid_root, grid) = &self.grids[size];
         (*grid_root == root).then_some(grid)
+    }
+}
+
+/// One of the level's hulls, as it is around one move.
+pub(super) struct Vicinity<'a> {
+    hull: Hull<'a>,
+    offset: Vec3A,
+}
+
+impl Vicinity<'_> {
+    /// Makes that move, and says whether it could. If not, `trace` is as it was.
+    #[inline(always)]
+    pub(super) fn clip(&self, start: Vec3A, end: Vec3A, trace: &mut Trace) -> bool {
+        clip(self.hull, self.offset, start, end, trace);
+        if trace.start_solid && !trace.all_solid {
+            *trace = Trace::towards(end.into());
+            return false;
+        }
+        true
     }
 }
 
@@ -116,10 +130,7 @@ impl Brush {
         trace: &mut Trace,
     ) {
         let size = hull_size(mover);
-        let hull = Hull {
-            nodes: &self.hulls.nodes,
-            root: self.roots[size],
-        };
+        let hull = Hull::new(&self.hulls.nodes, self.roots[size]);
         clip(
             hull,
             HULL_CORNERS[size] - mover.min + origin,
@@ -142,7 +153,7 @@ fn hull_size(mover: &Bounds) -> usize {
 }
 
 /// Moves a point against a box around `origin`.
-#[doc(alias = "SV_HullForBox")]
+#[inline(always)]
 pub(super) fn clip_to_box(
     bounds: &Bounds,
     origin: Vec3A,
@@ -150,39 +161,20 @@ pub(super) fn clip_to_box(
     end: Vec3A,
     trace: &mut Trace,
 ) {
-    let Bounds {
-        min: low,
-        max: high,
-    } = bounds;
-    let (empty, solid) = (Contents::EMPTY.0, Contents::SOLID.0);
-    let face = |axis: usize, distance: f32, children: [i32; 2]| Node {
-        plane: Plane::new(Vec3::AXES[axis], distance, axis as i32),
-        children,
-    };
-    let nodes = [
-        face(0, high.x, [empty, 1]),
-        face(0, low.x, [2, empty]),
-        face(1, high.y, [empty, 3]),
-        face(1, low.y, [4, empty]),
-        face(2, high.z, [empty, 5]),
-        face(2, low.z, [solid, empty]),
-    ];
-    clip(
-        Hull {
-            nodes: &nodes,
-            root: 0,
-        },
-        origin,
-        start,
-        end,
-        trace,
-    );
+    cuboid::trace(bounds, start - origin, end - origin, trace);
+    move_hit(trace, origin);
 }
 
 #[doc(alias = "SV_ClipMoveToEntity")]
 #[inline(always)]
 fn clip(hull: Hull<'_>, offset: Vec3A, start: Vec3A, end: Vec3A, trace: &mut Trace) {
     hull.trace(start - offset, end - offset, trace);
+    move_hit(trace, offset);
+}
+
+/// Brings where a trace stopped out of a shape's own space.
+#[inline(always)]
+fn move_hit(trace: &mut Trace, offset: Vec3A) {
     if trace.fraction != 1.0 {
         trace.end += Vec3::from(offset);
     }

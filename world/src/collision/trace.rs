@@ -5,7 +5,7 @@ use qcvm_vm::{Entity, truncate};
 use smallvec::SmallVec;
 
 use super::shape::clip_to_box;
-use super::{Bounds, Brush, Class, Trace, clearance};
+use super::{Bounds, Brush, Class, Trace, clearance, lanes};
 use crate::bindings::field::*;
 use crate::error::{Error, Result};
 use crate::kinds::{Contents, Flags, MoveType, Solid};
@@ -61,7 +61,7 @@ impl World {
     #[doc(alias = "SV_PointContents")]
     #[inline]
     pub fn contents(&self, point: Vec3) -> Contents {
-        self.level.hulls.contents(point.into()).without_current()
+        self.level.hulls.contents(lanes(point)).without_current()
     }
 
     /// Moves a box from `start` to `end`. It passes through `ignored`, through that entity's owner,
@@ -78,8 +78,8 @@ impl World {
         ignored: Entity,
     ) -> Result<Trace> {
         let motion = Motion {
-            start: start.into(),
-            end: end.into(),
+            start: lanes(start),
+            end: lanes(end),
             mover: Bounds::new(mins, maxs),
             clipping,
             ignored,
@@ -131,19 +131,11 @@ impl World {
 
     #[inline(never)]
     fn sweep(&self, motion: &Motion, nearest: &mut Trace) -> Result {
-        if self.is_level_in_place()
-            && self
-                .level
-                .hulls
-                .clip_by_grid(motion.start, &motion.mover, motion.end, nearest)
-        {
-            nearest.entity = (nearest.fraction < 1.0).then_some(Entity::WORLD);
-        } else {
-            self.clip(Entity::WORLD, motion, &motion.mover, nearest)?;
-            if nearest.all_solid {
-                return Ok(());
-            }
-        }
+        // Both searches come before the descent, so that the processor waits for them together.
+        let vicinity = self
+            .level
+            .hulls
+            .vicinity(motion.start, &motion.mover, motion.end);
         let swept = motion.swept();
         let class = if motion.clipping == Clipping::Brushes {
             Class::Brush
@@ -155,8 +147,20 @@ impl World {
             .each_touching(class, &swept, motion.ignored, |entity| {
                 candidates.push(entity)
             });
+
+        if self.is_level_in_place()
+            && vicinity.is_some_and(|near| near.clip(motion.start, motion.end, nearest))
+        {
+            nearest.entity =
+                (nearest.fraction < 1.0 || nearest.start_solid).then_some(Entity::WORLD);
+        } else {
+            self.clip(Entity::WORLD, motion, &motion.mover, nearest)?;
+        }
+        if nearest.all_solid {
+            return Ok(());
+        }
         if !candidates.is_empty() {
-            self.clip_to_entities(motion, &candidates, &swept, nearest)?;
+            self.clip_to_entities(motion, &mut candidates, &swept, nearest)?;
         }
         match self.area.misfiled_trigger(&swept, motion.ignored) {
             Some(trigger) if !nearest.all_solid => Err(self.misplaced(
@@ -201,12 +205,18 @@ impl World {
     fn clip_to_entities(
         &self,
         motion: &Motion,
-        candidates: &[Entity],
+        candidates: &mut [Entity],
         swept: &Bounds,
         nearest: &mut Trace,
     ) -> Result {
+        // All are sifted first, without branches, so that their fields are fetched together.
+        let mut kept = 0;
+        for place in 0..candidates.len() {
+            candidates[kept] = candidates[place];
+            kept += usize::from(!self.is_clearly_missed(candidates[place], motion));
+        }
         let mut hits = SmallVec::<[(u64, Trace); 64]>::new();
-        for &entity in candidates {
+        for &entity in &candidates[..kept] {
             let mut trace = Trace::towards(motion.end.into());
             self.clip_to_entity(entity, motion, &mut trace)?;
             if trace.entity.is_some()
@@ -230,24 +240,27 @@ impl World {
     }
 
     #[inline(always)]
-    fn clip_to_entity(&self, entity: Entity, motion: &Motion, trace: &mut Trace) -> Result {
+    fn box_against<'a>(&self, entity: Entity, motion: &'a Motion) -> &'a Bounds {
         let fattened = motion.clipping == Clipping::Missile
             && self.get(entity, FLAGS).contains(Flags::MONSTER);
-        let mover = if fattened {
+        if fattened {
             &MISSILE_BOX
         } else {
             &motion.mover
-        };
-        if self.get(entity, SOLID) != Solid::BRUSH && self.settings.shortcuts {
-            let origin = Vec3A::from(self.get(entity, ORIGIN));
-            if clearance::misses(
-                &self.grown_box(entity, mover),
-                motion.start - origin,
-                motion.end - origin,
-            ) {
-                return Ok(());
-            }
         }
+    }
+
+    #[inline(always)]
+    fn is_clearly_missed(&self, entity: Entity, motion: &Motion) -> bool {
+        let origin = lanes(self.get(entity, ORIGIN));
+        let bounds = self.grown_box(entity, self.box_against(entity, motion));
+        self.settings.shortcuts
+            & (self.get(entity, SOLID) != Solid::BRUSH)
+            & clearance::misses(&bounds, motion.start - origin, motion.end - origin)
+    }
+
+    #[inline(always)]
+    fn clip_to_entity(&self, entity: Entity, motion: &Motion, trace: &mut Trace) -> Result {
         let ignored = motion.ignored;
         // Things with a size pass through things without one.
         let slips_through = self.get(ignored, SIZE).x != 0.0 && self.get(entity, SIZE).x == 0.0;
@@ -255,7 +268,7 @@ impl World {
         {
             return Ok(());
         }
-        self.clip(entity, motion, mover, trace)
+        self.clip(entity, motion, self.box_against(entity, motion), trace)
     }
 
     /// An entity's box, grown so that the mover can be taken for a point.
@@ -270,7 +283,7 @@ impl World {
 
     #[inline(never)]
     fn clip(&self, entity: Entity, motion: &Motion, mover: &Bounds, trace: &mut Trace) -> Result {
-        let origin = self.get(entity, ORIGIN).into();
+        let origin = lanes(self.get(entity, ORIGIN));
         match self.brush(entity)? {
             Some(brush) => brush.clip(origin, motion.start, mover, motion.end, trace),
             None => clip_to_box(

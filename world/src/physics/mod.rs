@@ -13,7 +13,7 @@ use qcvm_vm::{Entity, Function};
 
 use crate::bindings::field::*;
 use crate::bindings::{FieldKey, global};
-use crate::collision::{Clipping, Trace};
+use crate::collision::{Clipping, Trace, lanes};
 use crate::cvars::Cvar;
 use crate::error::{Error, Result};
 use crate::event::Warning;
@@ -193,7 +193,7 @@ impl World {
     #[inline(always)]
     fn limit_velocity(&mut self, entity: Entity) {
         let within = |key: FieldKey<Vec3>, limit: f32| {
-            Vec3A::from(self.get(entity, key))
+            lanes(self.get(entity, key))
                 .abs()
                 .cmplt(Vec3A::splat(limit))
         };

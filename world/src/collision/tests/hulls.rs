@@ -8,8 +8,9 @@ use glam::Vec3;
 use super::plain::PlainHull;
 use super::{movement, point, spelled};
 use crate::collision::shape::clip_to_box;
-use crate::collision::{Bounds, Brush, Hulls, Node, Plane, Trace, clearance};
+use crate::collision::{Bounds, Brush, Hulls, Node, Plane, Trace, clearance, cuboid};
 use crate::formats::bsp::{self, Submodel};
+use crate::kinds::Contents;
 
 /// The boxes that pick each of the three hulls, and that need no offset in it.
 const MOVERS: [(Vec3, Vec3); 3] = [
@@ -42,7 +43,8 @@ fn compare(random: &mut Rng, nodes: &[Node], level: &Submodel, traces: usize) ->
             Bounds::new(MOVERS[size].0, MOVERS[size].1),
         );
         let mut trace = Trace::towards(end);
-        if !hulls.clip_by_grid(start.into(), &mover, end.into(), &mut trace) {
+        let vicinity = hulls.vicinity(start.into(), &mover, end.into());
+        if !vicinity.is_some_and(|near| near.clip(start.into(), end.into(), &mut trace)) {
             brush.clip(
                 Vec3::ZERO.into(),
                 start.into(),
@@ -60,6 +62,15 @@ fn compare(random: &mut Rng, nodes: &[Node], level: &Submodel, traces: usize) ->
             hulls.contents(end.into()),
             plain.contents(0, end),
             "at {end}"
+        );
+        let across = (end + movement(random)).with_z(end.z);
+        let corners = [end, end.with_y(across.y), across.with_y(end.y), across];
+        assert_eq!(
+            hulls.is_solid_at_corners(end.into(), across.into()),
+            corners
+                .iter()
+                .all(|&corner| plain.contents(0, corner) == Contents::SOLID),
+            "{end} to {across}"
         );
         hits += usize::from(trace.fraction < 1.0);
         buried += usize::from(trace.start_solid);
@@ -158,4 +169,38 @@ fn a_clear_miss_is_never_a_hit() {
         }
     }
     assert!(cleared > 50_000, "only {cleared} were cleared");
+}
+
+#[test]
+fn a_box_is_met_as_its_hull_would_be() {
+    let (random, mut hits, mut buried) = (&mut Rng::with_seed(5), 0, 0);
+    for _ in 0..100_000 {
+        // Far out, floats are coarser than the gap that a trace leaves.
+        let scale = [1.0, 1.0, 1.0, 30_000.0][random.usize(..4)];
+        let mut around =
+            |low: f32, high: f32| point(random, Vec3::splat(low), Vec3::splat(high)) * scale;
+        let bounds = Bounds::new(around(-48.0, 4.0), around(-4.0, 48.0));
+        let (origin, start) = (around(-8.0, 8.0), around(-60.0, 60.0));
+        let end = match random.bool() {
+            true => start + movement(random) * scale,
+            false => movement(random) - start,
+        };
+        let mut trace = Trace::towards(end);
+        clip_to_box(&bounds, origin.into(), start.into(), end.into(), &mut trace);
+        let plain = PlainHull {
+            nodes: &cuboid::nodes(&bounds),
+            root: 0,
+        };
+        assert_eq!(
+            spelled(&trace),
+            spelled(&plain.trace(origin, start, end)),
+            "{bounds:?}, {start} to {end}"
+        );
+        hits += usize::from(trace.fraction < 1.0);
+        buried += usize::from(trace.start_solid);
+    }
+    assert!(
+        hits > 10_000 && buried > 3000,
+        "{hits} hits, {buried} buried"
+    );
 }
