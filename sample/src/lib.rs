@@ -3,11 +3,32 @@
 /// The name of its level.
 pub const MAP: &str = "sample";
 
-/// Its compiled files, by their names in a game folder.
-pub const FILES: &[(&str, &[u8])] = &[
-    ("progs.dat", include_bytes!("../game/progs.dat")),
-    ("progs.lno", include_bytes!("../game/progs.lno")),
-    ("maps/sample.bsp", include_bytes!("../game/maps/sample.bsp")),
+macro_rules! game_files {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_bytes!(concat!("../game/", $name)))),*]
+    };
+}
+
+/// Its compiled files, models and sounds, by their names in a game folder.
+pub const FILES: &[(&str, &[u8])] = game_files![
+    "progs.dat",
+    "progs.lno",
+    "maps/sample.bsp",
+    "progs/guard.mdl",
+    "progs/player.mdl",
+    "sound/sample/alert.wav",
+    "sound/sample/chime.wav",
+    "sound/sample/click.wav",
+    "sound/sample/death.wav",
+    "sound/sample/jump.wav",
+    "sound/sample/pain.wav",
+    "sound/sample/pickup.wav",
+    "sound/sample/shot.wav",
+    "sound/sample/slide.wav",
+    "sound/sample/splash.wav",
+    "sound/sample/swing.wav",
+    "sound/sample/teleport.wav",
+    "sound/sample/thud.wav",
 ];
 
 /// An input file that walks through the whole level.
@@ -29,28 +50,13 @@ pub const SOURCES: &[(&str, &str)] = &[
 ];
 
 /// Its scenarios, with the files that they name.
-pub const TESTS: &[(&str, &[u8])] = &[
-    ("tests/items.qct", include_bytes!("../game/tests/items.qct")),
-    (
-        "tests/monster.qct",
-        include_bytes!("../game/tests/monster.qct"),
-    ),
-    (
-        "tests/movers.qct",
-        include_bytes!("../game/tests/movers.qct"),
-    ),
-    (
-        "tests/player.qct",
-        include_bytes!("../game/tests/player.qct"),
-    ),
-    (
-        "tests/triggers.qct",
-        include_bytes!("../game/tests/triggers.qct"),
-    ),
-    ("tests/walk.qct", include_bytes!("../game/tests/walk.qct")),
-    (
-        "tests/snapshots/movers/gate.trace.gz",
-        include_bytes!("../game/tests/snapshots/movers/gate.trace.gz"),
-    ),
-    ("walk.input", WALK.as_bytes()),
+pub const TESTS: &[(&str, &[u8])] = game_files![
+    "tests/items.qct",
+    "tests/monster.qct",
+    "tests/movers.qct",
+    "tests/player.qct",
+    "tests/triggers.qct",
+    "tests/walk.qct",
+    "tests/snapshots/movers/gate.trace.gz",
+    "walk.input",
 ];
