@@ -24,10 +24,14 @@ impl Failure {
         matches!(self, Self::Harness(error) if error.is_game_failure())
     }
 
+    /// A reader such as `head` that has seen enough is no failure.
+    pub fn is_closed_pipe(&self) -> bool {
+        matches!(self, Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe)
+    }
+
     /// Tells the user, and gives the exit code: 1 if the game failed, 2 if it could not be run.
     pub fn report(self) -> ExitCode {
-        // A reader such as `head` that has seen enough is no failure.
-        if matches!(&self, Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe) {
+        if self.is_closed_pipe() {
             return ExitCode::SUCCESS;
         }
         complain("error", &self);
@@ -37,5 +41,8 @@ impl Failure {
 
 /// Writes to standard error. If that fails there is nobody left to tell.
 pub fn complain(severity: &str, message: impl std::fmt::Display) {
-    _ = writeln!(io::stderr(), "{severity}: {message}");
+    // Messages quote other crates' errors, which may in turn quote a stranger's file.
+    let is_unsafe = |letter: char| letter.is_control() && letter != '\n';
+    let line = format!("{severity}: {message}").replace(is_unsafe, " ");
+    _ = writeln!(io::stderr(), "{line}");
 }

@@ -1,7 +1,9 @@
 //! The `qcvm` command: arguments in, results out. How a game works is the libraries' business.
 
 mod commands;
+mod display;
 mod failure;
+mod interrupt;
 mod map_list;
 mod narrator;
 mod options;
@@ -34,18 +36,28 @@ enum Command {
     Testing(commands::testing::Command),
     #[command(flatten)]
     Formats(commands::formats::Command),
-    #[command(flatten)]
-    Check(commands::check::Command),
-    #[command(flatten)]
-    Playtest(commands::playtest::Command),
+    Check(Box<commands::check::Arguments>),
+    Playtest(Box<commands::playtest::Arguments>),
+    Completions(commands::completions::Arguments),
 }
 
 fn main() -> ExitCode {
     execute().map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }
 
+/// Every command and option, with no project's defaults yet.
+fn command() -> clap::Command {
+    project::with_own_options(Arguments::command())
+}
+
 fn execute() -> failure::Outcome {
-    let matches = project::parse(Arguments::command())?;
+    if let Err(cause) = interrupt::listen() {
+        failure::complain(
+            "note",
+            format!("Ctrl-C may leave drafts of files behind: {cause}"),
+        );
+    }
+    let matches = project::parse(command())?;
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     match arguments.command {
         Command::Run(arguments) => commands::run::execute(&arguments),
@@ -53,7 +65,8 @@ fn execute() -> failure::Outcome {
         Command::Debugging(command) => command.execute(),
         Command::Testing(command) => command.execute(),
         Command::Formats(command) => command.execute(),
-        Command::Check(command) => command.execute(),
-        Command::Playtest(command) => command.execute(),
+        Command::Check(arguments) => commands::check::execute(&arguments),
+        Command::Playtest(arguments) => commands::playtest::execute(&arguments),
+        Command::Completions(arguments) => commands::completions::execute(&arguments, command()),
     }
 }

@@ -40,9 +40,8 @@ impl Script {
 
     /// Reads lines of `TICK PLAYER COMMAND ARGUMENTS`. `label` names the text in messages.
     pub fn parse(bytes: &[u8], label: &str, players: usize) -> Result<Self> {
-        let bytes = text::from_editor(bytes);
         let mut cues: Vec<Cue> = Vec::new();
-        for (index, line) in String::from_utf8_lossy(&bytes).lines().enumerate() {
+        for (index, line) in text::decode(bytes).lines().enumerate() {
             let line = line
                 .split("//")
                 .next()

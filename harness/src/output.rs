@@ -1,13 +1,15 @@
 //! Files that are written whole or not at all.
 
+mod draft;
+
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use qcvm_world::World;
-use tempfile::TempPath;
 
 use crate::error::{Error, Result, shown};
+use draft::Draft;
 
 /// A file being written. It takes the place of any old one only on [`Self::finish`], so a failure
 /// leaves the old one as it was.
@@ -15,8 +17,10 @@ use crate::error::{Error, Result, shown};
 pub struct OutputFile {
     writer: BufWriter<File>,
     /// `None` for a device or a pipe, which is written to directly.
-    draft: Option<TempPath>,
+    draft: Option<Draft>,
     path: PathBuf,
+    /// Why a part is missing, after which the file can never be whole.
+    failure: Option<io::ErrorKind>,
 }
 
 impl OutputFile {
@@ -34,42 +38,59 @@ impl OutputFile {
 
     /// Adds to the file.
     pub fn append(&mut self, bytes: &[u8]) -> Result {
-        self.writer
-            .write_all(bytes)
-            .map_err(|cause| write_error(&self.path, cause))
+        self.writer.write_all(bytes).map_err(|cause| {
+            self.failure = Some(cause.kind());
+            write_error(&self.path, cause)
+        })
     }
 
-    /// Puts the file in its place.
+    /// Puts the file in its place, unless any part of it could not be written.
     pub fn finish(self) -> Result {
         let Self {
             writer,
             draft,
             path,
+            failure,
         } = self;
         let finish = || {
-            drop(
-                writer
-                    .into_inner()
-                    .map_err(io::IntoInnerError::into_error)?,
-            );
-            draft.map_or(Ok(()), |draft| {
-                draft.persist(&path).map_err(|error| error.error)
-            })
+            if let Some(kind) = failure {
+                return Err(kind.into());
+            }
+            let file = writer
+                .into_inner()
+                .map_err(io::IntoInnerError::into_error)?;
+            let Some(draft) = draft else { return Ok(()) };
+            // Network disks may only now say that they are full. It is worth the wait when there
+            // is an old file to lose.
+            if path.exists() {
+                file.sync_data().or_else(|cause| match cause.kind() {
+                    io::ErrorKind::Unsupported | io::ErrorKind::InvalidInput => Ok(()),
+                    _ => Err(cause),
+                })?;
+            }
+            drop(file);
+            draft.rename(&path)
         };
         finish().map_err(|cause| write_error(&path, cause))
     }
 
+    /// Removes what has been written of every unfinished file, and calls `end`, which is to end the
+    /// process. It is for the thread that handles Ctrl-C; other threads' files wait meanwhile.
+    pub fn discard_all(end: impl FnOnce()) {
+        draft::discard_all(end);
+    }
+
     fn open(path: &Path) -> io::Result<Self> {
         let existing = fs::metadata(path).ok();
-        if existing
-            .as_ref()
-            .is_some_and(|metadata| !metadata.is_file())
+        if is_windows_device(path)
+            || (existing.as_ref()).is_some_and(|metadata| !metadata.is_file())
         {
             let writer = BufWriter::new(File::options().append(true).open(path)?);
             return Ok(Self {
                 writer,
                 draft: None,
                 path: path.to_owned(),
+                failure: None,
             });
         }
         // Through a link, it is the file that is replaced and not the link.
@@ -85,10 +106,7 @@ impl OutputFile {
         if !folder.is_dir() {
             return Err(io::Error::other("its folder does not exist"));
         }
-        let draft = tempfile::Builder::new()
-            .prefix(".qcvm-")
-            .make_in(folder, |path| File::create_new(path))?;
-        let (file, draft) = draft.into_parts();
+        let (file, draft) = Draft::create(folder)?;
         if let Some(metadata) = existing {
             file.set_permissions(metadata.permissions())?;
         }
@@ -96,8 +114,15 @@ impl OutputFile {
             writer: BufWriter::with_capacity(1 << 16, file),
             draft: Some(draft),
             path,
+            failure: None,
         })
     }
+}
+
+/// Whether this is the likes of `NUL`, which has no metadata to tell it by.
+pub(crate) fn is_windows_device(path: &Path) -> bool {
+    let is_device = |whole: PathBuf| whole.as_os_str().as_encoded_bytes().starts_with(br"\\.\");
+    cfg!(windows) && std::path::absolute(path).is_ok_and(is_device)
 }
 
 /// Writes into a folder the files that a game has written to memory. No link in the folder is

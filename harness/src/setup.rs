@@ -233,7 +233,7 @@ impl Sources {
         let (program, lines) = match self.program_file() {
             Some(path) => (
                 read(path)?,
-                beside(path, "lno").map(|path| read(&path)).transpose()?,
+                beside(path, "lno").map(|path| read(&path)).transpose(),
             ),
             None => {
                 let missing = || {
@@ -244,17 +244,19 @@ impl Sources {
                 };
                 (
                     files.read("progs.dat")?.ok_or_else(missing)?,
-                    files.read("progs.lno")?,
+                    files.read("progs.lno").map_err(Error::from),
                 )
             }
         };
         let (bytes, file) = program;
         let mut program = Program::load(&bytes).map_err(|cause| Error::Program { file, cause })?;
-        if let Some((bytes, file)) = lines
-            && let Err(cause) = program.load_lines(&bytes)
-        {
-            notes.push(format!("{file}: {cause}, so there will be no line numbers"));
-        }
+        let problem = match lines {
+            Ok(Some((bytes, file))) => {
+                (program.load_lines(&bytes).err()).map(|cause| format!("{file}: {cause}"))
+            }
+            other => other.err().map(|error| error.to_string()),
+        };
+        notes.extend(problem.map(|problem| format!("{problem}, so there will be no line numbers")));
         Ok(program)
     }
 }
@@ -289,15 +291,21 @@ fn no_folder(option: &str, path: &Path) -> Error {
     Error::Usage(format!("{option} {}: there is no such folder", shown(path)))
 }
 
-/// The name that the game will know a map by. A map given by its path joins the search path, with
-/// any `.ent` file beside it.
+/// The name that the game will know a map by: `e1m1` for `E1M1`, `e1m1.bsp` or `maps\e1m1.bsp`.
+pub(crate) fn map_name(typed: &str) -> String {
+    let name = typed.to_ascii_lowercase().replace('\\', "/");
+    let name = name.trim_start_matches("./");
+    let name = name.strip_suffix(".bsp").unwrap_or(name);
+    name.strip_prefix("maps/").unwrap_or(name).to_owned()
+}
+
+/// Gives the map's name. A map given by its path joins the search path, with any `.ent` file
+/// beside it.
 fn locate_map(map: &str, files: &mut Files) -> Result<String> {
-    let name = map.to_ascii_lowercase().replace('\\', "/");
-    let has_extension = name.ends_with(".bsp");
-    let name = name.strip_suffix(".bsp").unwrap_or(&name);
-    let path = Path::new(map);
+    let (name, path) = (map_name(map), Path::new(map));
+    let has_extension = map.to_ascii_lowercase().ends_with(".bsp");
     if has_extension && path.is_file() {
-        let name = name.rsplit('/').next().unwrap_or(name);
+        let name = name.rsplit('/').next().unwrap_or(&name);
         let mut found = vec![(format!("maps/{name}.bsp"), Files::read_from_disk(path)?)];
         if let Some(entities) = beside(path, "ent") {
             found.push((
@@ -314,5 +322,5 @@ fn locate_map(map: &str, files: &mut Files) -> Result<String> {
     if has_extension && path.is_absolute() {
         read(path)?;
     }
-    Ok(name.strip_prefix("maps/").unwrap_or(name).to_owned())
+    Ok(name)
 }

@@ -173,3 +173,19 @@ fn a_running_game_ends_when_the_editor_goes() {
     editor.next("event", "output");
     assert_eq!(editor.leave().0, Some(0));
 }
+
+#[test]
+fn a_launch_takes_its_defaults_from_the_project() {
+    let folder = tempfile::tempdir().unwrap();
+    let project = "coop = 1\ndeathmatch = 3\n[repl]\ncoop = 0\n";
+    std::fs::write(folder.path().join("qcvm.toml"), project).unwrap();
+    for (deathmatch, expected) in [(Value::Null, "3"), (json!(2), "2")] {
+        let mut editor = Editor::start();
+        let launch = json!({"cwd": folder.path(), "ticks": 1, "deathmatch": deathmatch});
+        editor.ask("launch", launch);
+        editor.run();
+        let value = editor.ask("evaluate", json!({"expression": "deathmatch"}));
+        assert_eq!(value["body"]["result"], expected);
+        editor.leave();
+    }
+}

@@ -218,3 +218,11 @@ fn what_the_bot_did_plays_back_from_its_lines() {
         );
     }
 }
+
+#[test]
+fn an_allowed_rule_finds_nothing() {
+    let command = format!("playtest buggy --map sample {SHORT} --out found --json");
+    let ran = games().qcvm(&format!("{command} --allow use-after-remove"));
+    let report = ran.fails(1, &["found 1 failure;"]).json();
+    assert_eq!(report["failures"][0]["rule"], "runtime-error");
+}

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use qcvm_vm::StringId;
 
-use crate::config::is_for_clients;
+use crate::config::{Cursor, is_for_clients};
 use crate::cvars::Cvars;
 use crate::error::{Error, Result};
 use crate::event::{Event, Warning};
@@ -30,6 +30,7 @@ pub(crate) struct Console {
     aliases: BTreeMap<Vec<u8>, Vec<u8>>,
     /// Since the queue was last run to its end or to a `wait`.
     inserted_bytes: usize,
+    pub(crate) cursor: Cursor,
 }
 
 impl Console {
@@ -45,6 +46,7 @@ impl Console {
         let last = self.queue.len().checked_sub(1)?;
         let end = self.queue.iter().position(ends);
         let mut line: Vec<u8> = self.queue.drain(..=end.unwrap_or(last)).collect();
+        self.cursor.pass(&line);
         line.truncate(end.unwrap_or(line.len()));
         Some(line)
     }
@@ -121,6 +123,7 @@ impl World {
                  probably calls itself",
             ));
         }
+        console.cursor.insert(text.len() + 1);
         for &byte in text.iter().chain(b"\n").rev() {
             console.queue.push_front(byte);
         }
@@ -178,7 +181,7 @@ impl World {
             (b"restart", _) => self.restart()?,
             (b"wait", _) => return Ok(Outcome::Wait),
             (command, _) => {
-                self.run_plain_command(command, name, arguments)?;
+                self.run_plain_command(command, &self.cvar_meant(name), arguments)?;
                 return Ok(Outcome::Done);
             }
         }
@@ -194,7 +197,7 @@ impl World {
             }
             (b"exec", [file, ..]) => self.queue_config_file(file)?,
             (b"set" | b"seta", [cvar, value, ..]) if self.cvars.names().count() < MOST_NAMES => {
-                self.define_cvar(&String::from_utf8_lossy(cvar), value);
+                self.define_cvar(&String::from_utf8_lossy(&self.cvar_meant(cvar)), value);
             }
             (b"alias", [alias, body @ ..]) if self.console.aliases.len() < MOST_NAMES => {
                 if !body.is_empty() {
@@ -209,10 +212,11 @@ impl World {
             (_, [value, ..]) if self.set_cvar(name, value) => {}
             (_, []) if self.cvars.value(name).is_some() => {}
             _ if is_for_clients(command) => {}
-            _ => self.warn(|_| {
+            _ => self.warn(|world| {
                 Warning::Other(format!(
-                    "the server ignored the console command `{}`",
-                    text::name(name)
+                    "the server ignored the console command `{}`{}",
+                    text::name(name),
+                    world.console.cursor.place()
                 ))
             }),
         }

@@ -3,6 +3,8 @@
 //! Names come from games and maps, so none may lead out of the search path. They match without
 //! regard to letter case or slash direction, since most mods were made on Windows.
 
+mod names;
+
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Read;
@@ -12,9 +14,11 @@ use std::sync::Arc;
 use crate::error::{Error, Result};
 use crate::formats::{pak, pk3};
 use crate::text;
+use names::{key, loose_file};
 
 /// No game file comes near this, and it keeps a device or a huge file from filling memory.
 const LARGEST_FILE: u64 = 1 << 29;
+pub(crate) const LFS_POINTER: &[u8] = b"version https://git-lfs";
 
 #[derive(Clone, Debug)]
 enum Source {
@@ -68,9 +72,7 @@ impl Files {
         for path in
             (0..).map_while(|number| Self::find_on_disk(folder, &format!("pak{number}.pak")))
         {
-            let mut file =
-                File::open(&path).map_err(|error| Error::unreadable(shown(&path), error))?;
-            let directory = pak::directory(&mut file)
+            let directory = pak::directory(&mut open_archive(&path)?)
                 .map_err(|problem| Error::damaged(shown(&path), problem))?;
             // Reversed, so that the first of two entries with one name wins.
             let entries = directory.into_iter().rev();
@@ -82,8 +84,7 @@ impl Files {
             });
         }
         for path in pk3_files(folder) {
-            let file = File::open(&path).map_err(|error| Error::unreadable(shown(&path), error))?;
-            let (archive, names) = pk3::Archive::open(file)
+            let (archive, names) = pk3::Archive::open(open_archive(&path)?)
                 .map_err(|problem| Error::damaged(shown(&path), problem))?;
             let entries = names.into_iter().rev();
             let entries =
@@ -169,12 +170,12 @@ impl Files {
             }
             let entries = fs::read_dir(folder).ok()?.flatten();
             // The least, so that the order of a directory listing cannot matter.
-            let matches = entries.filter(|entry| entry.file_name().eq_ignore_ascii_case(part));
+            let matches = entries.filter(|entry| names::of_entry(entry).eq_ignore_ascii_case(part));
             matches.map(|entry| entry.path()).min()
         })
     }
 
-    /// Reads a whole file from disk, unless it is past the limit of 512 MiB.
+    /// Reads a whole file from disk, unless it is past the limit of 512 MiB or is a Git LFS pointer.
     pub fn read_from_disk(path: &Path) -> Result<Vec<u8>> {
         let read = || {
             let file = File::open(path)?;
@@ -191,7 +192,9 @@ impl Files {
             }
             Ok(bytes)
         };
-        read().map_err(|error| Error::unreadable(shown(path), error))
+        let bytes = read().map_err(|error| Error::unreadable(shown(path), error))?;
+        refuse_pointer(path, &bytes)?;
+        Ok(bytes)
     }
 
     pub(crate) fn find(&self, name: &[u8]) -> Result<Option<Found>> {
@@ -285,7 +288,7 @@ impl Source {
                     Files::find_on_disk(root, folder).and_then(|path| fs::read_dir(path).ok());
                 let entries = listing.into_iter().flatten().flatten();
                 entries
-                    .map(|entry| entry.file_name().to_string_lossy().to_ascii_lowercase())
+                    .map(|entry| names::of_entry(&entry).to_ascii_lowercase())
                     .collect()
             }
             Self::Pak { entries, .. } => entries.keys().filter_map(inside).collect(),
@@ -308,19 +311,27 @@ fn pk3_files(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-fn loose_file(folder: &Path, key: &str) -> Option<PathBuf> {
-    Files::find_on_disk(folder, key).filter(|path| path.is_file())
+/// Git leaves one in place of each large file when its LFS extension is not installed.
+fn refuse_pointer(path: &Path, start: &[u8]) -> Result {
+    match start.starts_with(LFS_POINTER) {
+        true => Err(Error::damaged(
+            shown(path),
+            "this is a Git LFS pointer, not the file itself; run `git lfs pull`",
+        )),
+        false => Ok(()),
+    }
 }
 
-/// The form in which names are compared, or `None` for one that could lead out of a folder.
-fn key(name: &[u8]) -> Option<String> {
-    let name = String::from_utf8_lossy(name).to_ascii_lowercase();
-    let parts: Vec<&str> = name
-        .split(['/', '\\'])
-        .filter(|part| !matches!(*part, "" | "."))
-        .collect();
-    let escapes = |part: &&str| part.trim_end() == ".." || part.contains(':');
-    (!parts.is_empty() && !parts.iter().any(escapes)).then(|| parts.join("/"))
+fn open_archive(path: &Path) -> Result<File> {
+    let mut start = Vec::new();
+    let file = File::open(path).and_then(|file| {
+        (&file)
+            .take(LFS_POINTER.len() as u64)
+            .read_to_end(&mut start)?;
+        Ok(file)
+    });
+    refuse_pointer(path, &start)?;
+    file.map_err(|error| Error::unreadable(shown(path), error))
 }
 
 fn shown(path: &Path) -> String {

@@ -44,8 +44,13 @@ pub fn quoted(text: &[u8]) -> String {
 
 /// A name for a message: on one line, and with no control characters.
 pub fn name(text: &[u8]) -> String {
+    // XML cannot hold the last two, and the others break or reorder a line.
+    let is_unsafe = |letter: char| {
+        letter.is_control()
+            || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
     match str::from_utf8(text) {
-        Ok(plain) if !plain.contains(char::is_control) => plain.to_owned(),
+        Ok(plain) if !plain.contains(is_unsafe) => plain.to_owned(),
         _ => readable(text).replace('\n', " "),
     }
 }
@@ -63,6 +68,27 @@ pub fn from_editor(file: &[u8]) -> Cow<'_, [u8]> {
         [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
         _ => Cow::Borrowed(file),
     }
+}
+
+/// Where carriage returns alone end the lines, a first comment would swallow the whole file.
+pub(crate) fn with_line_feeds(mut file: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
+    if file.contains(&b'\r') && !file.contains(&b'\n') {
+        let returns = file.to_mut().iter_mut().filter(|byte| **byte == b'\r');
+        returns.for_each(|byte| *byte = b'\n');
+    }
+    file
+}
+
+/// The text of a file that a person wrote, or of a file's name: [`from_editor`], and then UTF-8,
+/// with any byte that is not UTF-8 read as Latin-1.
+pub fn decode(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in with_line_feeds(from_editor(bytes)).utf8_chunks() {
+        // Joining files leaves byte-order marks in the middle.
+        text.extend(chunk.valid().split('\u{feff}'));
+        text.extend(chunk.invalid().iter().copied().map(char::from));
+    }
+    text
 }
 
 /// Up to three of the candidates that look like what was probably meant, best first.

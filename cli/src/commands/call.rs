@@ -32,10 +32,19 @@ pub fn execute(arguments: &Arguments) -> Outcome {
     world.keep_events(true);
     let values: Vec<&str> = arguments.arguments.iter().map(String::as_str).collect();
     let result = qcvm_harness::call(&mut world, &arguments.function, &values);
+    let printed = print(
+        world.take_events(),
+        result.as_ref().ok().and_then(Option::as_deref),
+    );
+    // A reader that has gone away must not turn a failure into success.
+    result?;
+    Ok(printed?)
+}
 
+fn print(events: Vec<Event>, result: Option<&str>) -> io::Result<()> {
     let mut output = BufWriter::new(io::stdout().lock());
     let (mut narrator, mut mid_line) = (Narrator::default(), false);
-    for event in world.take_events() {
+    for event in events {
         match event {
             Event::DebugPrint(text)
             | Event::Broadcast(text)
@@ -53,8 +62,8 @@ pub fn execute(arguments: &Arguments) -> Outcome {
     if mid_line {
         writeln!(output)?;
     }
-    if let Some(value) = result? {
+    if let Some(value) = result {
         writeln!(output, "{value}")?;
     }
-    Ok(output.flush()?)
+    output.flush()
 }

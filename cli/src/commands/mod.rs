@@ -2,6 +2,7 @@
 
 pub mod call;
 pub mod check;
+pub mod completions;
 pub mod debugging;
 pub mod formats;
 pub mod playtest;

@@ -9,7 +9,8 @@ use std::time::{Duration, SystemTime};
 use qcvm_harness::Error;
 use qcvm_world::{Files, text};
 
-use super::{folder_of, shown};
+use super::folder_of;
+use crate::display::shown;
 use crate::failure::{Failure, Outcome};
 
 /// More than the coarsest file system's times can blur.
@@ -76,7 +77,7 @@ fn output_name(source: &str) -> String {
 /// Gives the path of the program.
 pub fn compile(source: &Path, compiler: Option<&PathBuf>) -> Outcome<PathBuf> {
     let bytes = Files::read_from_disk(source)?;
-    let name = output_name(&String::from_utf8_lossy(&text::from_editor(&bytes)));
+    let name = output_name(&text::decode(&bytes));
     let (folder, label) = (folder_of(source), shown(source));
     let output = folder.join(&name);
     if !name.to_ascii_lowercase().ends_with(".dat") {

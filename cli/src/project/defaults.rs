@@ -2,16 +2,16 @@
 //!
 //! The file may be a stranger's, so it cannot name a program, or a file to write outside its folder.
 
-use std::env;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
 use clap::{Arg, ArgAction, Command, ValueHint};
 use qcvm_harness::Error;
-use qcvm_world::{Files, text};
+use qcvm_world::text;
 use toml::{Table, Value};
 
-use super::{FILE_NAME, folder_of, shown, takes_path};
+use super::{file, folder_of, takes_path};
+use crate::display::shown;
 use crate::failure::{Failure, Outcome};
 
 /// Options that only read. Any other path is taken for one that is written to.
@@ -57,30 +57,8 @@ fn keys_within(command: &Command) -> Vec<&str> {
 impl Defaults {
     /// Reads the nearest file, in the working folder or above it.
     pub fn find() -> Outcome<Option<Self>> {
-        let depth = env::current_dir().map_or(1, |folder| folder.ancestors().count());
-        let mut paths = (0..depth).map(|up| {
-            std::iter::repeat_n("..", up)
-                .chain([FILE_NAME])
-                .collect::<PathBuf>()
-        });
-        let Some(path) = paths.find(|path| path.is_file()) else {
-            return Ok(None);
-        };
-        let bytes = Files::read_from_disk(&path)?;
-        let contents = String::from_utf8_lossy(&text::from_editor(&bytes)).into_owned();
-        let table = contents.parse().map_err(|error: toml::de::Error| {
-            let start = error.span().map_or(0, |span| span.start);
-            Error::Line {
-                file: shown(&path),
-                line: 1 + contents
-                    .bytes()
-                    .take(start)
-                    .filter(|&byte| byte == b'\n')
-                    .count(),
-                problem: text::name(error.message().as_bytes()),
-            }
-        })?;
-        Ok(Some(Self { path, table }))
+        let read = |path: PathBuf| file::read(&path).map(|table| Self { path, table });
+        file::find().map(read).transpose()
     }
 
     /// Checks the whole file, whichever command is to run, and gives the commands their defaults.
@@ -104,6 +82,16 @@ impl Defaults {
             .map(|inner| inner.get_name().into())
             .collect();
         let known = keys_within(&command);
+        let mut folded = Table::new();
+        for (key, value) in table {
+            if folded
+                .insert(key.to_ascii_lowercase(), value.clone())
+                .is_some()
+            {
+                return Err(self.fault(key, "is set twice, in different letter cases"));
+            }
+        }
+        let table = &folded;
         for (key, value) in table {
             if value.is_table() && names.contains(key) {
                 continue;
@@ -136,7 +124,14 @@ impl Defaults {
         command = command.mut_args(|argument| {
             match defaults.iter().find(|(id, _)| id == argument.get_id()) {
                 Some((_, words)) if !words.is_empty() => {
-                    argument.required(false).default_values(words.clone())
+                    // `--help` would print them as they are.
+                    let is_unsafe =
+                        |word: &OsString| word.to_string_lossy().contains(char::is_control);
+                    let is_hidden = words.iter().any(is_unsafe);
+                    argument
+                        .required(false)
+                        .default_values(words.clone())
+                        .hide_default_value(is_hidden)
                 }
                 _ => argument,
             }

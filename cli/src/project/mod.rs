@@ -4,13 +4,16 @@
 
 mod compile;
 mod defaults;
+mod file;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PathBufValueParser, TypedValueParser, ValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
+use qcvm_harness::Sources;
 
+use crate::display::shown;
 use crate::failure::Outcome;
 use defaults::Defaults;
 
@@ -20,7 +23,7 @@ fn takes_path(argument: &Arg) -> bool {
     argument.get_value_parser().type_id() == ValueParser::path_buf().type_id()
 }
 
-fn with_own_options(command: Command) -> Command {
+pub fn with_own_options(command: Command) -> Command {
     let option = |name: &'static str| {
         Arg::new(name)
             .long(name)
@@ -40,13 +43,15 @@ fn with_own_options(command: Command) -> Command {
 }
 
 /// Parses the command line with the project's defaults, and compiles any `progs.src` on it.
-pub fn parse(command: Command) -> Outcome<ArgMatches> {
-    let mut command = with_own_options(command);
+pub fn parse(mut command: Command) -> Outcome<ArgMatches> {
     // Which arguments are required depends on the defaults, so this first look forgives errors.
     let glance = command.clone().ignore_errors(true).try_get_matches().ok();
     if let Some((name, given)) = glance.as_ref().and_then(ArgMatches::subcommand) {
         let is_set = |flag: &str| matches!(given.try_get_one(flag), Ok(Some(&true)));
-        if !(name == "init" || is_set("no-config") || is_set("sample"))
+        // `dap` reads the file at each launch, in the folder that the editor names.
+        if !(matches!(name, "init" | "completions" | "dap")
+            || is_set("no-config")
+            || is_set("sample"))
             && let Some(defaults) = Defaults::find()?
         {
             command = defaults.apply(command)?;
@@ -67,10 +72,7 @@ pub fn parse(command: Command) -> Outcome<ArgMatches> {
             continue;
         }
         for path in given.get_many::<PathBuf>(id.as_str()).into_iter().flatten() {
-            if path
-                .extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case("src"))
-            {
+            if is_source(path) {
                 let output = compile::compile(path, given.get_one("compiler"))?;
                 // Otherwise `diff` would compare the second build with itself.
                 let is_output =
@@ -117,13 +119,48 @@ pub fn parse(command: Command) -> Outcome<ArgMatches> {
         .get_matches())
 }
 
+/// Gives the options of `command` the defaults that those of the same name have in `qcvm repl`.
+pub fn with_debugger_defaults(command: Command) -> Outcome<Command> {
+    let Some(defaults) = Defaults::find()? else {
+        return Ok(command);
+    };
+    let whole = defaults.apply(crate::command())?;
+    let models = whole
+        .find_subcommand("repl")
+        .into_iter()
+        .flat_map(Command::get_arguments);
+    let models: Vec<&Arg> = models
+        .filter(|model| !model.get_default_values().is_empty())
+        .collect();
+    Ok(command.mut_args(|argument| {
+        match models
+            .iter()
+            .find(|model| model.get_id() == argument.get_id())
+        {
+            Some(model) => argument.default_values(model.get_default_values().to_vec()),
+            None => argument,
+        }
+    }))
+}
+
+/// Compiles the game, if it is a `progs.src`.
+pub fn compile_game(sources: &mut Sources, compiler: Option<&PathBuf>) -> Outcome {
+    if let Some(source) = sources.game.take_if(|path| is_source(path)) {
+        sources.game = Some(compile::compile(&source, compiler)?);
+        sources
+            .source_directories
+            .push(folder_of(&source).to_owned());
+    }
+    Ok(())
+}
+
+fn is_source(path: &Path) -> bool {
+    (path.extension()).is_some_and(|extension| extension.eq_ignore_ascii_case("src"))
+}
+
 fn folder_of(path: &Path) -> &Path {
     let parent = path
         .parent()
         .filter(|parent| !parent.as_os_str().is_empty());
     parent.unwrap_or(Path::new("."))
-}
-
-pub fn shown(path: &Path) -> String {
-    qcvm_world::text::name(path.as_os_str().as_encoded_bytes())
 }

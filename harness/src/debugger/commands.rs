@@ -16,7 +16,7 @@ use crate::language::command::{Duration, Order, View};
 use crate::language::expectation::Expectation;
 use crate::language::{Command, Expression, manual};
 use crate::output::OutputFile;
-use crate::setup::read_save;
+use crate::setup::{map_name, read_save};
 
 impl Order {
     /// Motions spawn the level on their way, and the rest can come before it.
@@ -80,11 +80,14 @@ impl Session {
             }
             Order::Call(call) => return self.call(call, false, audience).map(Some),
             Order::StepInto(call) => return self.call(call, true, audience).map(Some),
-            Order::Map(map) => self.start(map)?,
+            Order::Map(map) => self.start(&map_name(map))?,
             Order::Save(path) => answer.push(self.write_save(path.as_ref())?),
             Order::Load(path) => self.start_from_save(read_save(path.as_ref())?)?,
             Order::Set(name, value) => {
-                let cvars = self.world.cvars();
+                let (cvars, lower) = (self.world.cvars(), name.to_ascii_lowercase());
+                let mut spellings = [name, &lower].into_iter();
+                let known = spellings.find(|name| cvars.value(name.as_bytes()).is_some());
+                let name = known.unwrap_or(name);
                 if cvars.value(name.as_bytes()).is_none() {
                     let suggestion = text::suggestion(name, cvars.names());
                     answer.push(format!(

@@ -18,7 +18,7 @@ impl Placement {
         let (own, entity) = (world.global(global::SELF), world.spawn()?);
         world.set_key(entity, b"classname", self.classname.as_bytes())?;
         for (key, value) in &self.pairs {
-            if !world.set_key(entity, key.as_bytes(), value.as_bytes())? {
+            if !world.set_key(entity, key.as_bytes(), value)? {
                 let fields = world.game().program().fields().iter();
                 let suggestion = text::suggestion(key, fields.map(|field| field.name.as_str()));
                 let key = text::name(key.as_bytes());

@@ -41,7 +41,7 @@ impl Moment {
 #[derive(Clone, Debug)]
 pub(crate) enum Change {
     Write(Place, Value),
-    Cvar(String, String),
+    Cvar(String, Vec<u8>),
     Player(usize, qcvm_world::Command),
     Spawn(Placement),
 }
@@ -50,7 +50,7 @@ impl Change {
     pub(super) fn apply(&self, world: &mut World) -> Result {
         match self {
             Self::Write(place, value) => place.write(world, value)?,
-            Self::Cvar(name, value) => world.define_cvar(name, value.as_bytes()),
+            Self::Cvar(name, value) => world.define_cvar(name, value),
             Self::Player(player, command) => world.command(*player, *command)?,
             Self::Spawn(placement) => _ = placement.make(world)?,
         }

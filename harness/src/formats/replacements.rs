@@ -11,8 +11,7 @@ use crate::error::{Error, Result, shown};
 pub(crate) fn apply(path: &Path, game: &mut Game) -> Result<Vec<String>> {
     let bytes = Files::read_from_disk(path)?;
     let (mut seen, mut notes) = (BTreeSet::new(), Vec::new());
-    let contents = text::from_editor(&bytes);
-    let contents = String::from_utf8_lossy(&contents);
+    let contents = text::decode(&bytes);
     for (line, text) in (1..).zip(contents.lines()) {
         let file = || shown(path);
         let refuse = |problem| Error::Line {

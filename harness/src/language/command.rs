@@ -30,7 +30,7 @@ pub(crate) enum Setting {
 #[derive(Clone, Debug)]
 pub(crate) struct Placement {
     pub(crate) classname: String,
-    pub(crate) pairs: Vec<(String, String)>,
+    pub(crate) pairs: Vec<(String, Vec<u8>)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -49,7 +49,7 @@ pub(crate) enum Order {
     Map(String),
     Save(String),
     Load(String),
-    Set(String, String),
+    Set(String, Vec<u8>),
     Player(usize, qcvm_world::Command),
     Break(Location, Option<Expression>),
     Watch(Expression),
@@ -97,11 +97,15 @@ impl Duration {
 }
 
 impl Command {
-    /// Parses a line, which gives `None` if it is blank or a `//` comment.
+    /// Parses a line, which gives `None` if it is blank or a `//` or `#` comment.
     pub fn parse(line: &str) -> Result<Option<Self>> {
         let line = reader::clean(line)?;
         let mut reader = Reader::new(&line);
-        if reader.is_done() {
+        // `#3.health = 0` names an entity.
+        let after_hash = reader.rest().strip_prefix('#');
+        let is_comment = after_hash
+            .is_some_and(|rest| !rest.starts_with(|letter: char| letter.is_ascii_digit()));
+        if reader.is_done() || is_comment {
             return Ok(None);
         }
         let order = reader.order()?;
@@ -239,11 +243,12 @@ impl Reader<'_> {
             let value = match self.rest().starts_with('\'') {
                 true => self
                     .vector()
-                    .map(|at| format!("{} {} {}", at.x, at.y, at.z))?,
-                false => self.text("a value for that key; put one with spaces in quotes")?,
+                    .map(|at| format!("{} {} {}", at.x, at.y, at.z).into())?,
+                false => self.bytes("a value for that key; put one with spaces in quotes")?,
             };
             // A map spells a line feed as an escape.
-            pairs.push((key, value.replace('\n', "\\n")));
+            let lines: Vec<&[u8]> = value.split(|&byte| byte == b'\n').collect();
+            pairs.push((key, lines.join(&b"\\n"[..])));
         }
         Ok(Order::Spawn(Placement { classname, pairs }))
     }

@@ -50,7 +50,7 @@ pub(crate) const MANUAL: &[Page] = &[
     page("load FILE", "", "Go on from a saved game, with a new history", "load s0.sav",
         |line| Ok(Order::Load(line.text("the path of a .sav file")?))),
     page("set CVAR VALUE", "", "Set a cvar; after `map`, for the spawn", "set skill 2",
-        |line| Ok(Order::Set(line.name("the name of a cvar")?.into(), line.text("a value")?))),
+        |line| Ok(Order::Set(line.name("the name of a cvar")?.into(), line.bytes("a value")?))),
     page("player [N] COMMAND", "", "Have a player act in the next tick", "player move 400 0 0",
         |line| line.player()),
     page("input FILE", "", "Play an input file; its ticks count from now", "input walk.input",

@@ -3,6 +3,8 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
+use qcvm_world::text;
+
 use super::mistake::{Mistake, Span};
 use crate::error::{Error, Result};
 
@@ -29,7 +31,32 @@ pub(crate) fn clean(line: &str) -> Result<Arc<str>> {
             line.len()
         )));
     }
-    Ok(line.replace(char::is_control, " ").trim_end().into())
+    // The last two cannot be in XML.
+    let is_unsafe = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
+    Ok(line.replace(is_unsafe, " ").trim_end().into())
+}
+
+/// Spells the Quake characters between double quotes as `\xNN`, so that they reach the game as the
+/// bytes that they are, which neither decoding nor [`clean`] would let them.
+pub(crate) fn escape_quoted(file: &[u8]) -> Vec<u8> {
+    let mut escaped = Vec::with_capacity(file.len());
+    let (mut is_quoted, mut follows_backslash) = (false, false);
+    for chunk in file.utf8_chunks() {
+        let valid = chunk
+            .valid()
+            .bytes()
+            .map(|byte| (byte, byte.is_ascii_control()));
+        for (byte, is_special) in valid.chain(chunk.invalid().iter().map(|&byte| (byte, true))) {
+            is_quoted ^= byte == b'"' && !follows_backslash;
+            is_quoted &= !matches!(byte, b'\n' | b'\r');
+            follows_backslash = is_quoted && byte == b'\\' && !follows_backslash;
+            match is_quoted && is_special && byte != b'\t' {
+                true => escaped.extend(format!("\\x{byte:02x}").bytes()),
+                false => escaped.push(byte),
+            }
+        }
+    }
+    escaped
 }
 
 impl<'a> Reader<'a> {
@@ -118,7 +145,12 @@ impl<'a> Reader<'a> {
         let mut text = Vec::new();
         loop {
             let at = self.line.len() - rest.len();
-            let bad_escape = || self.mistake(at..at + 1, r#"the escapes are \n, \", \\ and \xNN"#);
+            let bad_escape = || {
+                self.mistake(
+                    at..at + 1,
+                    r#"the escapes are \n, \", \\ and \xNN; in a path, write / for \"#,
+                )
+            };
             let digit = |byte: &u8| char::from(*byte).to_digit(16).ok_or_else(bad_escape);
             let (byte, later) = match rest {
                 [] => return Err(self.mistake(self.at..at, "this text has no closing `\"`")),
@@ -139,13 +171,18 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// A word, or text in double quotes.
-    pub(crate) fn text(&mut self, what: &str) -> Result<String> {
+    /// A word, or text in double quotes, as the game is to have it.
+    pub(crate) fn bytes(&mut self, what: &str) -> Result<Vec<u8>> {
         match self.rest().chars().next() {
             None => Err(self.expected(what)),
-            Some('"') => Ok(String::from_utf8_lossy(&self.quoted()?).into_owned()),
-            Some(_) => Ok(self.word().to_owned()),
+            Some('"') => self.quoted(),
+            Some(_) => Ok(self.word().into()),
         }
+    }
+
+    /// The same, as a name.
+    pub(crate) fn text(&mut self, what: &str) -> Result<String> {
+        Ok(text::decode(&self.bytes(what)?))
     }
 
     /// From `start` to the end of the last token.

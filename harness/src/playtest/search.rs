@@ -19,7 +19,7 @@ use super::shrink::shrink;
 use super::witness::{Failure, Witness};
 use crate::check::Rule;
 use crate::error::{Error, Result};
-use crate::setup::Setup;
+use crate::setup::{Setup, map_name};
 use crate::symbols::Symbols;
 use crate::testing::Tally;
 
@@ -43,6 +43,8 @@ pub struct Options {
     pub ticks: Option<u64>,
     /// Leaves skill, coop and deathmatch as the world has them, instead of varying them.
     pub keeps_mode: bool,
+    /// Rules whose findings are left out.
+    pub allowed: Vec<Rule>,
 }
 
 /// An entity whose `use`, or else `touch`, never ran.
@@ -86,6 +88,7 @@ pub struct Report {
 /// A play-test that is ready to run.
 #[derive(Debug)]
 pub struct Playtest {
+    allowed: Vec<Rule>,
     base: World,
     symbols: Symbols,
     maps: Vec<(String, Vec<Mode>)>,
@@ -121,7 +124,7 @@ impl Playtest {
         let names = if wants_all {
             setup.game.files().map_names()
         } else {
-            options.maps
+            options.maps.iter().map(|name| map_name(name)).collect()
         };
         let (mut maps, mut classnames, mut notes) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
         for name in names {
@@ -160,6 +163,7 @@ impl Playtest {
                 .unwrap_or(RUNS_FOR_A_MAP * maps.len() as u64)
                 .max(maps.len() as u64),
             ticks: options.ticks.unwrap_or(usual_ticks).max(1),
+            allowed: options.allowed,
             base: world,
             symbols,
             maps,
@@ -272,7 +276,8 @@ impl Playtest {
         for (label, set_off) in outcome.listeners {
             *territory.listeners.entry(label).or_default() |= set_off;
         }
-        for witness in outcome.witnesses {
+        let is_wanted = |witness: &Witness| !self.allowed.contains(&witness.sighting.finding.rule);
+        for witness in outcome.witnesses.into_iter().filter(is_wanted) {
             match harvest.witnesses.entry(witness.sighting.key()) {
                 Entry::Vacant(entry) => _ = entry.insert(witness),
                 Entry::Occupied(mut entry) if witness.tick < entry.get().tick => {

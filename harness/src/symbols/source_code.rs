@@ -1,7 +1,7 @@
 //! Finding and reading the `.qc` files that a program names.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use qcvm_world::{Files, text};
@@ -40,13 +40,23 @@ impl SourceCode {
             .as_ref()
     }
 
+    /// The names are the program's, and may have `..`, a drive or a device in them.
+    fn holds(&self, path: &Path) -> bool {
+        let mut folders = self
+            .folders
+            .iter()
+            .filter_map(|folder| folder.canonicalize().ok());
+        let is_inside = |file: PathBuf| folders.any(|folder| file.starts_with(folder));
+        path.is_file() && path.canonicalize().is_ok_and(is_inside)
+    }
+
     fn read(&self, name: &str) -> Option<SourceFile> {
         let name = name.replace('\\', "/");
         // The compiler may have run in another folder, so ever shorter ends of the name are tried.
         let ends = name.match_indices('/').map(|(at, _)| &name[at + 1..]);
         let on_disk = [name.as_str()].into_iter().chain(ends).find_map(|end| {
             let paths = (self.folders.iter()).filter_map(|folder| Files::find_on_disk(folder, end));
-            paths.into_iter().find(|path| path.is_file())
+            paths.into_iter().find(|path| self.holds(path))
         });
         let bytes = match &on_disk {
             Some(path) => Files::read_from_disk(path).ok()?,

@@ -141,9 +141,10 @@ impl Coverage {
                 } else {
                     &info.file
                 };
+                // The standard library's form starts with `\\?\` on Windows, which readers of lcov refuse.
                 let path = symbols
                     .source_path(name)
-                    .and_then(|path| path.canonicalize().ok());
+                    .and_then(|path| dunce::canonicalize(path).ok());
                 FileCoverage {
                     name: name.to_owned(),
                     path: path.map_or(name.to_owned(), |path| shown(&path)),

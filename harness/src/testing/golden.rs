@@ -12,7 +12,7 @@ use qcvm_world::{Event, World};
 use super::difference::compare_texts;
 use super::scenario::{Origin, Scenario};
 use crate::error::{Error, Result, shown};
-use crate::output::OutputFile;
+use crate::output::{OutputFile, is_windows_device};
 use crate::trace::{Tracer, traced_fields};
 
 pub(super) const SIGNATURE: &str = "qcvm golden ";
@@ -100,6 +100,10 @@ fn write(path: &Path, text: &str) -> Result {
         // A link in someone else's tests could lead anywhere.
         if path.ancestors().take(3).any(Path::is_symlink) {
             return Err(std::io::Error::other("it is behind a symbolic link"));
+        } else if is_windows_device(path) {
+            return Err(std::io::Error::other(
+                "that is a device; give the snapshot another name",
+            ));
         }
         path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
         let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
@@ -128,5 +132,5 @@ pub(super) fn unpack(mut bytes: Vec<u8>, path: &Path) -> Result<String> {
             return Err(unreadable("it unpacks to more than 512 MiB".into()));
         }
     }
-    Ok(String::from_utf8_lossy(&qcvm_world::text::from_editor(&bytes)).into_owned())
+    Ok(qcvm_world::text::decode(&bytes))
 }

@@ -14,7 +14,7 @@ use crate::input::Script;
 use crate::language::Command;
 use crate::language::command::Order;
 use crate::language::expectation::{EventKind, Expectation};
-use crate::language::reader::is_in_name;
+use crate::language::reader::{escape_quoted, is_in_name};
 use crate::symbols::Symbols;
 
 #[derive(Clone, Debug)]
@@ -159,8 +159,7 @@ impl Scenario {
             line,
             problem,
         };
-        let bytes = text::from_editor(bytes);
-        let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
+        let text = text::decode(&escape_quoted(&text::from_editor(bytes))).replace("\r\n", "\n");
         for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
             let parsed = Command::parse(line).map_err(|error| fault(number, error.to_string()))?;
             let Some(command) = parsed else { continue };

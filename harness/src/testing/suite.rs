@@ -229,13 +229,11 @@ impl Suite {
         let filters: Vec<String> = options
             .filters
             .iter()
-            .map(|filter| filter.to_lowercase())
+            .map(|filter| filter.to_lowercase().replace('\\', "/"))
             .collect();
         cases.retain(|case| {
-            filters.is_empty()
-                || filters
-                    .iter()
-                    .any(|filter| case.full_name().to_lowercase().contains(filter))
+            let name = || case.full_name().to_lowercase().replace('\\', "/");
+            filters.is_empty() || filters.iter().any(|filter| name().contains(filter))
         });
         if cases.is_empty() && tests > 0 {
             return Err(Error::Usage(format!(

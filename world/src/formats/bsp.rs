@@ -6,6 +6,7 @@
 use super::Problem;
 use super::reader::Reader;
 use crate::collision::{Bounds, Node, Plane};
+use crate::files::LFS_POINTER;
 use crate::kinds::Contents;
 
 const LUMP_NAMES: [&str; 15] = [
@@ -230,9 +231,7 @@ fn identify(file: &[u8]) -> Result<Format, Problem> {
         [b'V', b'B', b'S', b'P', ..] => other("a Source engine map"),
         [] => other("an empty file"),
         [b'{' | b'/', ..] => other("map source that has yet to be compiled with qbsp"),
-        _ if file.starts_with(b"version https://git-lfs") => {
-            other("a Git LFS pointer (run `git lfs pull`)")
-        }
+        _ if file.starts_with(LFS_POINTER) => other("a Git LFS pointer (run `git lfs pull`)"),
         _ => other("a file of an unknown kind"),
     }
 }

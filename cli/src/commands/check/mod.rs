@@ -1,5 +1,7 @@
 //! `qcvm check`
 
+mod report;
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -8,6 +10,7 @@ use qcvm_harness::check::{Plan, Rule, Severity, Survey};
 use qcvm_harness::{Error, OutputFile};
 use qcvm_world::World;
 
+use crate::display::counted;
 use crate::failure::{Outcome, complain};
 use crate::map_list::{self, MapList};
 use crate::options::{self, GameOptions};
@@ -79,7 +82,7 @@ pub fn execute(arguments: &Arguments) -> Outcome {
     }
     let printed = arguments.print(&survey);
     if let Some(mut file) = page {
-        file.append(super::report::page(&plan, &survey).as_bytes())?;
+        file.append(report::page(&plan, &survey).as_bytes())?;
         file.finish()?;
     }
     survey
@@ -96,10 +99,6 @@ pub fn execute(arguments: &Arguments) -> Outcome {
             Err(Error::Usage(format!("{} could not be checked", counted(failures, "map"))).into())
         }
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl Arguments {

@@ -23,7 +23,7 @@ impl Command {
     pub fn execute(&self) -> Outcome {
         match self {
             Self::Repl(arguments) => repl::execute(arguments),
-            Self::Dap(_) => dap::execute(),
+            Self::Dap(arguments) => dap::execute(arguments),
             Self::Inspect(arguments) => inspect::execute(arguments),
             Self::Disasm(arguments) => disasm::execute(arguments),
         }

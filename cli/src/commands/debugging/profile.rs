@@ -27,6 +27,10 @@ pub struct ProfileOptions {
 }
 
 impl ProfileOptions {
+    pub fn is_wanted(&self) -> bool {
+        self.profile.is_some()
+    }
+
     /// Called before the level spawns.
     pub fn begin(&self, world: &mut World) -> Outcome {
         if let Some(path) = &self.profile {
@@ -36,19 +40,21 @@ impl ProfileOptions {
         Ok(())
     }
 
-    /// Called after the last tick. `show` says whether standard output is free for a table.
-    pub fn finish(&self, world: &mut World, show: bool) -> Outcome {
+    /// Called after the last tick. `show` says whether standard output is free for a table, and
+    /// the inner result is that of printing it.
+    pub fn finish(&self, world: &mut World, show: bool) -> Outcome<io::Result<()>> {
         let (Some(mut file), Some(profile)) = (self.file.take(), world.detach::<Profile>()) else {
-            return Ok(());
+            return Ok(Ok(()));
         };
         for line in profile.folded_stacks() {
             file.append((line + "\n").as_bytes())?;
         }
         file.finish()?;
-        if show {
-            self.print_table(&profile)?;
-        }
-        Ok(())
+        Ok(if show {
+            self.print_table(&profile)
+        } else {
+            Ok(())
+        })
     }
 
     fn print_table(&self, profile: &Profile) -> io::Result<()> {

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use clap::Args;
 use qcvm_harness::Error;
 use qcvm_harness::formats::{DemoLevel, DemoSummary, message_json};
-use qcvm_world::{DemoReader, Files, text};
+use qcvm_world::{DemoReader, Files};
 
+use crate::display::{safe_json, shown};
 use crate::failure::{Outcome, complain};
 
 /// Summarises a demo, or lists its messages
@@ -22,7 +23,7 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Outcome {
-    let label = text::name(arguments.file.to_string_lossy().as_bytes());
+    let label = shown(&arguments.file);
     let bytes = Files::read_from_disk(&arguments.file)?;
     let mut reader = DemoReader::new(&bytes, &label)?;
     let mut output = BufWriter::new(io::stdout().lock());
@@ -31,7 +32,7 @@ pub fn execute(arguments: &Arguments) -> Outcome {
         let message = message?;
         summary.add(&message);
         if arguments.json {
-            writeln!(output, "{}", message_json(&message))?;
+            writeln!(output, "{}", safe_json(&message_json(&message), false))?;
         }
     }
     if summary.levels.is_empty() {

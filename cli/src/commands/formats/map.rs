@@ -10,6 +10,7 @@ use qcvm_world::{Map, text};
 use serde_json::{Value, json};
 
 use super::SearchOptions;
+use crate::display::safe_json;
 use crate::failure::{Outcome, complain};
 
 /// Summarises a level, or exports its entities, its logic or its geometry
@@ -63,7 +64,7 @@ pub fn execute(arguments: &Arguments) -> Outcome {
         exports.push(match arguments.json || named_json {
             true => (
                 path,
-                format!("{:#}\n", formats::entity_json(&map)).into_bytes(),
+                (safe_json(&formats::entity_json(&map), true) + "\n").into_bytes(),
             ),
             false => (path, formats::entity_text(&map)),
         });
@@ -77,6 +78,8 @@ pub fn execute(arguments: &Arguments) -> Outcome {
     if exports.is_empty() {
         return summarise(&map, arguments.json);
     }
+    // Files go first, so that a closed pipe costs none of them.
+    exports.sort_by_key(|(path, _)| *path == Path::new("-"));
     exports
         .iter()
         .try_for_each(|(path, contents)| write(path, contents))

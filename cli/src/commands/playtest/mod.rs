@@ -1,4 +1,4 @@
-//! Commands that play a game unattended.
+//! `qcvm playtest`
 
 mod summary;
 
@@ -6,28 +6,16 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use clap::{Args, Subcommand};
+use clap::Args;
+use qcvm_harness::check::Rule;
 use qcvm_harness::playtest::{Failure, Options, Playtest};
 use qcvm_harness::{Error, OutputFile};
 
+use crate::display::{counted, shown};
 use crate::failure::{Outcome, complain};
 use crate::map_list::{self, MapList};
 use crate::options::{self, GameOptions};
 use crate::progress::Progress;
-use crate::project::shown;
-
-#[derive(Subcommand)]
-pub enum Command {
-    Playtest(Box<Arguments>),
-}
-
-impl Command {
-    pub fn execute(&self) -> Outcome {
-        match self {
-            Self::Playtest(arguments) => execute(arguments),
-        }
-    }
-}
 
 /// Has a bot play, and writes each failure that it meets as a short scenario
 #[derive(Args)]
@@ -56,6 +44,9 @@ pub struct Arguments {
     /// The most ticks in one run [default: those of 30 seconds]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     ticks: Option<u64>,
+    /// Leaves out a rule's findings; repeat it for more
+    #[arg(long, value_name = "RULE")]
+    allow: Vec<Rule>,
     /// The folder for the scenarios, which is made if need be
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -66,7 +57,7 @@ pub struct Arguments {
     options: GameOptions,
 }
 
-fn execute(arguments: &Arguments) -> Outcome {
+pub fn execute(arguments: &Arguments) -> Outcome {
     let given = &arguments.options;
     if given.input.is_some() || given.save_file.is_some() {
         complain(
@@ -80,11 +71,11 @@ fn execute(arguments: &Arguments) -> Outcome {
     let mut options = Options::default();
     if !arguments.all_maps {
         // Loading the game has worked out the first map's name.
-        let name = |map: &String| map.to_ascii_lowercase().trim_end_matches(".bsp").to_owned();
-        let others = arguments.maps.names.iter().skip(1).map(name);
+        let others = arguments.maps.names.iter().skip(1).cloned();
         options.maps = [setup.map.clone()].into_iter().chain(others).collect();
     }
     (options.runs, options.ticks) = (arguments.runs, arguments.ticks);
+    options.allowed.clone_from(&arguments.allow);
     options.keeps_mode = given
         .assignments()
         .any(|(name, _)| ["skill", "coop", "deathmatch"].contains(&name.as_str()));
@@ -107,15 +98,16 @@ fn execute(arguments: &Arguments) -> Outcome {
         .map(|failure| write_scenario(&arguments.out, failure));
     let files = files.collect::<Outcome<Vec<_>>>()?;
     let mut output = io::stdout().lock();
-    match arguments.json {
-        true => writeln!(output, "{:#}", summary::json(&report, &files))?,
-        false => summary::write(&mut output, &report, &files)?,
-    }
+    let printed = match arguments.json {
+        true => writeln!(output, "{:#}", summary::json(&report, &files)),
+        false => summary::write(&mut output, &report, &files),
+    };
+    // A reader that has gone away must not turn failures into success.
     match files.len() {
-        0 => Ok(()),
+        0 => Ok(printed?),
         count => Err(Error::Unmet(format!(
             "found {}; to play them again, run `qcvm test {}` with the same game",
-            summary::counted(count, "failure"),
+            counted(count, "failure"),
             shown(&arguments.out)
         ))
         .into()),

@@ -6,11 +6,9 @@ use qcvm_harness::playtest::Report;
 use qcvm_harness::testing::Tally;
 use serde_json::{Value, json};
 
-const MOST_LISTED: usize = 15;
+use crate::display::counted;
 
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
+const MOST_LISTED: usize = 15;
 
 fn share(tally: Tally) -> String {
     let percent = 100.0 * tally.hit as f64 / tally.total.max(1) as f64;

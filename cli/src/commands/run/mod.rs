@@ -1,24 +1,20 @@
 //! `qcvm run`
 
-use std::io::{self, Write};
+mod audience;
+mod summary;
+
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
 use qcvm_harness::playtest::Bot;
-use qcvm_harness::report::{Recording, Report};
-use qcvm_harness::{OutputFile, Script, Summary, Tracer};
-use qcvm_world::{Protocol, Settings, World, text};
-use serde_json::json;
+use qcvm_harness::{Error, OutputFile, Script};
+use qcvm_world::{Protocol, World};
 
 use super::debugging::profile::ProfileOptions;
 use crate::failure::{Failure, Outcome};
-use crate::narrator::Narrator;
 use crate::options::{self, GameOptions};
-use crate::progress::Progress;
-
-/// Looking at the clock costs a fair part of a tick.
-const TICKS_BETWEEN_PROGRESS: u64 = 256;
+use audience::Audience;
 
 /// Plays a level with no renderer, and shows what happened
 #[derive(Args)]
@@ -65,21 +61,25 @@ pub struct Arguments {
     options: GameOptions,
 }
 
+impl Arguments {
+    fn writes_files(&self) -> bool {
+        let paths = [
+            &self.record,
+            &self.trace,
+            &self.report,
+            &self.save,
+            &self.demo,
+            &self.write_directory,
+        ];
+        paths.iter().any(|path| path.is_some()) || self.profile.is_wanted()
+    }
+}
+
 /// Who has the players' controls.
 enum Controls {
     Script(Script),
     /// With the file that keeps its input.
     Bot(Box<Bot>, Option<OutputFile>),
-}
-
-/// Everything that follows a run as it goes.
-struct Audience {
-    narration: Option<(Narrator, Box<dyn Write>)>,
-    trace: Option<(Tracer, OutputFile)>,
-    report: Option<(Recording, OutputFile)>,
-    progress: Progress,
-    /// Kept between ticks for its room.
-    trace_text: String,
 }
 
 pub fn execute(arguments: &Arguments) -> Outcome {
@@ -113,9 +113,16 @@ pub fn execute(arguments: &Arguments) -> Outcome {
 
     arguments.profile.begin(&mut world)?;
     let played = play(&mut world, &setup.map, &mut controls, ticks, &mut audience);
-    // The trace of a game that failed is just what its author wants to see.
-    if played.as_ref().err().is_none_or(Failure::is_game_failure) || world.current_tick() > 0 {
-        audience.finish(&world, &setup.map, played.as_ref().err())?;
+    let is_worth_keeping = match &played {
+        // What was cut short by the disk or by the screen must not replace a whole file.
+        Err(Failure::Output(_) | Failure::Harness(Error::Write { .. })) => false,
+        // The trace of a game that failed is just what its author wants to see.
+        Err(failure) => failure.is_game_failure() || world.current_tick() > 0,
+        Ok(_) => true,
+    };
+    let mut printed = Ok(());
+    if is_worth_keeping {
+        printed = audience.finish(&world, &setup.map, played.as_ref().err())?;
         if let Controls::Bot(_, Some(file)) = controls {
             file.finish()?;
         }
@@ -123,12 +130,11 @@ pub fn execute(arguments: &Arguments) -> Outcome {
             file.append(&demo)?;
             file.finish()?;
         }
-        arguments
-            .profile
-            .finish(&mut world, !arguments.json && !arguments.quiet)?;
-        if arguments.json {
-            print_json(&world, played.as_ref().err())?;
-        }
+        let shows_table = !arguments.json && !arguments.quiet;
+        printed = printed.and(arguments.profile.finish(&mut world, shows_table)?);
+    }
+    if arguments.json && (is_worth_keeping || world.current_tick() > 0) {
+        printed = printed.and(summary::print_json(&world, played.as_ref().err()));
     }
     let elapsed = played?;
     if let Some(folder) = &arguments.write_directory {
@@ -139,9 +145,9 @@ pub fn execute(arguments: &Arguments) -> Outcome {
         file.finish()?;
     }
     if !arguments.json && !arguments.quiet {
-        print_summary(&world, elapsed)?;
+        summary::print(&world, elapsed)?;
     }
-    Ok(())
+    Ok(printed?)
 }
 
 fn parse_protocol(text: &str) -> Result<Protocol, &'static str> {
@@ -198,129 +204,4 @@ impl Controls {
         }
         Ok(())
     }
-}
-
-impl Audience {
-    fn new(arguments: &Arguments, world: &mut World, ticks: u64) -> Outcome<Self> {
-        let output: Box<dyn Write> = if arguments.json {
-            Box::new(io::stderr())
-        } else {
-            Box::new(io::stdout())
-        };
-        let trace_file = create(arguments.trace.as_deref())?;
-        let report_file = create(arguments.report.as_deref())?;
-        world.keep_events(!arguments.quiet || trace_file.is_some() || report_file.is_some());
-        Ok(Self {
-            narration: (!arguments.quiet).then(|| (Narrator::default(), output)),
-            trace: trace_file.map(|file| (Tracer::new(world.game().program()), file)),
-            report: report_file.map(|file| (Recording::of(world), file)),
-            progress: Progress::new(ticks, "ticks", !arguments.quiet),
-            trace_text: String::new(),
-        })
-    }
-
-    fn follow(&mut self, world: &mut World) -> Outcome {
-        let events = world.take_events();
-        if let Some((tracer, file)) = &mut self.trace {
-            self.trace_text.clear();
-            tracer.record(world, &events, &mut self.trace_text);
-            file.append(self.trace_text.as_bytes())?;
-        }
-        if let Some((recording, _)) = &mut self.report {
-            recording.record(world, &events);
-        }
-        if let Some((narrator, output)) = &mut self.narration {
-            if events.iter().any(Narrator::cares_about) {
-                self.progress.aside(|| {
-                    events
-                        .iter()
-                        .try_for_each(|event| narrator.tell(world, event, output))
-                })?;
-            }
-            if world.current_tick().is_multiple_of(TICKS_BETWEEN_PROGRESS) {
-                self.progress.show(world.current_tick());
-            }
-        }
-        Ok(())
-    }
-
-    fn finish(self, world: &World, map: &str, failure: Option<&Failure>) -> Outcome {
-        drop(self.progress);
-        if let Some((_, file)) = self.trace {
-            file.finish()?;
-        }
-        if let Some((mut recording, mut file)) = self.report {
-            match failure {
-                Some(Failure::Harness(qcvm_harness::Error::World(error))) => {
-                    recording.fail(world, error)
-                }
-                _ => recording.catch_up(world),
-            }
-            let mut report = Report::new(&text::name(map.as_bytes()));
-            let Settings { seed, rate, .. } = world.settings();
-            report.add(&format!("seed {seed}, {rate} ticks a second"), recording);
-            file.append(report.html().as_bytes())?;
-            file.finish()?;
-        }
-        if let Some((mut narrator, mut output)) = self.narration {
-            narrator.finish(world, &mut output)?;
-        }
-        Ok(())
-    }
-}
-
-fn print_json(world: &World, failure: Option<&Failure>) -> io::Result<()> {
-    let summary = Summary::of(world);
-    let object = json!({
-        "map": summary.map,
-        "ticks": summary.ticks,
-        "time": summary.time,
-        "entities": summary.entities,
-        "killed_monsters": summary.killed_monsters,
-        "total_monsters": summary.total_monsters,
-        "found_secrets": summary.found_secrets,
-        "total_secrets": summary.total_secrets,
-        "warnings": summary.warnings,
-        "rng": summary.random_state,
-        "error": failure.map(Failure::to_string),
-    });
-    writeln!(io::stdout(), "{object}")
-}
-
-fn print_summary(world: &World, elapsed: Duration) -> io::Result<()> {
-    let summary = Summary::of(world);
-    let played = summary.ticks as f64 / world.settings().rate;
-    let mut output = io::stdout().lock();
-    writeln!(output)?;
-    if world.has_ended() {
-        writeln!(output, "The game ended the run.")?;
-    }
-    writeln!(output, "map        {}", text::name(summary.map.as_bytes()))?;
-    writeln!(
-        output,
-        "game time  {played:.2} s in {} ticks",
-        summary.ticks
-    )?;
-    writeln!(output, "entities   {}", summary.entities)?;
-    writeln!(
-        output,
-        "kills      {} of {}",
-        summary.killed_monsters, summary.total_monsters
-    )?;
-    writeln!(
-        output,
-        "secrets    {} of {}",
-        summary.found_secrets, summary.total_secrets
-    )?;
-    writeln!(output, "warnings   {}", summary.warnings)?;
-    if summary.ticks > 0 {
-        let seconds = elapsed.as_secs_f64().max(1e-9);
-        let microseconds = seconds * 1e6 / summary.ticks as f64;
-        writeln!(
-            output,
-            "speed      {microseconds:.1} us a tick, {:.0} times real time",
-            played / seconds
-        )?;
-    }
-    Ok(())
 }

@@ -11,6 +11,7 @@ use qcvm_world::text;
 use serde_json::{Value, json};
 
 use super::overlay;
+use crate::display::shown;
 use crate::failure::{Outcome, complain};
 use crate::options::{self, GameOptions};
 use crate::progress::Progress;
@@ -50,7 +51,7 @@ pub struct Arguments {
 
 /// Anything that is not a file, and not a folder either, is a pipe, which must be read only once.
 fn is_trace(path: &Path) -> Outcome<bool> {
-    let name = text::name(path.as_os_str().as_encoded_bytes());
+    let name = shown(path);
     let sniff = || {
         if !path.metadata()?.is_file() {
             return Ok(!path.is_dir());
@@ -128,8 +129,7 @@ fn play(arguments: &Arguments) -> Outcome<Comparison> {
         progress.show(tick)
     })?;
     if let Some((mut file, sessions)) = replay {
-        let names = [&arguments.first, &arguments.second]
-            .map(|path| text::name(path.as_os_str().as_encoded_bytes()));
+        let names = [&arguments.first, &arguments.second].map(|path| shown(path));
         let report = overlay::report(names, sessions, ticks, &comparison)?;
         file.append(report.html().as_bytes())?;
         file.finish()?;

@@ -8,8 +8,9 @@ use clap::Args;
 use qcvm_harness::{Error, OutputFile, Sources};
 use qcvm_world::{Files, text};
 
+use crate::display::shown;
 use crate::failure::{Outcome, complain};
-use crate::project::{FILE_NAME, shown};
+use crate::project::FILE_NAME;
 
 /// Where mods keep their program, the sources first.
 const USUAL_PLACES: [&str; 7] = [

@@ -10,6 +10,7 @@ use qcvm_harness::{Command, Error, Moment, OutputFile, Session, Setup};
 use qcvm_vm::Entity;
 use qcvm_world::{Files, Protocol, Settings, text};
 
+use crate::display::shown;
 use crate::failure::{Outcome, complain};
 use crate::options::GameOptions;
 
@@ -160,19 +161,23 @@ impl Replayer<'_> {
 }
 
 /// `seed`, `rate` and `players` make a new world, which is not recording a demo. So a demo's world
-/// is made with their values, and their lines are left blank.
+/// is made with their values, and their lines become comments.
 fn without_settings(scenario: &Scenario) -> Outcome<Scenario> {
     let bytes = Files::read_from_disk(scenario.path())?;
-    let source = String::from_utf8_lossy(&text::from_editor(&bytes)).replace("\r\n", "\n");
-    let lines = source.split(['\n', '\r']).map(|line| {
-        let first = line.split_whitespace().next().unwrap_or_default();
-        match first.to_ascii_lowercase().as_str() {
-            "seed" | "rate" | "players" => "",
-            _ => line,
-        }
-    });
-    let source = lines.collect::<Vec<_>>().join("\n");
-    Ok(Scenario::parse(source.as_bytes(), scenario.path())?)
+    let source = text::from_editor(&bytes);
+    let lines = source
+        .split_inclusive(|byte| b"\r\n".contains(byte))
+        .map(|line| {
+            let text = text::decode(line).to_ascii_lowercase();
+            match text.split_whitespace().next() {
+                Some("seed" | "rate" | "players") => [b"//", line].concat(),
+                _ => line.to_vec(),
+            }
+        });
+    Ok(Scenario::parse(
+        &lines.collect::<Vec<_>>().concat(),
+        scenario.path(),
+    )?)
 }
 
 /// Goes through a session's history from its start.
@@ -204,8 +209,4 @@ fn demo_name(number: usize, case: &Case) -> String {
     let mut name = format!("{number}-{}", words.join("-")).to_ascii_lowercase();
     name.truncate(LONGEST_NAME);
     name + ".dem"
-}
-
-fn shown(path: &Path) -> String {
-    text::name(path.to_string_lossy().as_bytes())
 }

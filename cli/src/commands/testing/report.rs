@@ -1,16 +1,14 @@
 //! Test results for people, for scripts and for CI servers.
 
-use std::env;
-use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use clap::builder::styling::AnsiColor;
 use qcvm_harness::Error;
 use qcvm_harness::testing::{Case, Failure, Verdict};
-use qcvm_world::text;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use serde_json::{Value, json};
 
+use crate::display::{is_coloured, shown};
 use crate::failure::Outcome;
 
 pub struct Results<'a> {
@@ -30,20 +28,15 @@ fn status(passed: bool) -> String {
     } else {
         ("FAILED", AnsiColor::Red)
     };
-    let is_plain = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
-        || env::var_os("TERM").is_some_and(|name| name == "dumb");
     let style = colour.on_default();
-    match io::stdout().is_terminal() && !is_plain {
+    match is_coloured() {
         true => format!("{style}{word}{style:#}"),
         false => word.to_owned(),
     }
 }
 
 fn blessed(verdict: &Verdict) -> impl Iterator<Item = String> {
-    verdict
-        .blessed
-        .iter()
-        .map(|path| text::name(path.as_os_str().as_encoded_bytes()))
+    verdict.blessed.iter().map(|path| shown(path))
 }
 
 impl Results<'_> {

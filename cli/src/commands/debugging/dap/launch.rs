@@ -2,16 +2,17 @@
 
 use std::path::PathBuf;
 
-use clap::Parser;
+use clap::{Command, CommandFactory, FromArgMatches, Parser};
 use qcvm_world::text;
 use serde_json::Value;
 
-use super::Debuggee;
 use super::client::Client;
 use super::inbox::Inbox;
 use super::request::{Answer, Fields};
 use super::running::Task;
+use super::{Arguments, Debuggee};
 use crate::options::{GameOptions, SourceOption};
+use crate::project;
 
 /// The attributes that stand for the option of the same name.
 const OPTIONS: [&str; 12] = [
@@ -32,7 +33,7 @@ const OPTIONS: [&str; 12] = [
 #[derive(Parser)]
 #[command(no_binary_name = true, disable_help_flag = true)]
 struct CommandLine {
-    program: Option<PathBuf>,
+    game: Option<PathBuf>,
     #[command(flatten)]
     source: SourceOption,
     #[command(flatten)]
@@ -48,7 +49,7 @@ fn word(key: &str, value: &Value) -> Answer<String> {
     }
 }
 
-fn command_line(arguments: Fields<'_>) -> Answer<CommandLine> {
+fn command_line(arguments: Fields<'_>, command: Command) -> Answer<CommandLine> {
     let mut words = Vec::new();
     for key in OPTIONS {
         let values = match &arguments.0[key] {
@@ -70,24 +71,37 @@ fn command_line(arguments: Fields<'_>) -> Answer<CommandLine> {
     if let Some(program) = arguments.optional_text("program")? {
         words.extend(["--".to_owned(), program.to_owned()]);
     }
-    CommandLine::try_parse_from(words).map_err(|error| {
-        let text = error.to_string();
-        let problem = text.lines().next().unwrap_or_default();
-        let problem = problem.trim_start_matches("error: ");
-        format!("in the launch configuration: {problem}").into()
-    })
+    let matches = command.try_get_matches_from(words);
+    matches
+        .and_then(|matches| CommandLine::from_arg_matches(&matches))
+        .map_err(|error| {
+            let text = error.to_string();
+            let problem = text.lines().next().unwrap_or_default();
+            let problem = problem.trim_start_matches("error: ");
+            format!("in the launch configuration: {problem}").into()
+        })
 }
 
 impl Debuggee {
-    pub fn launch(arguments: Fields<'_>, client: &mut Client, inbox: &Inbox) -> Answer<Self> {
-        let line = command_line(arguments)?;
+    pub fn launch(
+        arguments: Fields<'_>,
+        client: &mut Client,
+        inbox: &Inbox,
+        given: &Arguments,
+    ) -> Answer<Self> {
         if let Some(folder) = arguments.optional_text("cwd")? {
             std::env::set_current_dir(folder)
                 .map_err(|cause| format!("`cwd` {}: {cause}", text::name(folder.as_bytes())))?;
         }
+        let command = match given.ignores_project {
+            true => CommandLine::command(),
+            false => project::with_debugger_defaults(CommandLine::command())?,
+        };
+        let line = command_line(arguments, command)?;
         let options = &line.options;
-        let mut sources = options.sources(line.program);
+        let mut sources = options.sources(line.game);
         sources.source_directories = line.source.directories;
+        project::compile_game(&mut sources, given.compiler.as_ref())?;
         let setup = sources.load()?;
         for note in &setup.notes {
             client.output("console", &format!("note: {note}"));

@@ -14,6 +14,7 @@ mod running;
 mod variables;
 
 use std::io;
+use std::path::PathBuf;
 
 use clap::Args;
 use qcvm_harness::{Error, Session};
@@ -36,7 +37,12 @@ const THREAD: u32 = 1;
 /// docs/editors.md has the set-up for each.
 #[derive(Args)]
 #[command(after_help = "Example:\n  qcvm dap")]
-pub struct Arguments {}
+pub struct Arguments {
+    #[arg(from_global, id = "no-config")]
+    ignores_project: bool,
+    #[arg(from_global)]
+    compiler: Option<PathBuf>,
+}
 
 /// A launched game, and what the editor knows of it.
 struct Debuggee {
@@ -54,7 +60,7 @@ struct Debuggee {
     only_runs: bool,
 }
 
-pub fn execute() -> Outcome {
+pub fn execute(given: &Arguments) -> Outcome {
     let inbox = Inbox::listen(io::stdin());
     let mut client = Client::default();
     let mut debuggee: Option<Debuggee> = None;
@@ -62,7 +68,7 @@ pub fn execute() -> Outcome {
         let is_idle = debuggee.as_ref().is_none_or(|game| game.task.is_none());
         match inbox.take(is_idle) {
             Some(Letter::Request(request)) => {
-                let answer = answer(&request, &mut debuggee, &mut client, &inbox);
+                let answer = answer(&request, &mut debuggee, &mut client, &inbox, given);
                 client.respond(&request, answer);
                 if request.command == "disconnect" {
                     return Ok(client.check()?);
@@ -87,13 +93,14 @@ fn answer(
     debuggee: &mut Option<Debuggee>,
     client: &mut Client,
     inbox: &Inbox,
+    given: &Arguments,
 ) -> Answer {
     let arguments = request.arguments();
     match (request.command.as_str(), debuggee.as_mut()) {
         ("initialize", _) => client.initialize(arguments).map(|()| capabilities()),
         ("launch", Some(_)) => Err("a game has already been launched".into()),
         ("launch", None) => {
-            *debuggee = Some(Debuggee::launch(arguments, client, inbox)?);
+            *debuggee = Some(Debuggee::launch(arguments, client, inbox, given)?);
             // Breakpoints can only be placed in a program, so they are not asked for earlier.
             client.after_response("initialized", json!({}));
             Ok(Value::Null)

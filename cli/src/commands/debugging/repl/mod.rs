@@ -127,8 +127,7 @@ fn read_lines(input: &mut impl BufRead) -> io::Result<Option<String>> {
     if input.limit() == 0 {
         return Err(io::Error::other("it has a line of more than 16 MiB"));
     }
-    Ok((!bytes.is_empty())
-        .then(|| String::from_utf8_lossy(&text::from_editor(&bytes)).into_owned()))
+    Ok((!bytes.is_empty()).then(|| text::decode(&bytes)))
 }
 
 fn unreadable(cause: impl std::fmt::Display) -> Failure {

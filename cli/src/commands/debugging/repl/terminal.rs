@@ -1,10 +1,9 @@
 //! The prompt: line editing, completion, history and Ctrl-C.
 
 use std::env;
-use std::io::{self, IsTerminal};
+use std::io;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 
 use qcvm_harness::testing::Referee;
 use qcvm_harness::{Audience, Command, Session};
@@ -14,7 +13,9 @@ use rustyline::{CompletionType, Config, Context, Editor};
 
 use super::screen::Screen;
 use super::unreadable;
+use crate::display::is_coloured;
 use crate::failure::{Outcome, complain};
+use crate::interrupt;
 
 const REMEMBERED_LINES: usize = 1000;
 
@@ -48,19 +49,15 @@ fn variable(name: &str) -> Option<PathBuf> {
 
 fn history_file() -> Option<PathBuf> {
     let state = (variable("XDG_STATE_HOME").or_else(|| variable("LOCALAPPDATA")))
-        .or_else(|| Some(env::home_dir()?.join(".local/state")))?;
+        .or_else(|| Some(env::home_dir()?.join(".local").join("state")))?;
     let folder = state.join("qcvm");
     std::fs::create_dir_all(&folder).ok()?;
     Some(folder.join("history"))
 }
 
 pub fn converse(mut session: Session, mut referee: Referee) -> Outcome {
-    let interrupt = Arc::new(AtomicBool::new(false));
-    let flag = interrupt.clone();
-    match ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed)) {
-        Ok(()) => session.set_interrupt(interrupt.clone()),
-        Err(cause) => complain("note", format!("Ctrl-C will leave the debugger: {cause}")),
-    }
+    let interrupt = interrupt::divert();
+    session.set_interrupt(interrupt.clone());
     let config = Config::builder()
         .completion_type(CompletionType::List)
         .auto_add_history(true);
@@ -73,9 +70,7 @@ pub fn converse(mut session: Session, mut referee: Referee) -> Outcome {
     let history = history_file();
     _ = history.as_ref().map(|file| editor.load_history(file));
 
-    let is_dumb = env::var_os("TERM").is_some_and(|name| name == "dumb");
-    let mut screen =
-        Screen::new(io::stdout().is_terminal() && variable("NO_COLOR").is_none() && !is_dumb);
+    let mut screen = Screen::new(is_coloured());
     screen.say(
         "Type `help` for the commands. Tab completes, Ctrl-C stops the game, and Ctrl-D leaves.",
     );

@@ -1,0 +1,66 @@
+//! How a run stood at its end, for people and for programs.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use qcvm_harness::Summary;
+use qcvm_world::{World, text};
+use serde_json::json;
+
+use crate::failure::Failure;
+
+pub fn print_json(world: &World, failure: Option<&Failure>) -> io::Result<()> {
+    let summary = Summary::of(world);
+    let object = json!({
+        "map": summary.map,
+        "ticks": summary.ticks,
+        "time": summary.time,
+        "entities": summary.entities,
+        "killed_monsters": summary.killed_monsters,
+        "total_monsters": summary.total_monsters,
+        "found_secrets": summary.found_secrets,
+        "total_secrets": summary.total_secrets,
+        "warnings": summary.warnings,
+        "rng": summary.random_state,
+        "error": failure.map(Failure::to_string),
+    });
+    writeln!(io::stdout(), "{object}")
+}
+
+pub fn print(world: &World, elapsed: Duration) -> io::Result<()> {
+    let summary = Summary::of(world);
+    let played = summary.ticks as f64 / world.settings().rate;
+    let mut output = io::stdout().lock();
+    writeln!(output)?;
+    if world.has_ended() {
+        writeln!(output, "The game ended the run.")?;
+    }
+    writeln!(output, "map        {}", text::name(summary.map.as_bytes()))?;
+    writeln!(
+        output,
+        "game time  {played:.2} s in {} ticks",
+        summary.ticks
+    )?;
+    writeln!(output, "entities   {}", summary.entities)?;
+    writeln!(
+        output,
+        "kills      {} of {}",
+        summary.killed_monsters, summary.total_monsters
+    )?;
+    writeln!(
+        output,
+        "secrets    {} of {}",
+        summary.found_secrets, summary.total_secrets
+    )?;
+    writeln!(output, "warnings   {}", summary.warnings)?;
+    if summary.ticks > 0 {
+        let seconds = elapsed.as_secs_f64().max(1e-9);
+        let microseconds = seconds * 1e6 / summary.ticks as f64;
+        writeln!(
+            output,
+            "speed      {microseconds:.1} us a tick, {:.0} times real time",
+            played / seconds
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,39 @@
+//! How every command shows things, so that each is safe on a terminal.
+
+use std::io;
+use std::path::Path;
+
+use anstream::{AutoStream, ColorChoice};
+use qcvm_world::text;
+use serde_json::Value;
+
+/// Whether standard output takes colours, by the rules that `--help` follows: `NO_COLOR` among them.
+pub fn is_coloured() -> bool {
+    // On Windows this also switches escape sequences on, where the console has them.
+    AutoStream::auto(io::stdout()).current_choice() == ColorChoice::AlwaysAnsi
+}
+
+pub fn shown(path: &Path) -> String {
+    text::name(path.to_string_lossy().as_bytes())
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// For JSON that has a game's own bytes. `serde_json` leaves the control characters from 0x7f on as
+/// they are, and terminals obey some of them.
+pub fn safe_json(value: &Value, is_indented: bool) -> String {
+    let json = match is_indented {
+        true => format!("{value:#}"),
+        false => value.to_string(),
+    };
+    let mut safe = String::with_capacity(json.len());
+    for letter in json.chars() {
+        match letter {
+            '\u{7f}'..='\u{9f}' => safe += &format!("\\u{:04x}", u32::from(letter)),
+            _ => safe.push(letter),
+        }
+    }
+    safe
+}
