@@ -169,3 +169,29 @@ fn pages_hold_a_games_text_only_as_data() {
         assert_eq!(page.matches("</script>").count(), 2);
     }
 }
+
+#[test]
+fn the_name_of_a_map_is_as_harmless_as_its_text() {
+    const NAME: &str = "a\u{9b}2j";
+    let sandbox = Sandbox::with_sample("mod");
+    sandbox.write(
+        &format!("mod/maps/{NAME}.bsp"),
+        sample_file("maps/sample.bsp"),
+    );
+    sandbox.write("mod/a.cfg", format!("wait\nchangelevel \"{NAME}\"\n"));
+    let run = "run mod --map sample --ticks 2 --exec a.cfg";
+    assert_eq!(
+        sandbox.qcvm(&format!("{run} --json")).succeeds().json()["map"],
+        NAME
+    );
+    for command in [
+        run,
+        "check mod --all-maps",
+        "playtest mod --all-maps --out found --runs 2 --ticks 2",
+    ] {
+        for command in [command, &format!("{command} --json")] {
+            let ran = sandbox.qcvm(command);
+            assert_harmless(&(ran.output + &ran.errors), command);
+        }
+    }
+}

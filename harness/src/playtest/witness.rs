@@ -81,7 +81,8 @@ impl Witness {
                 || ["skill", "coop", "deathmatch"].contains(&name)
             {
                 lines.push(format!(
-                    "set {name} {}",
+                    "set {} {}",
+                    text::name(name.as_bytes()),
                     text::quoted(value.unwrap_or_default())
                 ));
             }

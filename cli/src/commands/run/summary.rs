@@ -7,6 +7,7 @@ use qcvm_harness::Summary;
 use qcvm_world::{World, text};
 use serde_json::json;
 
+use crate::display::safe_json;
 use crate::failure::Failure;
 
 pub fn print_json(world: &World, failure: Option<&Failure>) -> io::Result<()> {
@@ -24,7 +25,7 @@ pub fn print_json(world: &World, failure: Option<&Failure>) -> io::Result<()> {
         "rng": summary.random_state,
         "error": failure.map(Failure::to_string),
     });
-    writeln!(io::stdout(), "{object}")
+    writeln!(io::stdout(), "{}", safe_json(&object, false))
 }
 
 pub fn print(world: &World, elapsed: Duration) -> io::Result<()> {
