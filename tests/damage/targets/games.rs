@@ -7,7 +7,7 @@ use qcvm_builtins::{Configuration, Engine};
 use qcvm_harness::testing::Scenario;
 use qcvm_harness::{Audience, Expression, Script, Session, Setup, Sources, Tracer, formats};
 use qcvm_sample::MAP;
-use qcvm_vm::{Entity, Program};
+use qcvm_vm::{Body, Entity, Function, Program};
 use qcvm_world::{Command, Files, Game, Protocol, Save, Settings, World};
 
 use super::{Outcome, seeds};
@@ -69,15 +69,21 @@ fn start_and_play(game: Game) -> Outcome {
     play(world)
 }
 
+/// What is not a game has its functions called instead, and passes if any of them runs to its end.
 pub fn program(bytes: &[u8]) -> Outcome {
     let game = sample_with("progs.dat", bytes)?;
-    match game.program().find_function("main") {
-        Some(_) if game.program().find_function("worldspawn").is_none() => {
-            qcvm_harness::call(&mut new_world(Arc::new(game))?, "main", &[])?;
-            Ok(())
-        }
-        _ => start_and_play(game),
+    if game.program().header_crc() == SAMPLE.game.program().header_crc() {
+        return start_and_play(game);
     }
+    let functions = (0..).map(Function).zip(game.program().functions());
+    let functions = functions.filter(|(_, info)| matches!(info.body, Body::Statements(_)));
+    let functions: Vec<_> = functions.map(|(function, _)| function).take(64).collect();
+    let (mut world, mut outcome) = (new_world(Arc::new(game))?, Err("no function ran".into()));
+    for function in functions {
+        outcome = outcome.or(world.call(function).map_err(Into::into));
+        world.unwind();
+    }
+    outcome
 }
 
 pub fn map(bytes: &[u8]) -> Outcome {
