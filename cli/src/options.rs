@@ -4,10 +4,14 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use qcvm_builtins::Engine;
-use qcvm_harness::{Script, Session, Setup, Sources};
-use qcvm_world::{Event, Files, Settings, World, text};
+use qcvm_harness::{Error, Script, Session, Setup, Sources, read_within};
+use qcvm_world::{Event, Settings, World, text};
 
 use crate::failure::{Outcome, complain};
+
+const MOST_CONFIG_MEBIBYTES: usize = 16;
+/// The longest run that an input file alone can ask for: 38 hours at the usual rate.
+const MOST_IMPLIED_TICKS: u64 = 10_000_000;
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Game options")]
@@ -183,10 +187,21 @@ impl GameOptions {
         Ok(session)
     }
 
-    /// How long a run lasts when nothing else says.
-    pub fn idle_ticks(&self) -> u64 {
+    /// How long a run lasts: as long as was asked, or else up to the last input, or else 10 seconds.
+    pub fn run_length(&self, asked: Option<u64>, last_input: Option<u64>) -> Outcome<u64> {
         const SECONDS_WITHOUT_INPUT: f64 = 10.0;
-        (SECONDS_WITHOUT_INPUT * self.settings().rate).ceil() as u64
+        match (asked, last_input) {
+(None, Some(last)) if last > MOST_IMPLIED_TICKS => Err(Error::Usage(format!(
+"the input goes on to tick {last}, past the limit of {MOST_IMPLIED_TICKS}; say with --ticks how many to play")).into()),
+(Some(ticks), _) | (None, Some(ticks)) => Ok(ticks),
+(None, None) => Ok((SECONDS_WITHOUT_INPUT * self.settings().rate).ceil() as u64),
+}
+    }
+
+    /// Whether the options choose a skill, coop or deathmatch.
+    pub fn sets_mode(&self) -> bool {
+        self.assignments()
+            .any(|(name, _)| matches!(&*name, "skill" | "coop" | "deathmatch"))
     }
 
     /// The input file, if one was given.
@@ -202,7 +217,7 @@ fn run_config(world: &mut World, path: &Path) -> Outcome {
     let in_game = (!path.exists()).then(|| world.game().files().read(&name));
     let contents = match in_game.transpose()?.flatten() {
         Some((contents, _)) => contents,
-        None => Files::read_from_disk(path)?,
+        None => read_within(path, MOST_CONFIG_MEBIBYTES)?,
     };
     world.keep_events(true);
     world.run_config(&contents)?;

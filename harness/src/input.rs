@@ -3,9 +3,15 @@
 use std::path::Path;
 
 use qcvm_vm::Vec3;
-use qcvm_world::{Command, Files, World, text};
+use qcvm_world::{Command, World, text};
 
 use crate::error::{Error, Result, shown};
+use crate::reading::read_within;
+
+/// Three hours of a player who turns and moves anew in every tick.
+pub(crate) const MOST_INPUT_MEBIBYTES: usize = 32;
+/// More than any line can rightly have.
+const MOST_WORDS: usize = 8;
 
 /// Each command with its arguments, as help shows them.
 pub(crate) const COMMANDS: [(&str, &str); 7] = [
@@ -33,9 +39,13 @@ pub struct Script {
 }
 
 impl Script {
-    /// Reads an input file for a run with this many players.
+    /// Reads an input file for a run with this many players. It may have up to 32 MiB.
     pub fn read(path: &Path, players: usize) -> Result<Self> {
-        Self::parse(&Files::read_from_disk(path)?, &shown(path), players)
+        Self::parse(
+            &read_within(path, MOST_INPUT_MEBIBYTES)?,
+            &shown(path),
+            players,
+        )
     }
 
     /// Reads lines of `TICK PLAYER COMMAND ARGUMENTS`. `label` names the text in messages.
@@ -47,7 +57,7 @@ impl Script {
                 .next()
                 .and_then(|line| line.split('#').next())
                 .unwrap_or_default();
-            let words: Vec<&str> = line.split_whitespace().collect();
+            let words: Vec<&str> = line.split_whitespace().take(MOST_WORDS).collect();
             if !words.is_empty() {
                 let previous = cues.last().map_or(0, |cue| cue.tick);
                 cues.push(

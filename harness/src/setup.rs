@@ -10,6 +10,7 @@ use qcvm_world::{Files, Game, Save, Settings, text};
 use crate::error::{Error, Result, shown};
 use crate::formats::replacements;
 use crate::input::Script;
+use crate::reading::{MOST_MEBIBYTES, read_within};
 
 const BASE_GAME: &str = "id1";
 /// The map that Quake itself starts a new game on.
@@ -126,7 +127,7 @@ impl Sources {
         let engine = self.engine_for(&program)?;
         let mut game = self.bind(engine, program, files)?;
         if let Some(path) = &self.entity_file {
-            game.override_entities(&map, &shown(path), Files::read_from_disk(path)?);
+            game.override_entities(&map, &shown(path), read(path)?.0);
         }
         if let Some(path) = &self.replacement_file {
             notes.extend(replacements::apply(path, &mut game)?);
@@ -262,7 +263,7 @@ impl Sources {
 }
 
 fn read(path: &Path) -> Result<Contents> {
-    Ok((Files::read_from_disk(path)?, shown(path)))
+    Ok((read_within(path, MOST_MEBIBYTES)?, shown(path)))
 }
 
 pub(crate) fn read_save(path: &Path) -> Result<Save> {
@@ -276,6 +277,7 @@ fn beside(path: &Path, extension: &str) -> Option<PathBuf> {
         &folder_of(path),
         path.with_extension(extension).file_name()?.to_str()?,
     )
+    .filter(|path| path.is_file())
 }
 
 /// The folder that holds a path, even one such as `progs.dat` or `..`.

@@ -6,8 +6,8 @@ use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
 
-use qcvm_harness::Error;
-use qcvm_world::{Files, text};
+use qcvm_harness::{Error, read_within};
+use qcvm_world::text;
 
 use super::folder_of;
 use crate::display::shown;
@@ -16,6 +16,8 @@ use crate::failure::{Failure, Outcome};
 /// More than the coarsest file system's times can blur.
 const CLOCK_GRAIN: Duration = Duration::from_secs(3);
 const LINES_SHOWN: usize = 30;
+/// A `progs.src` may hold all of the code itself.
+const MOST_MEBIBYTES: usize = 16;
 
 fn refusal(message: String) -> Failure {
     Error::Usage(message).into()
@@ -76,13 +78,19 @@ fn output_name(source: &str) -> String {
 
 /// Gives the path of the program.
 pub fn compile(source: &Path, compiler: Option<&PathBuf>) -> Outcome<PathBuf> {
-    let bytes = Files::read_from_disk(source)?;
+    let bytes = read_within(source, MOST_MEBIBYTES)?;
     let name = output_name(&text::decode(&bytes));
     let (folder, label) = (folder_of(source), shown(source));
     let output = folder.join(&name);
     if !name.to_ascii_lowercase().ends_with(".dat") {
         return Err(refusal(format!(
             "{label} would write {}; its first line should name a .dat file",
+            shown(&output)
+        )));
+    }
+    if output.exists() && !output.is_file() {
+        return Err(refusal(format!(
+            "{label} would write {}, which is not a plain file",
             shown(&output)
         )));
     }

@@ -21,6 +21,9 @@ const INPUTS: [&str; 10] = [
 /// These are decided before the file is read, or must be asked for each time.
 const TYPED_ONLY: [&str; 5] = ["compiler", "no-config", "sample", "bless", "force"];
 
+/// Each value of a list may stand for a folder to index, or a game to hold in memory.
+const MOST_VALUES: usize = 256;
+
 pub struct Defaults {
     /// From the working folder.
     path: PathBuf,
@@ -171,7 +174,10 @@ impl Defaults {
             Value::Boolean(truth) => Ok(truth.to_string()),
             _ => Err(self.fault(key, "takes text, numbers, true or false")),
         };
+        let too_many = || self.fault(key, &format!("passes the limit of {MOST_VALUES} values"));
         let words: Outcome<Vec<String>> = match (value, argument.get_action()) {
+            (Value::Array(items), _) if items.len() > MOST_VALUES => Err(too_many()),
+            (Value::Table(pairs), _) if pairs.len() > MOST_VALUES => Err(too_many()),
             (Value::Array(items), ArgAction::Append) => items.iter().map(plain).collect(),
             (Value::Table(pairs), ArgAction::Append) => pairs
                 .iter()
@@ -213,6 +219,13 @@ impl Defaults {
                 &format!(
                     "must stay inside this file's folder, and out of hidden ones; or pass --{key}"
                 ),
+            ));
+        }
+        // Reading one could wait for ever.
+        if INPUTS.contains(&key) && path.exists() && !path.is_file() && !path.is_dir() {
+            return Err(self.fault(
+                key,
+                &format!("is a pipe or a device, so it cannot be set in a file; pass --{key}"),
             ));
         }
         Ok(if is_path { path.into() } else { word.into() })

@@ -3,8 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use qcvm_harness::Error;
-use qcvm_world::{Files, text};
+use qcvm_harness::{Error, read_within};
+use qcvm_world::text;
 use toml::Spanned;
 use toml::Table;
 use toml::de::{DeTable, DeValue};
@@ -13,6 +13,7 @@ use super::FILE_NAME;
 use crate::display::shown;
 use crate::failure::Outcome;
 
+const MOST_MEBIBYTES: usize = 1;
 const ABOUT_BACKSLASHES: &str = "in a Windows path, write / for \\, or use 'single quotes'";
 
 /// The nearest one, in the working folder or above it, as a path from the working folder.
@@ -27,7 +28,7 @@ pub fn find() -> Option<PathBuf> {
 }
 
 pub fn read(path: &Path) -> Outcome<Table> {
-    let contents = text::decode(&Files::read_from_disk(path)?);
+    let contents = text::decode(&read_within(path, MOST_MEBIBYTES)?);
     let fault = |offset: usize, problem: &str| {
         let index = contents
             .bytes()

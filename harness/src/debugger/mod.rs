@@ -19,6 +19,7 @@ mod views;
 
 use qcvm_world::{Event, World};
 
+pub(crate) use motion::MOST_TICKS;
 pub use motion::Motion;
 pub use session::Session;
 pub(crate) use staging::with_settings;

@@ -15,6 +15,8 @@ use crate::error::{Error, Result};
 
 /// How much game time an open-ended motion takes, when nothing could interrupt it.
 const LONGEST_SECONDS: f64 = 3600.0;
+/// The most that is played on the word of a file: 38 hours at the usual rate.
+pub(crate) const MOST_TICKS: u64 = 10_000_000;
 
 /// A way to move. Without line numbers, each statement counts as a line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -183,7 +185,7 @@ impl Session {
         let may_hang =
             probe.interrupt.is_some() && settings.limits.statements != Limits::default().statements;
         let is_open_ended = !matches!(probe.goal, Goal::Reach(_)) && probe.interrupt.is_none();
-        let last_turn = self.now.turn + (LONGEST_SECONDS * settings.rate) as u64;
+        let last_turn = self.now.turn + MOST_TICKS.min((LONGEST_SECONDS * settings.rate) as u64);
         self.selected = 0;
         probe.begin(&self.world);
         let outcome = loop {

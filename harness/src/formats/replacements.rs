@@ -3,13 +3,19 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use qcvm_world::{Files, Game, text};
+use qcvm_world::{Game, text};
 
 use crate::error::{Error, Result, shown};
+use crate::reading::read_within;
+
+/// Room for some 30,000 classes.
+const MOST_MEBIBYTES: usize = 1;
+/// Each costs a search through the program's functions.
+const MOST_NOTES: usize = 20;
 
 /// Applies a file's lines of `OLD NEW` to a game, and returns notes on those that look mistaken.
 pub(crate) fn apply(path: &Path, game: &mut Game) -> Result<Vec<String>> {
-    let bytes = Files::read_from_disk(path)?;
+    let bytes = read_within(path, MOST_MEBIBYTES)?;
     let (mut seen, mut notes) = (BTreeSet::new(), Vec::new());
     let contents = text::decode(&bytes);
     for (line, text) in (1..).zip(contents.lines()) {
@@ -43,7 +49,13 @@ pub(crate) fn apply(path: &Path, game: &mut Game) -> Result<Vec<String>> {
                 text::name(old.as_bytes())
             )));
         }
-        if let Some(new) = new.filter(|new| game.program().find_function(new).is_none()) {
+        let unknown = new.filter(|new| game.program().find_function(new).is_none());
+        if unknown.is_some() && notes.len() == MOST_NOTES {
+            notes.push(format!(
+                "{}: only the first {MOST_NOTES} classes with no spawn function are named",
+                file()
+            ));
+        } else if let Some(new) = unknown.filter(|_| notes.len() < MOST_NOTES) {
             let functions = game.program().functions().iter();
             notes.push(format!(
                 "{}:{line}: the game has no spawn function for `{}`{}",

@@ -5,9 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use qcvm_vm::{Body, Definition, Function, Limits, Operand, Program, Type, Vm};
-use qcvm_world::{Builtin, Files, Game};
+use qcvm_world::{Builtin, Game};
 
 use crate::error::{Error, Result, shown};
+use crate::reading::{MOST_MEBIBYTES, read_within};
 use crate::setup::Sources;
 use crate::signature::statements_of;
 use crate::spelling::Spelled;
@@ -48,7 +49,7 @@ impl Inventory {
         let game = sources.load()?.game;
         let bytes = match path.is_dir() {
             true => game.files().read("progs.dat")?.unwrap_or_default().0,
-            false => Files::read_from_disk(path)?,
+            false => read_within(path, MOST_MEBIBYTES)?,
         };
         let program = Program::load(&bytes).map_err(|cause| Error::Program {
             file: shown(path),

@@ -79,7 +79,7 @@ impl Recording {
                     "there is no golden trace {file}; --bless writes it"
                 )));
             }
-            let golden = unpack(scenario.read_file(&path)?, &path)?;
+            let golden = unpack(scenario.read_file(&path, MOST_BYTES >> 20)?, &path)?;
             match compare_texts([(&golden, &file), (&whole.text, "this run")], &[])?.divergence {
                 None => Ok(None),
                 Some(divergence) => Err(Error::Unmet(format!(

@@ -16,6 +16,7 @@
 
 mod coverage;
 mod difference;
+mod discovery;
 mod findings;
 mod golden;
 mod journal;

@@ -1,21 +1,50 @@
 //! Scenario files: a set-up, and tests that each go on from it.
 
 use std::collections::BTreeSet;
-use std::fs;
+use std::sync::Arc;
+
 use std::path::{Path, PathBuf};
 
-use qcvm_world::{Files, text};
+use qcvm_world::text;
 
+use super::discovery;
 use super::journal::Journal;
 use super::referee::Referee;
-use crate::debugger::{Reason, Session};
+use crate::debugger::{MOST_TICKS, Motion, Reason, Session};
 use crate::error::{Error, Result, shown};
-use crate::input::Script;
+use crate::input::{MOST_INPUT_MEBIBYTES, Script};
 use crate::language::Command;
-use crate::language::command::Order;
+use crate::language::command::{Duration, Order};
 use crate::language::expectation::{EventKind, Expectation};
 use crate::language::reader::{escape_quoted, is_in_name};
+use crate::reading::{read_within, refuse_stream};
 use crate::symbols::Symbols;
+
+/// These are for all the scenarios of a suite together, since all are held at once.
+const MOST_MEBIBYTES: usize = 16;
+const MOST_COMMANDS: usize = 500_000;
+
+/// How much of those limits has been used.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Allowance {
+    bytes: usize,
+    commands: usize,
+}
+
+impl Allowance {
+    pub(super) fn spend(&mut self, bytes: usize, commands: usize) {
+        self.bytes += bytes;
+        self.commands += commands;
+    }
+
+    /// The limit that has been passed, if one has.
+    pub(super) fn passed_limit(&self) -> Option<String> {
+        if self.bytes > MOST_MEBIBYTES << 20 {
+            return Some(format!("the limit of {MOST_MEBIBYTES} MiB"));
+        }
+        (self.commands > MOST_COMMANDS).then(|| format!("the limit of {MOST_COMMANDS} commands"))
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Line {
@@ -44,53 +73,26 @@ pub(super) enum Origin {
 pub struct Scenario {
     path: PathBuf,
     pub(super) origin: Origin,
-    pub(super) set_up: Vec<Line>,
-    pub(super) tests: Vec<Test>,
+    pub(super) set_up: Arc<[Line]>,
+    pub(super) tests: Arc<Vec<Test>>,
 }
 
 /// Deals with a `snapshot` line, given its name.
 pub(super) type Snapshots<'a> = &'a mut dyn FnMut(&str, &Session, &Referee) -> Result;
 
-fn collect(folder: &Path, found: &mut Vec<PathBuf>) -> Result {
-    let unreadable = |cause| Error::Usage(format!("cannot read {}: {cause}", shown(folder)));
-    let entries = fs::read_dir(folder).and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
-    let mut entries = entries.map_err(unreadable)?;
-    entries.sort_by_key(fs::DirEntry::file_name);
-    for entry in entries {
-        let path = entry.path();
-        if entry.file_name().as_encoded_bytes().starts_with(b".") {
-            continue;
-        }
-        // A link is not a folder here, so there are no cycles.
-        if entry.file_type().map_err(unreadable)?.is_dir() {
-            collect(&path, found)?;
-        } else if path
-            .extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("qct"))
-        {
-            found.push(path);
-        }
-    }
-    Ok(())
-}
-
 impl Scenario {
     /// Reads these files, and every `.qct` file under these folders, each once and in name order.
     pub fn find(paths: &[PathBuf]) -> Result<Vec<Self>> {
-        let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
-        for path in paths {
-            match path.is_dir() {
-                true => collect(path, &mut found)?,
-                false => found.push(path.clone()),
-            }
-        }
-        found.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
-        found.iter().map(|path| Self::read(path)).collect()
+        let mut allowance = Allowance::default();
+        let read = |path: &PathBuf| {
+            Self::parse_within(&read_within(path, MOST_MEBIBYTES)?, path, &mut allowance)
+        };
+        discovery::scenario_files(paths)?.iter().map(read).collect()
     }
 
     /// Reads a file.
     pub fn read(path: &Path) -> Result<Self> {
-        Self::parse(&Files::read_from_disk(path)?, path)
+        Self::parse(&read_within(path, MOST_MEBIBYTES)?, path)
     }
 
     /// Those of the sample game.
@@ -138,12 +140,14 @@ impl Scenario {
                 &info.file
             });
             match scenarios.last_mut() {
-                Some(scenario) if scenario.path == path => scenario.tests.push(test),
+                Some(scenario) if scenario.path == path => {
+                    Arc::make_mut(&mut scenario.tests).push(test)
+                }
                 _ => scenarios.push(Self {
                     path: path.to_owned(),
                     origin: Origin::Program,
-                    set_up: Vec::new(),
-                    tests: vec![test],
+                    set_up: Arc::default(),
+                    tests: Arc::new(vec![test]),
                 }),
             }
         }
@@ -152,6 +156,10 @@ impl Scenario {
 
     /// Parses a file's contents. Its input files and golden traces are found from `path`.
     pub fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
+        Self::parse_within(bytes, path, &mut Allowance::default())
+    }
+
+    fn parse_within(bytes: &[u8], path: &Path, allowance: &mut Allowance) -> Result<Self> {
         let (mut set_up, mut tests) = (Vec::new(), Vec::<Test>::new());
         let (mut names, mut snapshots) = (BTreeSet::new(), BTreeSet::new());
         let fault = |line: usize, problem: String| Error::Line {
@@ -159,10 +167,21 @@ impl Scenario {
             line,
             problem,
         };
+        let mut spend = |line, bytes, commands| {
+            allowance.spend(bytes, commands);
+            allowance.passed_limit().map_or(Ok(()), |limit| {
+                Err(fault(
+                    line,
+                    format!("the scenarios together pass {limit}; run fewer at once"),
+                ))
+            })
+        };
+        spend(1, bytes.len(), 0)?;
         let text = text::decode(&escape_quoted(&text::from_editor(bytes))).replace("\r\n", "\n");
         for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
             let parsed = Command::parse(line).map_err(|error| fault(number, error.to_string()))?;
             let Some(command) = parsed else { continue };
+            spend(number, 0, 1)?;
             let line = Line { number, command };
             let problem = match &line.command.0 {
                 Order::Test(name) if names.insert(name.clone()) => {
@@ -203,8 +222,8 @@ impl Scenario {
         Ok(Self {
             path: path.to_owned(),
             origin: Origin::Disk,
-            set_up,
-            tests,
+            set_up: set_up.into(),
+            tests: Arc::new(tests),
         })
     }
 
@@ -222,7 +241,7 @@ impl Scenario {
     /// fails. Snapshots are not compared.
     pub fn replay(&self, last: usize, session: &mut Session, referee: &mut Referee) -> Result {
         let test = self.tests.iter().rfind(|test| test.heading.number <= last);
-        let parts = [Some(&self.set_up), test.map(|test| &test.lines)];
+        let parts = [Some(&*self.set_up), test.map(|test| &*test.lines)];
         for (index, lines) in parts.into_iter().flatten().enumerate() {
             if index > 0 {
                 referee.journal = Journal::default();
@@ -239,13 +258,13 @@ impl Scenario {
         self.path.parent().unwrap_or(Path::new("")).join(name)
     }
 
-    pub(super) fn read_file(&self, path: &Path) -> Result<Vec<u8>> {
+    pub(super) fn read_file(&self, path: &Path, mebibytes: usize) -> Result<Vec<u8>> {
         let mut embedded = qcvm_sample::TESTS
             .iter()
             .filter(|_| self.origin == Origin::Sample);
         match embedded.find(|(name, _)| Path::new(name).file_name() == path.file_name()) {
             Some((_, bytes)) => Ok(bytes.to_vec()),
-            None => Ok(Files::read_from_disk(path)?),
+            None => refuse_stream(path).and_then(|()| read_within(path, mebibytes)),
         }
     }
 
@@ -287,7 +306,7 @@ impl Scenario {
                 session.world().settings().players,
             );
             session.play_input(Script::parse(
-                &self.read_file(&path)?,
+                &self.read_file(&path, MOST_INPUT_MEBIBYTES)?,
                 &shown(&path),
                 players,
             )?)?;
@@ -298,11 +317,11 @@ impl Scenario {
         }
         let mut command = command.clone();
         if let Order::Load(name) = &mut command.0 {
-            *name = self
-                .beside(name.replace('\\', "/"))
-                .to_string_lossy()
-                .into();
+            let path = self.beside(name.replace('\\', "/"));
+            refuse_stream(&path)?;
+            *name = path.to_string_lossy().into();
         }
+        keep_finite(&mut command.0, session)?;
         let stop = referee
             .execute(session, &command, &mut ())?
             .unwrap_or_default();
@@ -319,5 +338,30 @@ impl Scenario {
             )),
             _ => Ok(()),
         }
+    }
+}
+
+/// Refuses a command that would play past the limit. One that may stop sooner is only cut short.
+fn keep_finite(order: &mut Order, session: &Session) -> Result {
+    let (now, rate) = (
+        session.world().current_tick(),
+        session.world().settings().rate,
+    );
+    let left = MOST_TICKS.saturating_sub(now);
+    let ticks = match order {
+        Order::Go(Motion::Ticks(ticks)) => *ticks,
+        Order::Go(Motion::Goto(tick)) => tick.saturating_sub(now),
+        Order::Wait(duration) => duration.ticks(rate),
+        Order::WaitUntil(_, patience) => {
+            *patience = Duration::Ticks(patience.ticks(rate).min(left));
+            0
+        }
+        _ => 0,
+    };
+    match ticks > left {
+        true => Err(Error::Usage(format!(
+            "this would pass the limit of {MOST_TICKS} ticks in a test"
+        ))),
+        false => Ok(()),
     }
 }

@@ -4,6 +4,7 @@ use std::path::{self, Path, PathBuf};
 
 use qcvm_world::{Settings, text};
 
+use super::scenario::Allowance;
 use crate::debugger::Session;
 use crate::error::{Error, Result, shown};
 use crate::language::Command;
@@ -25,6 +26,8 @@ pub(super) struct Transcript {
     typed: Vec<Entry>,
     /// How far the sample's walk has played.
     walked: u64,
+    /// Past what a scenario may hold, nothing more is kept.
+    allowance: Allowance,
 }
 
 /// The way from a folder to a file, with forward slashes so that it works everywhere.
@@ -75,13 +78,16 @@ impl Transcript {
             set_up: lines.map(Entry::Line).chain(input).collect(),
             typed: Vec::new(),
             walked: 0,
+            allowance: Allowance::default(),
         }
     }
 
     /// `walked` is the tick, if the sample's walk had the controls.
     pub(super) fn add(&mut self, command: &Command, walked: Option<u64>) {
         self.walked = walked.unwrap_or(self.walked);
+        self.allowance.spend(command.to_string().len(), 1);
         match &command.0 {
+            _ if self.allowance.passed_limit().is_some() => {}
             Order::Help(_) | Order::Quit | Order::Save(_) | Order::SaveTest(_) => {}
             Order::Load(path) => self.typed.push(Entry::Load(path.into())),
             Order::Input(path) => self.add_input(path.into()),
@@ -104,6 +110,10 @@ impl Transcript {
             return Err(Error::Usage(format!(
                 "{} already exists; choose another name",
                 shown(taken)
+            )));
+        } else if let Some(limit) = self.allowance.passed_limit() {
+            return Err(Error::Usage(format!(
+                "what was typed passes {limit} for a scenario"
             )));
         } else if self.typed.is_empty() {
             return Err(Error::Usage("there is nothing to save yet".into()));

@@ -19,6 +19,9 @@ use crate::progress::Progress;
 /// Games put off placing their items and monsters for up to a second.
 const SETTLING_SECONDS: f64 = 2.0;
 
+/// A world is held for each.
+const MOST_MAPS: usize = 2000;
+
 /// Spawns maps in every mode, and reports their faults and the game's
 #[derive(Args)]
 #[command(
@@ -112,10 +115,9 @@ impl Arguments {
         plan.levels = self.levels()?;
         plan.script = options.script()?.unwrap_or_default();
         let settling = (SETTLING_SECONDS * options.settings().rate).ceil() as u64;
-        plan.ticks = (self.ticks).unwrap_or(settling.max(plan.script.last_tick().unwrap_or(0)));
-        plan.keeps_mode = options.save_file.is_some()
-            || (options.assignments())
-                .any(|(name, _)| matches!(&*name, "skill" | "coop" | "deathmatch"));
+        let last = settling.max(plan.script.last_tick().unwrap_or(0));
+        plan.ticks = options.run_length(self.ticks, Some(last))?;
+        plan.keeps_mode = options.save_file.is_some() || options.sets_mode();
         plan.skips_models = self.checks_all();
         plan.allowed.clone_from(&self.allow);
         plan.denied.clone_from(&self.deny);
@@ -133,13 +135,31 @@ impl Arguments {
         }
         let setup = options::load(&sources)?;
         let world = self.options.world(&setup)?;
-        if self.checks_all() {
-            let names = setup.game.files().map_names().into_iter();
-            return Ok(names.map(|name| (name, world.clone())).collect());
+        let names = match self.checks_all() {
+            true => setup.game.files().map_names(),
+            false => self.maps.names.clone(),
+        };
+        if names.len() > MOST_MAPS {
+            let problem = format!(
+                "{} maps pass the limit of {MOST_MAPS} in one check; name fewer with --map",
+                names.len()
+            );
+            return Err(Error::Usage(problem).into());
+        } else if self.checks_all() {
+            return Ok(names
+                .into_iter()
+                .map(|name| (name, world.clone()))
+                .collect());
         }
-        let mut levels = vec![(setup.map, world)];
-        // A map that is given by its path joins the search path, so each has a game of its own.
-        for name in self.maps.names.iter().skip(1) {
+        let known = setup.game.files().map_names();
+        let shares_game = names.first().is_none_or(|first| known.contains(first));
+        let mut levels = vec![(setup.map, world.clone())];
+        for name in names.iter().skip(1) {
+            if shares_game && known.contains(name) {
+                levels.push((name.clone(), world.clone()));
+                continue;
+            }
+            // A map that is given by its path joins the search path, so it needs a game of its own.
             sources.map = Some(name.clone());
             let setup = sources.load()?;
             levels.push((setup.map.clone(), self.options.world(&setup)?));

@@ -4,12 +4,14 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use qcvm_harness::Error;
 use qcvm_harness::formats::{DemoLevel, DemoSummary, message_json};
-use qcvm_world::{DemoReader, Files};
+use qcvm_harness::{Error, read_within};
+use qcvm_world::DemoReader;
 
 use crate::display::{safe_json, shown};
 use crate::failure::{Outcome, complain};
+
+const MOST_MEBIBYTES: usize = 512;
 
 /// Summarises a demo, or lists its messages
 #[derive(Args)]
@@ -24,30 +26,30 @@ pub struct Arguments {
 
 pub fn execute(arguments: &Arguments) -> Outcome {
     let label = shown(&arguments.file);
-    let bytes = Files::read_from_disk(&arguments.file)?;
+    let bytes = read_within(&arguments.file, MOST_MEBIBYTES)?;
     let mut reader = DemoReader::new(&bytes, &label)?;
     let mut output = BufWriter::new(io::stdout().lock());
     let mut summary = DemoSummary::default();
     for message in &mut reader {
         let message = message?;
         summary.add(&message);
+        // A level is shown once it is over, so that they need not all be held.
+        if summary.levels.len() > 1 {
+            let level = summary.levels.remove(0);
+            if !arguments.json {
+                describe(&level, &mut output)?;
+                writeln!(output)?;
+            }
+        }
         if arguments.json {
             writeln!(output, "{}", safe_json(&message_json(&message), false))?;
         }
     }
-    if summary.levels.is_empty() {
+    let Some(last) = summary.levels.last() else {
         return Err(Error::Usage(format!("{label}: the demo ends before any level starts")).into());
-    }
-    for (index, level) in summary
-        .levels
-        .iter()
-        .enumerate()
-        .filter(|_| !arguments.json)
-    {
-        if index > 0 {
-            writeln!(output)?;
-        }
-        describe(level, &mut output)?;
+    };
+    if !arguments.json {
+        describe(last, &mut output)?;
     }
     output.flush()?;
     if reader.is_cut_off() {

@@ -76,9 +76,7 @@ pub fn execute(arguments: &Arguments) -> Outcome {
     }
     (options.runs, options.ticks) = (arguments.runs, arguments.ticks);
     options.allowed.clone_from(&arguments.allow);
-    options.keeps_mode = given
-        .assignments()
-        .any(|(name, _)| ["skill", "coop", "deathmatch"].contains(&name.as_str()));
+    options.keeps_mode = given.sets_mode();
     let playtest = Playtest::new(&setup, given.world(&setup)?, options)?;
 
     // A folder that cannot be written to should not cost a whole play-test.
@@ -119,7 +117,10 @@ fn write_scenario(folder: &Path, failure: &Failure) -> Outcome<String> {
     let contents = failure.scenario.as_bytes();
     let (mut path, mut number) = (folder.join(format!("{}.qct", failure.name)), 1);
     while path.symlink_metadata().is_ok() {
-        if path.is_file() && fs::read(&path).is_ok_and(|old| old == contents) {
+        let is_as_long =
+            |metadata: fs::Metadata| metadata.is_file() && metadata.len() == contents.len() as u64;
+        if path.metadata().is_ok_and(is_as_long) && fs::read(&path).is_ok_and(|old| old == contents)
+        {
             return Ok(shown(&path));
         }
         number += 1;

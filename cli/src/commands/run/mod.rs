@@ -96,11 +96,7 @@ pub fn execute(arguments: &Arguments) -> Outcome {
                 .unwrap_or_else(|| setup.default_script(world.settings())),
         )
     };
-    let idle_ticks = options.idle_ticks();
-    let ticks = arguments
-        .ticks
-        .or(controls.last_tick())
-        .unwrap_or(idle_ticks);
+    let ticks = options.run_length(arguments.ticks, controls.last_tick())?;
     let save_file = create(arguments.save.as_deref())?;
     if save_file.is_some() {
         world.check_can_save()?;

@@ -120,8 +120,7 @@ fn play(arguments: &Arguments) -> Outcome<Comparison> {
     };
     let sessions = [start(&arguments.first)?, start(&arguments.second)?];
     let last_input = options.script()?.and_then(|script| script.last_tick());
-    let idle_ticks = options.idle_ticks();
-    let ticks = arguments.ticks.or(last_input).unwrap_or(idle_ticks);
+    let ticks = options.run_length(arguments.ticks, last_input)?;
     let mut progress = Progress::new(ticks, "ticks", !arguments.quiet);
     let file = arguments.report.as_deref().map(OutputFile::create);
     let replay = file.transpose()?.map(|file| (file, sessions.clone()));

@@ -114,8 +114,7 @@ impl Debuggee {
         if only_runs {
             let settings = options.settings();
             let script = (options.script()?).unwrap_or_else(|| setup.default_script(&settings));
-            let idle_ticks = options.idle_ticks();
-            last_tick = last_tick.or(script.last_tick()).or(Some(idle_ticks));
+            last_tick = Some(options.run_length(last_tick, script.last_tick())?);
         }
         let stops_on_entry = arguments.flag("stopOnEntry")? == Some(true) && !only_runs;
         Ok(Self {
