@@ -9,6 +9,7 @@ mod narrator;
 mod options;
 mod progress;
 mod project;
+mod threads;
 
 use std::process::ExitCode;
 
@@ -65,8 +66,10 @@ fn execute() -> failure::Outcome {
         Command::Debugging(command) => command.execute(),
         Command::Testing(command) => command.execute(),
         Command::Formats(command) => command.execute(),
-        Command::Check(arguments) => commands::check::execute(&arguments),
-        Command::Playtest(arguments) => commands::playtest::execute(&arguments),
+        Command::Check(arguments) => threads::in_parallel(|| commands::check::execute(&arguments)),
+        Command::Playtest(arguments) => {
+            threads::in_parallel(|| commands::playtest::execute(&arguments))
+        }
         Command::Completions(arguments) => commands::completions::execute(&arguments, command()),
     }
 }

@@ -6,6 +6,7 @@ pub mod check;
 mod debugger;
 mod engine;
 mod error;
+mod excerpt;
 pub mod formats;
 mod input;
 pub mod inspection;

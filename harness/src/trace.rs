@@ -1,10 +1,11 @@
 //! Traces: for each tick, its events and then what changed. `docs/traces.md` has the format.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use qcvm_vm::{Definition, Entity, Program, StringId, Type};
 use qcvm_world::{Event, GlobalKey, World, global, text};
 
+use crate::error::{Error, Result};
 use crate::spelling::{Float, Spelled};
 
 pub(crate) const GLOBALS: [(&str, GlobalKey<f32>); 6] = [
@@ -16,12 +17,37 @@ pub(crate) const GLOBALS: [(&str, GlobalKey<f32>); 6] = [
     ("killed_monsters", global::KILLED_MONSTERS),
 ];
 
+/// Three times what 32,000 ordinary entities take as they spawn.
+const MOST_TICK_BYTES: usize = 128 << 20;
+
+/// Takes a tick's lines, until they and the strings that were read for them pass the limit.
+struct Sheet<'a> {
+    text: &'a mut String,
+    room: usize,
+}
+
+impl Sheet<'_> {
+    fn spend(&mut self, bytes: usize) -> fmt::Result {
+        self.room = self.room.checked_sub(bytes).ok_or(fmt::Error)?;
+        Ok(())
+    }
+}
+
+impl Write for Sheet<'_> {
+    fn write_str(&mut self, piece: &str) -> fmt::Result {
+        self.spend(piece.len())?;
+        self.text.push_str(piece);
+        Ok(())
+    }
+}
+
 /// What the trace has last said of one slot.
 #[derive(Clone, Debug, Default)]
 struct Slot {
     /// Empty while the slot is free.
     words: Vec<u32>,
-    /// The texts of those of its strings that can change without a write, by field offset.
+    /// The texts of those of its strings that can change without a write, by field offset
+    /// and in the order of the fields.
     volatile: Vec<(u32, Vec<u8>)>,
 }
 
@@ -32,6 +58,8 @@ pub struct Tracer {
     slots: Vec<Slot>,
     globals: [f32; GLOBALS.len()],
     random_state: Option<u32>,
+    /// The tick that passed the limit. What was last said is unknown from then on.
+    cut_at: Option<u64>,
 }
 
 /// The fields that a trace follows: `origin`, but not `origin_x`.
@@ -68,21 +96,50 @@ impl Tracer {
             slots: Vec::new(),
             globals: [0.0; GLOBALS.len()],
             random_state: None,
+            cut_at: None,
         }
     }
 
     /// Appends the tick that the world has just played, given that tick's events.
+    ///
+    /// A tick that [`Self::try_record`] would refuse is given as an `error` line, and ends the trace.
     pub fn record(&mut self, world: &World, events: &[Event], output: &mut String) {
-        // Writing to a string cannot fail.
-        _ = self.write_tick(world, events, output);
+        let was_whole = self.cut_at.is_none();
+        if let Err(error) = self.try_record(world, events, output)
+            && was_whole
+        {
+            let problem = text::quoted(error.to_string().as_bytes());
+            *output += &format!("tick {}\nerror {problem}\n", world.current_tick());
+        }
+    }
+
+    /// Like [`Self::record`], but appends nothing and fails from the first tick whose lines, with
+    /// the strings that they are about, pass 128 MiB.
+    pub fn try_record(&mut self, world: &World, events: &[Event], output: &mut String) -> Result {
+        let start = output.len();
+        let mut sheet = Sheet {
+            text: output,
+            room: MOST_TICK_BYTES,
+        };
+        if self.cut_at.is_none() && self.write_tick(world, events, &mut sheet).is_err() {
+            (self.cut_at, self.slots) = (Some(world.current_tick()), Vec::new());
+            output.truncate(start);
+            output.shrink_to_fit();
+        }
+        self.cut_at.map_or(Ok(()), |tick| {
+            Err(Error::Usage(format!(
+                "the trace of tick {tick} passes the limit of {} MiB for one tick",
+                MOST_TICK_BYTES >> 20
+            )))
+        })
     }
 
     fn write_tick(
         &mut self,
         world: &World,
         events: &[Event],
-        output: &mut String,
-    ) -> std::fmt::Result {
+        output: &mut Sheet<'_>,
+    ) -> fmt::Result {
         writeln!(output, "tick {}", world.current_tick())?;
         for event in events {
             if matches!(event, Event::Level(_)) {
@@ -118,8 +175,8 @@ impl Slot {
         world: &World,
         entity: Entity,
         fields: &[Definition],
-        output: &mut String,
-    ) -> std::fmt::Result {
+        output: &mut Sheet<'_>,
+    ) -> fmt::Result {
         let vm = world.vm();
         let words = vm.entities().words(entity);
         match (world.is_in_use(entity), self.words.is_empty()) {
@@ -137,7 +194,7 @@ impl Slot {
         }
 
         let text = |word: u32| world.text(StringId(word)).unwrap_or_default();
-        let remembered = std::mem::take(&mut self.volatile);
+        let mut remembered = std::mem::take(&mut self.volatile).into_iter().peekable();
         for field in fields {
             let range = field.offset as usize..field.offset as usize + field.kind.words();
             let (before, now) = (&self.words[range.clone()], &words[range]);
@@ -147,16 +204,18 @@ impl Slot {
                     .zip(now)
                     .all(|(&before, &now)| same_float(before, now)),
                 Type::String => {
-                    if vm.strings().is_volatile(StringId(now[0])) {
-                        self.volatile.push((field.offset, text(now[0]).to_vec()));
+                    let old = remembered.next_if(|(offset, _)| *offset == field.offset);
+                    let is_volatile = vm.strings().is_volatile(StringId(now[0]));
+                    if old.is_none() && !is_volatile && before == now {
+                        continue;
                     }
-                    match remembered
-                        .iter()
-                        .find(|(offset, _)| *offset == field.offset)
-                    {
-                        Some((_, old_text)) => old_text == text(now[0]),
-                        None => before[0] == now[0] || text(before[0]) == text(now[0]),
+                    let new = text(now[0]);
+                    let old = old.as_ref().map_or_else(|| text(before[0]), |(_, old)| old);
+                    output.spend(old.len().max(new.len()))?;
+                    if is_volatile {
+                        self.volatile.push((field.offset, new.to_vec()));
                     }
+                    old == new
                 }
                 _ => before[0] == now[0],
             };

@@ -158,7 +158,18 @@ fn is_source(path: &Path) -> bool {
     (path.extension()).is_some_and(|extension| extension.eq_ignore_ascii_case("src"))
 }
 
-fn folder_of(path: &Path) -> &Path {
+/// Whether a path, with its links followed, is under the folder of `qcvm.toml`, or with no such
+/// file under the working folder.
+pub fn holds(path: &Path) -> bool {
+    let file = file::find().unwrap_or_default();
+    let whole = folder_of(&file)
+        .canonicalize()
+        .ok()
+        .zip(path.canonicalize().ok());
+    whole.is_some_and(|(root, path)| path.starts_with(root))
+}
+
+pub fn folder_of(path: &Path) -> &Path {
     let parent = path
         .parent()
         .filter(|parent| !parent.as_os_str().is_empty());

@@ -14,9 +14,13 @@ use crate::error::{Error, Result, shown};
 use crate::input::Script;
 use crate::language::command::{Duration, Order, View};
 use crate::language::expectation::Expectation;
-use crate::language::{Command, Expression, manual};
+use crate::language::{Command, Expression, Value, manual};
 use crate::output::OutputFile;
 use crate::setup::{map_name, read_save};
+
+/// Together these bound what `let` can hold.
+const MOST_NAMES: usize = 4096;
+const LONGEST_NAMED_TEXT: usize = 32 << 10;
 
 impl Order {
     /// Motions spawn the level on their way, and the rest can come before it.
@@ -110,10 +114,7 @@ impl Session {
             Order::Breakpoints => *answer = self.list_traps(),
             Order::Delete(Some(number)) => self.delete(*number)?,
             Order::Delete(None) => self.traps = Arc::default(),
-            Order::Let(name, expression) => {
-                let value = self.evaluate(expression)?;
-                Arc::make_mut(&mut self.variables).insert(name.clone(), value);
-            }
+            Order::Let(name, expression) => self.name_value(name, expression)?,
             Order::Assign(target, source) => _ = self.assign(target, source)?,
             Order::Configure(setting) => self.configure(*setting)?,
             Order::Spawn(placement) => {
@@ -134,6 +135,21 @@ impl Session {
             Order::Quit => {}
         }
         Ok(None)
+    }
+
+    fn name_value(&mut self, name: &str, expression: &Expression) -> Result {
+        let value = self.evaluate(expression)?;
+        if matches!(&value, Value::String(text) if text.len() > LONGEST_NAMED_TEXT) {
+            return Err(Error::Usage(format!(
+                "this text passes the limit of {LONGEST_NAMED_TEXT} bytes for `let`"
+            )));
+        } else if self.variables.len() >= MOST_NAMES && !self.variables.contains_key(name) {
+            return Err(Error::Usage(format!(
+                "that passes the limit of {MOST_NAMES} names; use one again"
+            )));
+        }
+        Arc::make_mut(&mut self.variables).insert(name.to_owned(), value);
+        Ok(())
     }
 
     fn write_save(&self, path: &Path) -> Result<String> {

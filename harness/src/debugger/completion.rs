@@ -1,8 +1,7 @@
 //! What could come next in a line that is being typed.
 
-use qcvm_world::text;
-
 use super::session::Session;
+use crate::excerpt;
 use crate::input::COMMANDS;
 use crate::language::manual::{self, MANUAL};
 use crate::language::reader::is_in_name;
@@ -68,7 +67,7 @@ impl Session {
         let world = &copy.as_ref().unwrap_or(self).world;
         world
             .entities()
-            .map(|entity| text::name(world.classname(entity)))
+            .map(|entity| excerpt::name(world.classname(entity)))
             .collect()
     }
 }

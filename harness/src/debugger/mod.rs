@@ -25,6 +25,7 @@ pub use session::Session;
 pub(crate) use staging::with_settings;
 pub use stop::{Hit, Reason, Stop, Writer};
 pub use timeline::Moment;
+pub(crate) use timeline::weight;
 pub use traps::Location;
 
 /// Whoever follows a [`Session`]. `()` ignores everything.

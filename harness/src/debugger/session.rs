@@ -13,6 +13,7 @@ use super::stop::Stop;
 use super::timeline::{Change, Moment, Plan, Timeline};
 use super::traps::{Breakpoint, Location, Site, Traps, Watch};
 use crate::error::{Error, Result};
+use crate::excerpt;
 use crate::input::Script;
 use crate::language::evaluate::{Scope, Variables};
 use crate::language::{Expression, Value};
@@ -21,6 +22,11 @@ use crate::setup::Setup;
 use crate::symbols::Symbols;
 use crate::testing::Coverage;
 use crate::trace::traced_fields;
+
+/// Each is looked at before every statement.
+const MOST_TRAPS: usize = 1000;
+/// Of a string in a list of values, since thousands of them can be the same long one.
+const LONGEST_LISTED: usize = 1024;
 
 /// A game with its history, breakpoints and named values.
 ///
@@ -228,7 +234,7 @@ impl Session {
         self.scope().locals().map(read).collect()
     }
 
-    /// The globals that are not constants.
+    /// The globals that are not constants. Here and in [`Self::fields`], a string is cut at 1 KiB.
     pub fn globals(&self) -> Vec<(String, Value)> {
         self.read_all(Home::Globals, self.symbols.variables())
     }
@@ -244,10 +250,11 @@ impl Session {
         definitions: impl IntoIterator<Item = &'a Definition>,
     ) -> Vec<(String, Value)> {
         let read = |known: &Definition| {
-            (
-                known.name.clone(),
-                Place::new(home, known.offset, known.kind).read(&self.world),
-            )
+            let value = match Place::new(home, known.offset, known.kind).read(&self.world) {
+                Value::String(text) => Value::String(excerpt::start_of(&text, LONGEST_LISTED)),
+                other => other,
+            };
+            (known.name.clone(), value)
         };
         definitions.into_iter().map(read).collect()
     }
@@ -309,7 +316,7 @@ impl Session {
             return Err(Error::Usage("the level has not spawned yet".into()));
         }
         let call = self.scope().call(call)?;
-        self.timeline.branch(self.now).calls.insert(self.now, call);
+        self.timeline.branch(self.now).add_call(self.now, call);
         self.advance(
             if step_in { Goal::Statement } else { Goal::Run },
             true,
@@ -339,7 +346,7 @@ impl Session {
             }
             .check_names(condition, &names)?;
         }
-        self.last_trap += 1;
+        self.number_trap()?;
         let breakpoints = &mut Arc::make_mut(&mut self.traps).breakpoints;
         breakpoints.insert(self.last_trap, Breakpoint { site, condition });
         Ok((
@@ -359,10 +366,20 @@ impl Session {
             }
             .evaluate(&expression)?;
         }
-        self.last_trap += 1;
+        self.number_trap()?;
         let watches = &mut Arc::make_mut(&mut self.traps).watches;
         watches.insert(self.last_trap, Watch { expression, place });
         Ok(self.last_trap)
+    }
+
+    fn number_trap(&mut self) -> Result {
+        if self.traps.breakpoints.len() + self.traps.watches.len() >= MOST_TRAPS {
+            return Err(Error::Usage(format!(
+                "that passes the limit of {MOST_TRAPS} breakpoints and watches; `delete` some"
+            )));
+        }
+        self.last_trap += 1;
+        Ok(())
     }
 
     /// Removes a breakpoint or a watch.

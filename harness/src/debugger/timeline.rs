@@ -72,6 +72,8 @@ pub(super) struct Plan {
     pub(super) changes: BTreeMap<Moment, Vec<Change>>,
     /// Each is made on leaving its moment.
     pub(super) calls: BTreeMap<Moment, Call>,
+    /// For each call that is a turn of its own, how many turns before it were not calls.
+    pub(super) ticks_before_calls: Vec<u64>,
 }
 
 impl Plan {
@@ -95,10 +97,19 @@ impl Plan {
     }
 
     pub(super) fn end_of_tick(&self, tick: u64) -> Moment {
-        let calls = self.calls.keys().filter(|moment| moment.is_at_rest());
-        Moment::before(calls.fold(tick.saturating_add(1), |turn, call| {
-            turn.saturating_add((call.turn < turn).into())
-        }))
+        let calls = self
+            .ticks_before_calls
+            .partition_point(|&ticks| ticks <= tick);
+        Moment::before(tick.saturating_add(1 + calls as u64))
+    }
+
+    /// The moment must be later than that of any other call.
+    pub(super) fn add_call(&mut self, moment: Moment, call: Call) {
+        if moment.is_at_rest() {
+            self.ticks_before_calls
+                .push(moment.turn - self.ticks_before_calls.len() as u64);
+        }
+        self.calls.insert(moment, call);
     }
 
     /// Plays a turn, and gives its result if it is a call.
@@ -136,7 +147,8 @@ pub(super) struct Timeline {
     spacing: u64,
 }
 
-fn weight(world: &World) -> usize {
+/// Roughly the memory that a snapshot of it takes.
+pub(crate) fn weight(world: &World) -> usize {
     let words = world.vm().program().entity_words();
     BYTES_BESIDE_ENTITIES + world.entity_count() * (4 * words + 256)
 }
@@ -189,7 +201,14 @@ impl Timeline {
             statement: now.statement.saturating_add(1),
             ..now
         });
-        plan.calls.split_off(&now);
+        for _ in plan
+            .calls
+            .split_off(&now)
+            .keys()
+            .filter(|moment| moment.is_at_rest())
+        {
+            plan.ticks_before_calls.pop();
+        }
         plan.first_player_command.take_if(|first| *first > now);
         plan
     }

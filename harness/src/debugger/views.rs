@@ -8,6 +8,7 @@ use super::session::Session;
 use super::stop::{Hit, Reason, Stop, Writer};
 use super::traps::{Location, Site};
 use crate::error::{Error, Result};
+use crate::excerpt;
 use crate::language::command::View;
 use crate::language::evaluate::Scope;
 use crate::language::{Expression, Value};
@@ -88,7 +89,9 @@ impl Session {
     /// As traces spell it, and an entity with its classname.
     fn described(&self, value: &Value) -> String {
         match value {
-            Value::Entity(entity) if *entity != Entity::WORLD => self.world.describe(*entity),
+            Value::Entity(entity) if *entity != Entity::WORLD => {
+                excerpt::name(self.world.describe(*entity).as_bytes())
+            }
             _ => value.spelled(&self.world),
         }
     }
@@ -141,7 +144,7 @@ impl Session {
                 let origin = Value::Vector(self.world.get(entity, field::ORIGIN));
                 lines.push(format!(
                     "{} at {}",
-                    self.world.describe(entity),
+                    excerpt::name(self.world.describe(entity).as_bytes()),
                     origin.spelled(&self.world)
                 ));
             }

@@ -2,15 +2,17 @@
 
 use qcvm_vm::{Entity, Function};
 use qcvm_world::field::{TARGET_NAME, TOUCH, USE};
-use qcvm_world::{FieldKey, World, text};
+use qcvm_world::{FieldKey, World};
 
 use super::spots::centre;
+use crate::excerpt;
 
 #[derive(Debug)]
 pub(super) struct Listener {
     /// Names it in every mode, which its number does not.
     pub(super) label: String,
-    classname: Vec<u8>,
+    /// As messages have it, which bounds its length.
+    classname: String,
     /// `use` if something can target it, and otherwise `touch`, though `use` always counts.
     trigger: FieldKey<Function>,
 }
@@ -38,13 +40,13 @@ impl Listener {
             TOUCH
         };
         let [x, y, z] = centre(world, entity).to_array().map(|part| part as i32);
-        let mut label = format!("{} at '{x} {y} {z}'", text::name(classname));
+        let mut label = format!("{} at '{x} {y} {z}'", excerpt::name(classname));
         if !name.is_empty() {
-            label += &format!(", named {}", text::name(name));
+            label += &format!(", named {}", excerpt::name(name));
         }
         is_set(trigger).then(|| Self {
             label,
-            classname: classname.to_vec(),
+            classname: excerpt::name(classname),
             trigger,
         })
     }
@@ -69,7 +71,7 @@ impl Census {
                 && [USE, listener.trigger]
                     .iter()
                     .any(|&key| world.get(entity, key) == function)
-                && world.classname(entity) == listener.classname
+                && excerpt::name(world.classname(entity)) == listener.classname
         })
     }
 }

@@ -19,6 +19,7 @@ mod bot;
 mod census;
 mod modes;
 mod reach;
+mod report;
 mod run;
 mod search;
 mod shrink;
@@ -27,5 +28,6 @@ mod spots;
 mod witness;
 
 pub use bot::Bot;
-pub use search::{Options, Playtest, Report, Untriggered};
+pub use report::{Report, Untriggered};
+pub use search::{Options, Playtest};
 pub use witness::Failure;

@@ -12,10 +12,14 @@ use super::modes::Opening;
 use super::sighting::{Sighting, step};
 use super::witness::Witness;
 use crate::check::Monitor;
+use crate::debugger::weight;
 use crate::input::Cue;
 
 /// A snapshot is taken at most this often, in ticks.
 const SNAPSHOT_SPACING: u64 = 64;
+
+/// Each is held with its history, and then shrunk at length.
+pub(super) const MOST_FAILURES: usize = 256;
 
 /// A game in progress, with the way there.
 #[derive(Clone)]
@@ -85,6 +89,10 @@ impl Observer for Scout {
 }
 
 impl Snapshot {
+    pub(super) fn weight(&self) -> usize {
+        weight(&self.world) + size_of_val(self.cues.as_slice())
+    }
+
     pub(super) fn tick(&self) -> u64 {
         self.world.current_tick()
     }
@@ -133,7 +141,7 @@ impl Round<'_> {
                 step(&mut world, scout, |scout| &mut scout.monitor, self.map)?;
             outcome.ticks += u64::from(!is_spawning);
             for sighting in sightings {
-                if keys.insert(sighting.key()) {
+                if keys.len() <= MOST_FAILURES && keys.insert(sighting.key()) {
                     let (map, tick) = (self.map.to_owned(), world.current_tick());
                     outcome.witnesses.push(Witness {
                         sighting,

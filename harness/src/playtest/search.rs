@@ -1,7 +1,8 @@
 //! The search: rounds of runs, each going on from where earlier ones reached new code.
 //!
 //! A round's runs are planned before any starts, and their outcomes are merged in that order, so
-//! nothing depends on the threads. Each round keeps to one map, since loading one is slow.
+//! nothing depends on the threads. The maps are played one after another, and nothing of one is held
+//! after it but its results, so memory does not grow with their number.
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -14,9 +15,10 @@ use rayon::prelude::*;
 
 use super::modes::{AS_GIVEN, Mode, Opening, modes_of};
 use super::reach::reachable;
-use super::run::{Outcome, Round, Snapshot, Start};
+use super::report::{Report, Untriggered};
+use super::run::{MOST_FAILURES, Outcome, Round, Snapshot, Start};
 use super::shrink::shrink;
-use super::witness::{Failure, Witness};
+use super::witness::Witness;
 use crate::check::Rule;
 use crate::error::{Error, Result};
 use crate::setup::{Setup, map_name};
@@ -25,9 +27,10 @@ use crate::testing::Tally;
 
 const RUNS_FOR_A_MAP: u64 = 200;
 const SECONDS_IN_A_RUN: f64 = 30.0;
-/// Shared among the maps, each of which may keep at least [`FEWEST_SNAPSHOTS`].
+/// Divided by the number of maps, but each may keep at least [`FEWEST_SNAPSHOTS`].
 const MOST_SNAPSHOTS: usize = 128;
 const FEWEST_SNAPSHOTS: usize = 4;
+const MOST_SNAPSHOT_BYTES: usize = 256 << 20;
 /// A history is at most this many runs long, so that it can still be shrunk.
 const LONGEST_HISTORY: u64 = 6;
 
@@ -45,44 +48,6 @@ pub struct Options {
     pub keeps_mode: bool,
     /// Rules whose findings are left out.
     pub allowed: Vec<Rule>,
-}
-
-/// An entity whose `use`, or else `touch`, never ran.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Untriggered {
-    /// Its map.
-    pub map: String,
-    /// Its classname, its place as the level spawns, and any targetname.
-    pub entity: String,
-}
-
-/// How a play-test went.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Report {
-    /// The maps that were played.
-    pub maps: Vec<String>,
-    /// How many runs there were.
-    pub runs: u64,
-    /// The game time of all runs, without that of shrinking.
-    pub seconds: f64,
-    /// The statements of the functions that can be reached.
-    pub statements: Tally,
-    /// Those functions.
-    pub functions: Tally,
-    /// The names of those that never ran.
-    pub functions_never_run: Vec<String>,
-    /// How many statements the whole program has.
-    pub program_statements: usize,
-    /// The entities that wait to be used or touched.
-    pub entities: Tally,
-    /// Those that never were.
-    pub untriggered: Vec<Untriggered>,
-    /// Each distinct failure, shrunk.
-    pub failures: Vec<Failure>,
-    /// What the user should be told, such as that an exit leads to a missing map.
-    pub notes: Vec<String>,
 }
 
 /// A play-test that is ready to run.
@@ -112,6 +77,10 @@ struct Territory {
 #[derive(Default)]
 struct Harvest {
     ticks: u64,
+    /// By statement, whether it has run on any map.
+    seen: Vec<bool>,
+    /// By map, each entity's label and whether it was set off.
+    listeners: Vec<BTreeMap<String, bool>>,
     /// By key, the earliest that each fault has been seen.
     witnesses: BTreeMap<(Rule, String), Witness>,
     notes: BTreeSet<String>,
@@ -185,12 +154,8 @@ impl Playtest {
             }
         }
         let entries: Arc<[Function]> = entries.into();
-        let blank = |_| Territory {
-            seen: vec![false; entries.len()],
-            ..Territory::default()
-        };
-        let mut territories: Vec<Territory> = self.maps.iter().map(blank).collect();
         let mut harvest = Harvest {
+            seen: vec![false; entries.len()],
             notes: self.notes.clone(),
             ..Harvest::default()
         };
@@ -198,22 +163,25 @@ impl Playtest {
         let count = self.maps.len() as u64;
         let (share, mut done) = (self.runs / count, 0);
         let round_size = (share / 4).clamp(4, 32).min(share);
-        for index in (0..self.maps.len()).cycle() {
-            let size = round_size.min(self.runs - done);
-            if size == 0 {
-                break;
+        for index in 0..self.maps.len() {
+            let mut territory = Territory {
+                seen: vec![false; entries.len()],
+                ..Territory::default()
+            };
+            let last = done + share + u64::from((index as u64) < self.runs % count);
+            while done < last {
+                let size = round_size.min(last - done);
+                for outcome in
+                    self.play_round(index, &mut territory, size, &entries, &mut random)?
+                {
+                    self.merge(outcome, &mut territory, &mut harvest);
+                }
+                done += size;
+                progress(done);
             }
-            let territory = &mut territories[index];
-            for outcome in self.play_round(index, territory, size, &entries, &mut random)? {
-                self.merge(outcome, territory, &mut harvest);
-            }
-            done += size;
-            progress(done);
+            harvest.listeners.push(territory.listeners);
         }
-        territories
-            .iter_mut()
-            .for_each(|territory| territory.snapshots.clear());
-        self.report(&territories, harvest)
+        self.report(harvest)
     }
 
     fn play_round(
@@ -260,17 +228,23 @@ impl Playtest {
 
     fn merge(&self, outcome: Outcome, territory: &mut Territory, harvest: &mut Harvest) {
         let is_new = outcome.fresh.iter().any(|&index| !territory.seen[index]);
-        outcome
-            .fresh
-            .iter()
-            .for_each(|&index| territory.seen[index] = true);
+        for &index in &outcome.fresh {
+            (territory.seen[index], harvest.seen[index]) = (true, true);
+        }
         let longest = self.ticks.saturating_mul(LONGEST_HISTORY - 1);
         territory.snapshots.extend(
             outcome
                 .snapshot
                 .filter(|snapshot| is_new && snapshot.tick() <= longest),
         );
-        if territory.snapshots.len() > FEWEST_SNAPSHOTS.max(MOST_SNAPSHOTS / self.maps.len()) {
+        while territory.snapshots.len() > FEWEST_SNAPSHOTS.max(MOST_SNAPSHOTS / self.maps.len())
+            || territory
+                .snapshots
+                .iter()
+                .map(Snapshot::weight)
+                .sum::<usize>()
+                > MOST_SNAPSHOT_BYTES
+        {
             territory.snapshots.pop_front();
         }
         for (label, set_off) in outcome.listeners {
@@ -278,7 +252,13 @@ impl Playtest {
         }
         let is_wanted = |witness: &Witness| !self.allowed.contains(&witness.sighting.finding.rule);
         for witness in outcome.witnesses.into_iter().filter(is_wanted) {
+            let is_full = harvest.witnesses.len() >= MOST_FAILURES;
             match harvest.witnesses.entry(witness.sighting.key()) {
+                Entry::Vacant(_) if is_full => {
+                    harvest.notes.insert(format!(
+                        "failures past the limit of {MOST_FAILURES} are left out"
+                    ));
+                }
                 Entry::Vacant(entry) => _ = entry.insert(witness),
                 Entry::Occupied(mut entry) if witness.tick < entry.get().tick => {
                     _ = entry.insert(witness)
@@ -294,7 +274,7 @@ impl Playtest {
         );
     }
 
-    fn report(&self, territories: &[Territory], harvest: Harvest) -> Result<Report> {
+    fn report(&self, harvest: Harvest) -> Result<Report> {
         let witnesses: Vec<Witness> = harvest.witnesses.into_values().collect();
         let shrunk = witnesses.into_par_iter().with_max_len(1);
         let failures: Vec<_> = shrunk
@@ -312,7 +292,7 @@ impl Playtest {
         report
             .failures
             .sort_by(|first, second| first.name.cmp(&second.name));
-        let has_run = |&index: &usize| territories.iter().any(|territory| territory.seen[index]);
+        let has_run = |&index: &usize| harvest.seen[index];
         for (function, info) in self.symbols.functions() {
             let statements = self.symbols.statements(function);
             if statements.is_empty() || !self.reachable.contains(&function.index()) {
@@ -333,8 +313,8 @@ impl Playtest {
                 .functions_never_run
                 .extend((hit == 0).then(|| info.name.clone()));
         }
-        for (map, territory) in report.maps.iter().zip(territories) {
-            for (label, &set_off) in &territory.listeners {
+        for (map, listeners) in report.maps.iter().zip(&harvest.listeners) {
+            for (label, &set_off) in listeners {
                 report.entities = report.entities
                     + Tally {
                         hit: set_off.into(),

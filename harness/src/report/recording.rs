@@ -1,6 +1,6 @@
 //! A run as a page needs it: its trace, the levels that it visits, and its pins.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use qcvm_world::{Event, Geometry, Warning, World, text};
@@ -10,12 +10,17 @@ use super::packing::Packer;
 use super::pin::{Pin, Severity};
 use super::plan;
 use crate::debugger::Audience;
+use crate::excerpt;
 use crate::trace::{Tracer, event_line};
 
 /// A browser must hold the whole trace. Each time that it has grown by this much, entities are
 /// looked at half as often, so that a run of any length fits.
 const BYTES_PER_HALVING: usize = 24 << 20;
+/// A browser's strings end at 512 MiB, and each new level is recorded whatever the stride.
+const MOST_TRACE_BYTES: usize = 384 << 20;
 const MOST_EVENTS: usize = 200_000;
+const MOST_EVENT_BYTES: usize = 32 << 20;
+const LONGEST_WARNING: usize = 4096;
 /// A broken game can give a new warning on every tick.
 const MOST_WARNINGS: usize = 200;
 
@@ -32,12 +37,18 @@ pub struct Recording {
     /// Events of the tick that has yet to be written.
     heard: Vec<Event>,
     event_count: usize,
+    event_bytes: usize,
+    lost_events: usize,
+    /// Whether the trace has passed a limit, and takes no more.
+    is_full: bool,
     /// Text that traces leave out, as `[tick, kind, text]`.
     remarks: Vec<Value>,
     warned: BTreeSet<String>,
     pins: Vec<Value>,
     /// One for each `level` line of the trace.
     levels: Vec<Option<Arc<Geometry>>>,
+    /// By name, since a game that goes round many levels loads each anew.
+    geometries: BTreeMap<String, Option<Arc<Geometry>>>,
 }
 
 impl Recording {
@@ -52,10 +63,14 @@ impl Recording {
             tick: None,
             heard: Vec::new(),
             event_count: 0,
+            event_bytes: 0,
+            lost_events: 0,
+            is_full: false,
             remarks: Vec::new(),
             warned: BTreeSet::new(),
             pins: Vec::new(),
             levels: Vec::new(),
+            geometries: BTreeMap::new(),
         };
         if world.has_level() {
             recording.record(world, &[Event::Level(world.map_name().to_owned())]);
@@ -72,9 +87,14 @@ impl Recording {
     /// Adds the world as it is now, even if the run is so long that ticks are being skipped.
     /// Call it when the run is over.
     pub fn catch_up(&mut self, world: &World) {
+        if self.is_full {
+            return;
+        }
         let mut lines = String::new();
-        self.tracer.record(world, &self.heard, &mut lines);
-        self.write(world, &lines);
+        match self.tracer.try_record(world, &self.heard, &mut lines) {
+            Ok(()) => self.write(world, &lines),
+            Err(error) => self.end(&error.to_string()),
+        }
     }
 
     /// Marks a finding, at the last tick that was recorded.
@@ -93,6 +113,12 @@ impl Recording {
 
     /// Takes a tick's lines, of which the first names it.
     fn write(&mut self, world: &World, lines: &str) {
+        if self.trace_bytes + lines.len() > MOST_TRACE_BYTES {
+            return self.end(&format!(
+                "its trace passes the limit of {} MiB",
+                MOST_TRACE_BYTES >> 20
+            ));
+        }
         let is_repeat = self.tick.replace(world.current_tick()) == Some(world.current_tick());
         let lines = match lines.split_once('\n') {
             Some((_, rest)) if is_repeat => rest,
@@ -103,25 +129,34 @@ impl Recording {
         self.heard.clear();
     }
 
+    fn end(&mut self, reason: &str) {
+        (self.is_full, self.heard) = (true, Vec::new());
+        self.pin(Pin::new(
+            None,
+            Severity::Warning,
+            format!("the page stops here: {reason}"),
+        ));
+    }
+
     fn stride(&self) -> u64 {
         1 << (self.trace_bytes / BYTES_PER_HALVING).min(32)
     }
 
     fn enter(&mut self, world: &World, name: &str) {
-        let map = world.game().map(name);
-        match map.and_then(|map| map.geometry()) {
-            Ok(geometry) => self.levels.push(Some(geometry)),
-            Err(error) => {
-                self.levels.push(None);
+        let known = self.geometries.entry(name.to_owned()).or_insert_with(|| {
+            let geometry = world.game().map(name).and_then(|map| map.geometry());
+            if let Err(error) = &geometry {
                 let text = format!("the level cannot be drawn: {error}");
                 let pin = Pin::new(None, Severity::Note, text);
                 self.pins.push(pin.json(world.current_tick()));
             }
-        }
+            geometry.ok()
+        });
+        self.levels.push(known.clone());
     }
 
     fn warn(&mut self, world: &World, warning: &Warning) {
-        let text = warning.to_string();
+        let text = excerpt::shortened(warning.to_string(), LONGEST_WARNING);
         if self.warned.len() >= MOST_WARNINGS || !self.warned.insert(text.clone()) {
             return;
         }
@@ -156,7 +191,7 @@ impl Recording {
             "rate": self.rate,
             "players": self.players,
             "stride": self.stride(),
-            "lost_events": self.event_count.saturating_sub(MOST_EVENTS),
+            "lost_events": self.lost_events,
             "plans": levels,
             "pins": self.pins,
             "remarks": self.remarks,
@@ -169,13 +204,17 @@ impl Audience for Recording {
     fn events(&mut self, world: &World, events: &[Event]) {
         for event in events {
             self.event_count += 1;
+            self.event_bytes = self.event_bytes.saturating_add(excerpt::weight(event));
             match event {
+                _ if self.is_full => self.lost_events += 1,
                 Event::Level(name) => {
                     self.enter(world, name);
                     self.heard.push(event.clone());
                 }
                 Event::Warning(warning) => self.warn(world, warning),
-                _ if self.event_count > MOST_EVENTS => {}
+                _ if self.event_count > MOST_EVENTS || self.event_bytes > MOST_EVENT_BYTES => {
+                    self.lost_events += 1
+                }
                 Event::DebugPrint(words) | Event::Console(words) => {
                     let is_debug = matches!(event, Event::DebugPrint(_));
                     let kind = if is_debug { "dprint" } else { "console" };

@@ -1,29 +1,28 @@
 //! Where two traces first part. Everything is matched by name, never by its place in a program.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::iter::Peekable;
+
 use std::path::Path;
 
-use qcvm_world::{Files, text};
+use qcvm_world::text;
 
-use super::golden::{SIGNATURE, VERSION, unpack};
+use super::golden::unpack;
+use super::ticks::{Key, SLOT, Tick, Ticks};
 use crate::error::{Error, Result, shown};
+use crate::excerpt;
+use crate::reading::{MOST_MEBIBYTES, read_within};
 
 /// Of the differences in one tick.
 pub(super) const MOST_SHOWN: usize = 5;
-/// Every game has these, whether or not its trace mentions them.
-const ENGINE_FIELDS: &str = "modelindex absmin absmax ltime movetype solid origin oldorigin velocity \
-    angles avelocity punchangle classname model frame skin effects mins maxs size touch use think \
-    blocked nextthink groundentity health frags weapon weaponmodel weaponframe currentammo \
-    ammo_shells ammo_nails ammo_rockets ammo_cells items takedamage chain deadflag view_ofs button0 \
-    button1 button2 impulse fixangle v_angle idealpitch netname enemy flags colormap team max_health \
-    teleport_time armortype armorvalue waterlevel watertype ideal_yaw yaw_speed aiment goalentity \
-    spawnflags target targetname dmg_take dmg_save dmg_inflictor owner movedir message sounds noise \
-    noise1 noise2 noise3";
 /// The engine works these out from others, which say more.
 const DERIVED_FIELDS: [&str; 3] = ["absmin", "absmax", "size"];
-/// Stands for whether a slot is in use. No field can have this name.
-pub(super) const SLOT: &str = "(slot)";
+/// Of the differences in one tick, the most telling are kept.
+const MOST_DIFFERENCES: usize = 65_536;
+/// What both sides have agreed on: some two million values.
+const MOST_STATE_BYTES: usize = 256 << 20;
+/// What remembering takes besides the text itself.
+const BYTES_FOR_A_VALUE: usize = 112;
+const BYTES_FOR_A_SLOT: usize = 600;
 
 /// The result of comparing two runs.
 #[derive(Clone, Debug, Default)]
@@ -45,7 +44,7 @@ pub struct Comparison {
 pub struct Divergence {
     /// Which tick.
     pub tick: u64,
-    /// All that differs at its end, the most telling first.
+    /// What differs at its end, the most telling first, up to 65,536 things.
     pub differences: Vec<Difference>,
 }
 
@@ -92,100 +91,16 @@ impl Divergence {
         }
         if self.differences.len() > MOST_SHOWN {
             lines.push(format!(
-                "  and {} more in this tick",
+                "  and {}{} more in this tick",
+                if self.differences.len() < MOST_DIFFERENCES {
+                    ""
+                } else {
+                    "at least "
+                },
                 self.differences.len() - MOST_SHOWN
             ));
         }
         lines.join("\n")
-    }
-}
-
-/// A slot, or none for what belongs to the whole run, and a name.
-type Key<'a> = (Option<u32>, &'a str);
-
-#[derive(Default)]
-struct Tick<'a> {
-    number: u64,
-    events: Vec<&'a str>,
-    changes: BTreeMap<Key<'a>, &'a str>,
-}
-
-/// Reads a trace a tick at a time.
-pub(super) struct Ticks<'a> {
-    lines: Peekable<std::iter::Enumerate<std::str::Lines<'a>>>,
-    label: &'a str,
-    /// A golden trace lists them.
-    fields: Option<BTreeSet<&'a str>>,
-}
-
-fn change_of(line: &str) -> Option<(Key<'_>, &str)> {
-    let (head, value) = line.split_once(' ')?;
-    Some(match head {
-        "spawn" => ((Some(value.parse().ok()?), SLOT), "in use"),
-        "free" => ((Some(value.parse().ok()?), SLOT), "free"),
-        _ if head == "rng" || head.starts_with("global.") => ((None, head), value),
-        _ => {
-            let (slot, field) = head.split_once('.')?;
-            ((Some(slot.parse().ok()?), field), value)
-        }
-    })
-}
-
-impl<'a> Ticks<'a> {
-    pub(super) fn new(text: &'a str, label: &'a str) -> Result<Self> {
-        let mut lines = text.lines().enumerate().peekable();
-        if let Some((_, line)) = lines.next_if(|(_, line)| line.starts_with(SIGNATURE))
-            && line[SIGNATURE.len()..] != *VERSION
-        {
-            return Err(Error::Usage(format!(
-                "{label} is a golden trace of version {}, and this qcvm reads version {VERSION}; use a newer qcvm",
-                text::name(&line.as_bytes()[SIGNATURE.len()..])
-            )));
-        }
-        let fields = lines.next_if(|(_, line)| line.starts_with("fields "));
-        let fields = fields.map(|(_, line)| line.split(' ').skip(1).collect());
-        Ok(Self {
-            lines,
-            label,
-            fields,
-        })
-    }
-
-    fn next(&mut self) -> Result<Option<Tick<'a>>> {
-        let Some((index, line)) = self.lines.next() else {
-            return Ok(None);
-        };
-        let number = line
-            .strip_prefix("tick ")
-            .and_then(|number| number.parse().ok());
-        let number = number.ok_or_else(|| Error::Line {
-            file: self.label.to_owned(),
-            line: index + 1,
-            problem: "expected `tick N`; `qcvm run --trace` writes traces".into(),
-        })?;
-        let mut tick = Tick {
-            number,
-            ..Tick::default()
-        };
-        while let Some((_, line)) = self.lines.next_if(|(_, line)| !line.starts_with("tick ")) {
-            match change_of(line) {
-                Some((key, value)) => _ = tick.changes.insert(key, value),
-                None if line.is_empty() => {}
-                None => tick.events.push(line),
-            }
-        }
-        Ok(Some(tick))
-    }
-
-    /// Without a list, a trace shows only the fields that were ever set.
-    fn known_fields(&self) -> BTreeSet<&'a str> {
-        self.fields.clone().unwrap_or_else(|| {
-            let changes = self.lines.clone().filter_map(|(_, line)| change_of(line));
-            let mentioned = changes.filter_map(|((slot, field), _)| slot.and(Some(field)));
-            let mut fields: BTreeSet<&str> = ENGINE_FIELDS.split(' ').collect();
-            fields.extend(mentioned.filter(|field| *field != SLOT));
-            fields
-        })
     }
 }
 
@@ -206,12 +121,13 @@ pub(super) struct Comparer {
     left_out: BTreeSet<String>,
     /// What both sides have agreed on so far.
     state: BTreeMap<Option<u32>, BTreeMap<String, String>>,
+    state_bytes: usize,
     pub(super) comparison: Comparison,
 }
 
 impl Comparer {
     pub(super) fn new(sides: &[Ticks<'_>; 2], ignored: &[String]) -> Result<Self> {
-        let [first, second] = sides.each_ref().map(Ticks::known_fields);
+        let (first, second) = (sides[0].known_fields()?, sides[1].known_fields()?);
         let globals = crate::trace::GLOBALS.map(|(name, _)| name);
         let names = || {
             first
@@ -246,6 +162,7 @@ impl Comparer {
                 .chain(ignored)
                 .collect(),
             state: BTreeMap::new(),
+            state_bytes: 0,
             comparison: Comparison {
                 unmatched_fields: unmatched()
                     .map(|name| text::name(name.as_bytes()))
@@ -260,7 +177,7 @@ impl Comparer {
             let (tick, differences) = match [sides[0].next()?, sides[1].next()?] {
                 [None, None] => break,
                 [Some(first), Some(second)] if first.number == second.number => {
-                    (first.number, self.compare_tick([first, second]))
+                    (first.number, self.compare_tick([first, second])?)
                 }
                 ticks => {
                     let numbers = ticks.map(|tick| tick.map(|tick| tick.number));
@@ -281,10 +198,10 @@ impl Comparer {
         Ok(())
     }
 
-    fn compare_tick(&mut self, ticks: [Tick<'_>; 2]) -> Vec<Difference> {
+    fn compare_tick(&mut self, ticks: [Tick<'_>; 2]) -> Result<Vec<Difference>> {
         let starts_level =
             |tick: &Tick<'_>| tick.events.iter().any(|event| event.starts_with("level "));
-        let mut differences = Vec::new();
+        let mut unequal = Vec::new();
         let count = ticks[0].events.len().max(ticks[1].events.len());
         let events = |index| {
             ticks
@@ -296,9 +213,9 @@ impl Comparer {
             .find(|[first, second]| first != second);
         let event = event.map(|values| difference((None, "event"), values));
         match ticks.each_ref().map(starts_level) {
-            [true, true] => self.state.clear(),
+            [true, true] => (self.state, self.state_bytes) = Default::default(),
             [false, false] => {}
-            _ => return Vec::from_iter(event),
+            _ => return Ok(Vec::from_iter(event)),
         }
         let only_second =
             (ticks[1].changes.iter()).filter(|(key, _)| !ticks[0].changes.contains_key(key));
@@ -312,28 +229,31 @@ impl Comparer {
             {
                 continue;
             }
-            let old = |field: &str| Some(self.state.get(&slot)?.get(field)?.as_str());
-            let values = given.map(|given| given.or(old(field)).unwrap_or(zero_like(field, value)));
+            let old = self.agreed(key);
+            let values = given.map(|given| given.or(old).unwrap_or(zero_like(field, value)));
             if values[0] != values[1] {
-                let classname = ticks
-                    .iter()
-                    .find_map(|tick| tick.changes.get(&(slot, "classname")).copied());
-                let classname = classname
-                    .or(old("classname"))
-                    .map(|name| text::name(name.trim_matches('"').as_bytes()));
-                differences.push(Difference {
-                    classname,
-                    ..difference(key, values)
-                });
+                unequal.push((key, values));
             }
         }
-        differences.sort_by_key(|found| {
-            (
-                DERIVED_FIELDS.contains(&&*found.field),
-                found.entity.is_none(),
-                found.entity,
-            )
+        unequal.sort_by_key(|&((slot, field), _)| {
+            (DERIVED_FIELDS.contains(&field), slot.is_none(), slot)
         });
+        let describe = |(key, values): (Key<'_>, _)| {
+            let class = (key.0, "classname");
+            let given = ticks
+                .iter()
+                .find_map(|tick| tick.changes.get(&class).copied());
+            Difference {
+                classname: (given.or(self.agreed(class)))
+                    .map(|name| excerpt::name(name.trim_matches('"').as_bytes())),
+                ..difference(key, values)
+            }
+        };
+        let mut differences: Vec<_> = unequal
+            .into_iter()
+            .take(MOST_DIFFERENCES)
+            .map(describe)
+            .collect();
         if let Some(event) = event {
             // A failure explains everything else, and cannot be ignored.
             if event.values.iter().any(|value| value.starts_with("error ")) {
@@ -342,15 +262,43 @@ impl Comparer {
                 differences.push(event);
             }
         }
-        for (&(slot, field), &value) in &ticks[0].changes {
-            let known = self.state.entry(slot).or_default();
-            match known.get_mut(field) {
-                _ if field == SLOT && value == "free" => known.clear(),
-                Some(old) => value.clone_into(old),
-                None => _ = known.insert(field.to_owned(), value.to_owned()),
+        if differences.is_empty() {
+            self.remember(&ticks[0])?;
+        }
+        Ok(differences)
+    }
+
+    fn agreed(&self, (slot, field): Key<'_>) -> Option<&str> {
+        Some(self.state.get(&slot)?.get(field)?)
+    }
+
+    fn remember(&mut self, tick: &Tick<'_>) -> Result {
+        let weight = |field: &str, value: &str| BYTES_FOR_A_VALUE + field.len() + value.len();
+        for (&(slot, field), &value) in &tick.changes {
+            let known = self.state.entry(slot).or_insert_with(|| {
+                self.state_bytes += BYTES_FOR_A_SLOT;
+                BTreeMap::new()
+            });
+            if field == SLOT && value == "free" {
+                for (field, old) in std::mem::take(known) {
+                    self.state_bytes -= weight(&field, &old);
+                }
+            } else if let Some(old) = known.get_mut(field) {
+                self.state_bytes = self.state_bytes + value.len() - old.len();
+                *old = value.to_owned();
+            } else {
+                self.state_bytes += weight(field, value);
+                known.insert(field.to_owned(), value.to_owned());
+            }
+            if self.state_bytes > MOST_STATE_BYTES {
+                return Err(Error::Usage(format!(
+                    "in tick {}, the entities to compare pass the limit of {} MiB",
+                    tick.number,
+                    MOST_STATE_BYTES >> 20
+                )));
             }
         }
-        differences
+        Ok(())
     }
 }
 
@@ -380,7 +328,8 @@ pub(super) fn compare_texts(
 
 /// Compares two trace files, plain or golden, leaving out the `ignored` fields.
 pub fn compare_traces(paths: [&Path; 2], ignored: &[String]) -> Result<Comparison> {
-    let read = |path: &Path| match unpack(Files::read_from_disk(path)?, path)? {
+    let read = |path: &Path| match unpack(read_within(path, MOST_MEBIBYTES)?, path, MOST_MEBIBYTES)?
+    {
         text if text.is_empty() => Err(Error::Usage(format!("{} is empty", shown(path)))),
         text => Ok(text),
     };

@@ -12,19 +12,25 @@ use qcvm_world::{Event, World};
 use super::difference::compare_texts;
 use super::scenario::{Origin, Scenario};
 use crate::error::{Error, Result, shown};
+use crate::excerpt;
 use crate::output::{OutputFile, is_windows_device};
+use crate::reading::unreadable;
 use crate::trace::{Tracer, traced_fields};
 
 pub(super) const SIGNATURE: &str = "qcvm golden ";
 pub(super) const VERSION: &str = "1";
-const MOST_BYTES: usize = 512 << 20;
+/// Each thread holds the trace of its run, and then the golden one too.
+const MOST_BYTES: usize = 256 << 20;
 
 /// The trace of a run so far.
 #[derive(Clone, Debug)]
 pub(super) struct Recording {
     tracer: Tracer,
     events: Vec<Event>,
-    pub(super) text: String,
+    event_bytes: usize,
+    text: String,
+    /// The limit that it has passed, after which it keeps nothing.
+    overflow: Option<String>,
 }
 
 impl Recording {
@@ -36,19 +42,49 @@ impl Recording {
         Self {
             tracer: Tracer::new(program),
             events: Vec::new(),
+            event_bytes: 0,
+            overflow: None,
             text: format!("{SIGNATURE}{VERSION}\nfields {}\n", fields.join(" ")),
         }
     }
 
     pub(super) fn hear(&mut self, events: &[Event]) {
-        self.events.extend_from_slice(events);
+        if self.overflow.is_none() {
+            self.events.extend_from_slice(events);
+            self.event_bytes += events.iter().map(excerpt::weight).sum::<usize>();
+            self.check_size();
+        }
     }
 
     pub(super) fn end_tick(&mut self, world: &World) {
-        if self.text.len() < MOST_BYTES {
-            self.tracer.record(world, &self.events, &mut self.text);
+        if self.overflow.is_some() {
+            return;
         }
+        let recorded = self.tracer.try_record(world, &self.events, &mut self.text);
+        self.overflow = recorded.err().map(|error| error.to_string());
         self.events.clear();
+        self.event_bytes = 0;
+        self.check_size();
+    }
+
+    fn check_size(&mut self) {
+        if self.text.len() + self.event_bytes > MOST_BYTES {
+            self.overflow = Some(format!(
+                "this run's trace passes the limit of {} MiB; take the snapshot sooner",
+                MOST_BYTES >> 20
+            ));
+        }
+        if self.overflow.is_some() {
+            (self.text, self.events) = Default::default();
+        }
+    }
+
+    /// What has been recorded since it was last taken.
+    pub(super) fn take_text(&mut self) -> Result<String> {
+        match &self.overflow {
+            Some(problem) => Err(Error::Usage(problem.clone())),
+            None => Ok(std::mem::take(&mut self.text)),
+        }
     }
 
     /// Compares the run with a golden trace. If blessing changes the file, this gives its path.
@@ -62,11 +98,8 @@ impl Recording {
         // Calls and assignments since the last tick belong to the run too.
         let mut whole = self.clone();
         whole.end_tick(world);
-        if whole.text.len() >= MOST_BYTES {
-            return Err(Error::Usage(
-                "this run's trace is over 512 MiB; take the snapshot sooner".into(),
-            ));
-        }
+        let mut text = whole.take_text()?;
+        text.shrink_to_fit();
         let stem = scenario.path().file_stem().unwrap_or_default();
         let path = scenario
             .beside("snapshots")
@@ -79,8 +112,12 @@ impl Recording {
                     "there is no golden trace {file}; --bless writes it"
                 )));
             }
-            let golden = unpack(scenario.read_file(&path, MOST_BYTES >> 20)?, &path)?;
-            match compare_texts([(&golden, &file), (&whole.text, "this run")], &[])?.divergence {
+            let golden = unpack(
+                scenario.read_file(&path, MOST_BYTES >> 20)?,
+                &path,
+                MOST_BYTES >> 20,
+            )?;
+            match compare_texts([(&golden, &file), (&text, "this run")], &[])?.divergence {
                 None => Ok(None),
                 Some(divergence) => Err(Error::Unmet(format!(
                     "this run leaves {file} in {}\nIf that is intended, --bless records it.",
@@ -89,7 +126,7 @@ impl Recording {
             }
         };
         match compare() {
-            Err(_) if bless && is_on_disk => write(&path, &whole.text).map(|()| Some(path)),
+            Err(_) if bless && is_on_disk => write(&path, &text).map(|()| Some(path)),
             outcome => outcome,
         }
     }
@@ -118,19 +155,34 @@ fn write(path: &Path, text: &str) -> Result {
 }
 
 /// The text of a trace file, compressed or not.
-pub(super) fn unpack(mut bytes: Vec<u8>, path: &Path) -> Result<String> {
+pub(super) fn unpack(mut bytes: Vec<u8>, path: &Path, mebibytes: usize) -> Result<String> {
     if bytes.starts_with(&[0x1f, 0x8b]) {
-        let unreadable =
-            |cause: String| Error::Usage(format!("cannot read {}: {cause}", shown(path)));
-        let packed = std::mem::take(&mut bytes);
-        let mut decoder = MultiGzDecoder::new(packed.as_slice()).take(MOST_BYTES as u64);
-        if decoder
-            .read_to_end(&mut bytes)
-            .map_err(|cause| unreadable(cause.to_string()))?
-            == MOST_BYTES
-        {
-            return Err(unreadable("it unpacks to more than 512 MiB".into()));
+        // Measured first, so that a bomb takes no memory and a trace no more than it needs.
+        let (packed, most) = (std::mem::take(&mut bytes), (mebibytes as u64) << 20);
+        let decoder = || MultiGzDecoder::new(packed.as_slice()).take(most + 1);
+        let length = std::io::copy(&mut decoder(), &mut std::io::sink())
+            .map_err(|cause| unreadable(path, cause))?;
+        if length > most {
+            return Err(unreadable(
+                path,
+                format!("it unpacks to more than {mebibytes} MiB"),
+            ));
         }
+        bytes.resize(length as usize, 0);
+        decoder()
+            .read_exact(&mut bytes)
+            .map_err(|cause| unreadable(path, cause))?;
     }
-    Ok(qcvm_world::text::decode(&bytes))
+    // qcvm writes ASCII with line feeds, which needs no second copy.
+    if bytes.is_ascii() && !bytes.contains(&b'\r') {
+        return String::from_utf8(bytes).map_err(|cause| unreadable(path, cause));
+    }
+    let text = qcvm_world::text::decode(&bytes);
+    match text.len() > mebibytes << 20 {
+        true => Err(unreadable(
+            path,
+            format!("it decodes to more than {mebibytes} MiB"),
+        )),
+        false => Ok(text),
+    }
 }

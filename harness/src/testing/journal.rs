@@ -1,12 +1,17 @@
 //! What has happened since a test began.
 
+use std::collections::VecDeque;
+
 use qcvm_world::{Event, Warning, text};
 
 use crate::error::{Error, Result};
+use crate::excerpt;
 use crate::language::expectation::EventKind;
 use crate::trace::event_line;
 
 const EVENTS_SHOWN: usize = 8;
+/// Some 700,000 sounds. Past this the oldest events are forgotten.
+const MOST_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Debug)]
 enum Entry {
@@ -14,11 +19,22 @@ enum Entry {
     Failure(String),
 }
 
-/// Each entry has its tick.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Journal(Vec<(u64, Entry)>);
+pub(super) struct Journal {
+    /// Each with its tick.
+    entries: VecDeque<(u64, Entry)>,
+    bytes: usize,
+    has_forgotten: bool,
+}
 
 impl Entry {
+    fn weight(&self) -> usize {
+        match self {
+            Self::Event(event) => excerpt::weight(event),
+            Self::Failure(text) => size_of::<Self>() + text.len(),
+        }
+    }
+
     fn text_as(&self, kind: EventKind) -> Option<&[u8]> {
         let event = match self {
             Self::Event(event) => event,
@@ -51,26 +67,41 @@ impl Entry {
 
 impl Journal {
     pub(super) fn add(&mut self, tick: u64, events: &[Event]) {
-        let telling = events
-            .iter()
-            .filter(|event| !matches!(event, Event::LightStyle { .. }));
-        self.0
-            .extend(telling.map(|event| (tick, Entry::Event(event.clone()))));
+        for event in events {
+            if !matches!(event, Event::LightStyle { .. } | Event::Effect { .. }) {
+                self.push(tick, Entry::Event(event.clone()));
+            }
+        }
     }
 
     pub(super) fn add_failure(&mut self, tick: u64, error: &qcvm_world::Error) {
-        self.0
-            .push((tick, Entry::Failure(error.kind().to_string())));
+        self.push(tick, Entry::Failure(error.kind().to_string()));
+    }
+
+    fn push(&mut self, tick: u64, entry: Entry) {
+        self.bytes += entry.weight();
+        self.entries.push_back((tick, entry));
+        while self.bytes > MOST_BYTES
+            && let Some((_, oldest)) = self.entries.pop_front()
+        {
+            self.bytes -= oldest.weight();
+            self.has_forgotten = true;
+        }
     }
 
     pub(super) fn forget_after(&mut self, last: u64) {
-        self.0.retain(|(tick, _)| *tick <= last);
+        self.entries.retain(|(tick, entry)| {
+            if *tick > last {
+                self.bytes -= entry.weight();
+            }
+            *tick <= last
+        });
     }
 
     pub(super) fn last_lines(&self) -> Vec<String> {
         let line = |(tick, entry): &(u64, Entry)| Some(format!("tick {tick:<5} {}", entry.line()?));
         let mut lines: Vec<String> = self
-            .0
+            .entries
             .iter()
             .rev()
             .filter_map(line)
@@ -84,7 +115,7 @@ impl Journal {
     fn texts(&self, kind: EventKind) -> Vec<(u64, String)> {
         let mut texts: Vec<(u64, String)> = Vec::new();
         let mut last_stream = None;
-        for (tick, entry) in &self.0 {
+        for (tick, entry) in &self.entries {
             let Some(piece) = entry.text_as(kind).map(text::readable) else {
                 continue;
             };
@@ -114,6 +145,10 @@ impl Journal {
         });
         let (kind, quoted) = (kind.name(), |text: &str| text::quoted(text.as_bytes()));
         match (found, wanted) {
+            (None, _) if self.has_forgotten => Err(Error::Usage(format!(
+                "the events of this test pass the limit of {} MiB, so the earliest are forgotten; expect this sooner",
+                MOST_BYTES >> 20
+            ))),
             (Some(_), true) | (None, false) => Ok(()),
             (Some((tick, text)), false) => Err(Error::Unmet(format!(
                 "tick {tick} had the {kind} {}",

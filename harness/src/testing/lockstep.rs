@@ -3,8 +3,9 @@
 use qcvm_vm::Frame;
 use qcvm_world::{Event, World, text};
 
-use super::difference::{Comparer, Comparison, Difference, MOST_SHOWN, SLOT, Ticks};
+use super::difference::{Comparer, Comparison, Difference, MOST_SHOWN};
 use super::golden::Recording;
+use super::ticks::{SLOT, Ticks};
 use crate::debugger::{Audience, Hit, Motion, Reason, Session, Writer};
 use crate::error::{Error, Result};
 use crate::language::Expression;
@@ -20,27 +21,26 @@ impl Audience for Recording {
     }
 }
 
-/// Records the spawn or one more tick, and says why if there can be no other.
-fn advance(session: &mut Session, recording: &mut Recording) -> Result<Option<String>> {
-    recording.text.clear();
+/// The trace of the spawn or of one more tick, and why there can be no other, if that is so.
+fn advance(session: &mut Session, recording: &mut Recording) -> Result<(String, Option<String>)> {
     let count = u64::from(!session.is_waiting_to_spawn());
     match session.go(Motion::Ticks(count), recording) {
-        Ok(stop) => Ok((stop.reason == Reason::Ended).then(|| "the game ended".into())),
+        Ok(stop) => Ok((
+            recording.take_text()?,
+            (stop.reason == Reason::Ended).then(|| "the game ended".into()),
+        )),
         Err(Error::World(error)) if error.is_game_failure() => {
             let problem = error.kind().to_string();
             recording.end_tick(session.world());
-            recording.text += &format!("error {}\n", text::quoted(problem.as_bytes()));
-            Ok(Some(problem))
+            let line = format!("error {}\n", text::quoted(problem.as_bytes()));
+            Ok((recording.take_text()? + &line, Some(problem)))
         }
         Err(error) => Err(error),
     }
 }
 
-fn ticks_of(recordings: &[Recording; 2]) -> Result<[Ticks<'_>; 2]> {
-    Ok([
-        Ticks::new(&recordings[0].text, "A")?,
-        Ticks::new(&recordings[1].text, "B")?,
-    ])
+fn ticks_of(texts: &[String; 2]) -> Result<[Ticks<'_>; 2]> {
+    Ok([Ticks::new(&texts[0], "A")?, Ticks::new(&texts[1], "B")?])
 }
 
 /// Plays two sessions, whose levels are about to spawn, up to a tick or until they differ in
@@ -54,13 +54,12 @@ pub fn compare_builds(
     let mut recordings = sessions
         .each_ref()
         .map(|session| Recording::new(session.symbols().program()));
-    let mut comparer = Comparer::new(&ticks_of(&recordings)?, ignored)?;
+    let headers = [recordings[0].take_text()?, recordings[1].take_text()?];
+    let mut comparer = Comparer::new(&ticks_of(&headers)?, ignored)?;
     for tick in 0..=ticks {
-        let endings = [
-            advance(&mut sessions[0], &mut recordings[0])?,
-            advance(&mut sessions[1], &mut recordings[1])?,
-        ];
-        comparer.compare(ticks_of(&recordings)?)?;
+        let (first, first_ending) = advance(&mut sessions[0], &mut recordings[0])?;
+        let (second, second_ending) = advance(&mut sessions[1], &mut recordings[1])?;
+        comparer.compare(ticks_of(&[first, second])?)?;
         progress(tick);
         if let Some(divergence) = &mut comparer.comparison.divergence {
             for difference in divergence.differences.iter_mut().take(MOST_SHOWN) {
@@ -69,7 +68,7 @@ pub fn compare_builds(
                     .map(|session| writer(session, difference));
             }
             break;
-        } else if let [Some(ending), _] | [_, Some(ending)] = endings {
+        } else if let Some(ending) = first_ending.or(second_ending) {
             comparer.comparison.ending = Some(ending);
             break;
         }

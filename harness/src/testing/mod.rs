@@ -24,7 +24,9 @@ mod lockstep;
 mod referee;
 mod scenario;
 mod suite;
+mod ticks;
 mod transcript;
+mod verdict;
 
 pub use coverage::{Coverage, FileCoverage, FunctionCoverage, Tally};
 pub use difference::{Comparison, Difference, Divergence, compare_traces};
@@ -32,4 +34,5 @@ pub(crate) use findings::blamed_function;
 pub use lockstep::compare_builds;
 pub use referee::Referee;
 pub use scenario::Scenario;
-pub use suite::{Case, Failure, Options, Report, Suite, Verdict};
+pub use suite::{Options, Suite};
+pub use verdict::{Case, Failure, Report, Verdict};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use rayon::prelude::*;
 
@@ -11,11 +11,17 @@ use super::golden::Recording;
 use super::journal::Journal;
 use super::referee::Referee;
 use super::scenario::{Line, Origin, Scenario, Test};
+use super::verdict::{Case, Failure, Report, Verdict};
 use crate::debugger::{Motion, Session};
 use crate::error::{Error, Result, shown};
 use crate::language::command::{Order, Setting};
 
 const MOST_CASES: usize = 1_000_000;
+/// A session is held for each.
+const MOST_RATES: usize = 256;
+/// The names of all tests together, and likewise what all failures say.
+const MOST_TEXT_BYTES: usize = 128 << 20;
+const LONGEST_FAILURE: usize = 64 << 10;
 
 /// Which tests to run, and how.
 #[derive(Clone, Debug, Default)]
@@ -37,67 +43,6 @@ pub struct Options {
     pub map: Option<String>,
 }
 
-/// One test, with one seed and rate.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Case {
-    /// The scenario file, or the source file of a test written in QuakeC.
-    pub file: String,
-    /// The line that it starts on, or 0 if that is not known.
-    pub line: usize,
-    /// Its name in that file, with the seed and rate if those vary.
-    pub name: String,
-    /// The seed that it is given, which a `seed` line overrides.
-    pub seed: u32,
-    /// The rate that it is given, which a `rate` line overrides.
-    pub rate: f64,
-    /// Whether it is a QuakeC function.
-    pub is_function: bool,
-    scenario: usize,
-    test: usize,
-    variant: usize,
-}
-
-/// Where and why a test failed.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Failure {
-    /// The number of the line that failed.
-    pub line: usize,
-    /// That line's text.
-    pub command: String,
-    /// What went wrong, with the values involved.
-    pub message: String,
-    /// The tick that the game was in.
-    pub tick: u64,
-    /// The last few events, oldest first.
-    pub events: Vec<String>,
-}
-
-/// How a test went.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Verdict {
-    /// Which test.
-    pub case: Case,
-    /// `None` if it passed.
-    pub failure: Option<Failure>,
-    /// The golden traces that it wrote.
-    pub blessed: Vec<PathBuf>,
-    /// How long it took, without the set-up that it shares.
-    pub duration: Duration,
-}
-
-/// How a suite went.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Report {
-    /// In the order of [`Suite::cases`].
-    pub verdicts: Vec<Verdict>,
-    /// If it was asked for. A shared set-up counts once.
-    pub coverage: Option<Coverage>,
-}
-
 /// Tests that are ready to run.
 #[derive(Debug)]
 pub struct Suite {
@@ -117,13 +62,6 @@ struct Stage {
 }
 
 type Total = Option<Mutex<Coverage>>;
-
-impl Case {
-    /// Its file and its name, which is what filters match.
-    pub fn full_name(&self) -> String {
-        format!("{}: {}", self.file, self.name)
-    }
-}
 
 impl Test {
     fn takes_snapshot(&self) -> bool {
@@ -183,6 +121,24 @@ impl Suite {
         if runs.saturating_mul(tests.max(1)) > MOST_CASES {
             return Err(Error::Usage(format!(
                 "that makes more than {MOST_CASES} tests; use fewer seeds or rates"
+            )));
+        }
+        let name_bytes = |scenario: &Scenario| -> usize {
+            let file = scenario.path().as_os_str().len();
+            scenario
+                .tests
+                .iter()
+                .map(|test| file + test.name.len())
+                .sum()
+        };
+        if runs.saturating_mul(scenarios.iter().map(name_bytes).sum()) > MOST_TEXT_BYTES {
+            return Err(Error::Usage(format!(
+                "the names of the tests pass the limit of {} MiB; use fewer seeds or rates",
+                MOST_TEXT_BYTES >> 20
+            )));
+        } else if rates.len() > MOST_RATES {
+            return Err(Error::Usage(format!(
+                "that passes the limit of {MOST_RATES} rates"
             )));
         }
         let (index, shards) = options.shard.unwrap_or((1, 1));
@@ -320,6 +276,8 @@ impl Suite {
                     .err(),
                 Err(failure) => Some(failure.clone()),
             };
+            let room = LONGEST_FAILURE.min(MOST_TEXT_BYTES / self.cases.len());
+            let failure = failure.map(|failure| failure.within(room, case));
             progress();
             (
                 index,

@@ -50,7 +50,7 @@ impl Audience {
         let events = world.take_events();
         if let Some((tracer, file)) = &mut self.trace {
             self.trace_text.clear();
-            tracer.record(world, &events, &mut self.trace_text);
+            tracer.try_record(world, &events, &mut self.trace_text)?;
             file.append(self.trace_text.as_bytes())?;
         }
         if let Some((recording, _)) = &mut self.report {

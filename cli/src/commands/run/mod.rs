@@ -110,8 +110,8 @@ pub fn execute(arguments: &Arguments) -> Outcome {
     arguments.profile.begin(&mut world)?;
     let played = play(&mut world, &setup.map, &mut controls, ticks, &mut audience);
     let is_worth_keeping = match &played {
-        // What was cut short by the disk or by the screen must not replace a whole file.
-        Err(Failure::Output(_) | Failure::Harness(Error::Write { .. })) => false,
+        // What was cut short by the disk, the screen or a limit must not replace a whole file.
+        Err(Failure::Output(_) | Failure::Harness(Error::Write { .. } | Error::Usage(_))) => false,
         // The trace of a game that failed is just what its author wants to see.
         Err(failure) => failure.is_game_failure() || world.current_tick() > 0,
         Ok(_) => true,

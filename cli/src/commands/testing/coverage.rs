@@ -3,6 +3,9 @@
 use qcvm_harness::testing::{FileCoverage, Tally};
 use serde_json::{Value, json};
 
+/// One long name should not push every other row off the screen.
+const WIDEST_NAME: usize = 80;
+
 fn cell(tally: Tally) -> String {
     match tally.total {
         0 => "-".into(),
@@ -45,7 +48,7 @@ pub fn table(files: &[FileCoverage]) -> String {
         .map(|(name, _)| name.len())
         .max()
         .unwrap_or(0)
-        .max(headings[0].len());
+        .clamp(headings[0].len(), WIDEST_NAME);
     let line = |name: &str, cells: Vec<String>| {
         let cells: String = cells.iter().map(|cell| format!(" {cell:>19}")).collect();
         format!("{name:width$}{cells}\n")

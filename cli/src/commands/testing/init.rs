@@ -10,7 +10,7 @@ use qcvm_world::{Files, text};
 
 use crate::display::shown;
 use crate::failure::{Outcome, complain};
-use crate::project::FILE_NAME;
+use crate::project::{self, FILE_NAME};
 
 /// Where mods keep their program, the sources first.
 const USUAL_PLACES: [&str; 7] = [
@@ -123,6 +123,16 @@ pub fn execute(arguments: &Arguments) -> Outcome {
         if path.symlink_metadata().is_ok() {
             report += &format!("kept  {name}\n");
             continue;
+        }
+        if let Some(link) = path
+            .ancestors()
+            .find(|part| part.is_symlink() && !project::holds(part))
+        {
+            let problem = format!(
+                "cannot write {name}: {} is a link out of the project",
+                shown(link)
+            );
+            return Err(Error::Usage(problem).into());
         }
         let made = path.parent().map_or(Ok(()), fs::create_dir_all);
         made.map_err(|cause| Error::Write {

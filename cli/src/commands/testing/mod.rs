@@ -14,6 +14,7 @@ use qcvm_harness::{Session, Setup};
 
 use crate::failure::Outcome;
 use crate::options::GameOptions;
+use crate::threads;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -25,7 +26,7 @@ pub enum Command {
 impl Command {
     pub fn execute(&self) -> Outcome {
         match self {
-            Self::Test(arguments) => test::execute(arguments),
+            Self::Test(arguments) => threads::in_parallel(|| test::execute(arguments)),
             Self::Diff(arguments) => diff::execute(arguments),
             Self::Init(arguments) => init::execute(arguments),
         }

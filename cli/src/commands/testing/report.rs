@@ -111,7 +111,7 @@ impl Results<'_> {
         )
     }
 
-    pub fn json(&self, coverage: Option<Value>) -> Value {
+    pub fn json(&self, coverage: Option<Value>) -> String {
         let test = |verdict: &Verdict| {
             let mut test = case_json(&verdict.case);
             test["passed"] = verdict.failure.is_none().into();
@@ -126,13 +126,20 @@ impl Results<'_> {
             })));
             test
         };
-        json!({
-            "passed": self.verdicts.len() - self.failed(),
-            "failed": self.failed(),
-            "filtered_out": self.left_out,
-            "tests": self.verdicts.iter().map(test).collect::<Value>(),
-            "coverage": coverage,
-        })
+        // A tree of all the tests would take ten times the memory of their text.
+        let tests: Vec<_> = self
+            .verdicts
+            .iter()
+            .map(|verdict| test(verdict).to_string())
+            .collect();
+        format!(
+            r#"{{"passed":{},"failed":{},"filtered_out":{},"tests":[{}],"coverage":{}}}"#,
+            self.verdicts.len() - self.failed(),
+            self.failed(),
+            self.left_out,
+            tests.join(","),
+            coverage.unwrap_or_default()
+        )
     }
 
     pub fn junit(&self) -> Outcome<String> {

@@ -1,5 +1,6 @@
 //! The command that opens the REPL where a test failed.
 
+use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use qcvm_harness::testing::{Case, Failure};
 use qcvm_world::{Settings, text};
@@ -7,7 +8,11 @@ use qcvm_world::{Settings, text};
 use crate::options::{GameOptions, SourceOption};
 
 /// The game and its options as they were given, whichever options there are. It adds none itself.
-pub struct Retyped(Vec<String>);
+pub struct Retyped {
+    words: Vec<String>,
+    /// Whether the command line itself says where the scenarios are.
+    pub has_paths: bool,
+}
 
 impl FromArgMatches for Retyped {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
@@ -32,7 +37,10 @@ impl FromArgMatches for Retyped {
                 }
             }
         }
-        Ok(Self(words))
+        Ok(Self {
+            words,
+            has_paths: matches.value_source("paths") == Some(ValueSource::CommandLine),
+        })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -62,7 +70,7 @@ fn for_shell(word: &str) -> String {
 impl Retyped {
     /// `map` is the one that tests written in QuakeC were given for want of --map.
     pub fn repl_command(&self, case: &Case, failure: &Failure, map: Option<&str>) -> String {
-        let (mut words, usual) = (self.0.clone(), Settings::default());
+        let (mut words, usual) = (self.words.clone(), Settings::default());
         let options = [
             (
                 "--seed",

@@ -8,15 +8,16 @@ use std::time::Instant;
 use clap::Args;
 use qcvm_harness::testing::{Options, Scenario, Suite};
 use qcvm_harness::{Error, OutputFile, Session};
-use serde_json::json;
 
 use super::replay::{ReplayOptions, Replayer};
 use super::report::{self, Results};
 use super::retyped::Retyped;
 use super::{coverage, quiet_session};
+use crate::display::shown;
 use crate::failure::{Outcome, complain};
 use crate::options::{self, GameOptions, SourceOption};
 use crate::progress::Progress;
+use crate::project;
 
 const USUAL_FOLDER: &str = "tests";
 
@@ -116,6 +117,9 @@ pub fn execute(arguments: &Arguments) -> Outcome {
     options.map = (has_map && arguments.options.map.is_none()).then(|| setup.map.clone());
     let map = options.map.clone();
     let scenarios = find_tests(arguments, &session)?;
+    if arguments.bless && !arguments.retyped.has_paths {
+        refuse_outsiders(&scenarios)?;
+    }
     let suite = Suite::new(&session, scenarios.clone(), options)?;
     if arguments.list {
         return list(&suite, arguments.json);
@@ -167,12 +171,7 @@ pub fn execute(arguments: &Arguments) -> Outcome {
         file.finish()?;
     }
     let text = match arguments.json {
-        true => {
-            results
-                .json(files.as_deref().map(coverage::json))
-                .to_string()
-                + "\n"
-        }
+        true => results.json(files.as_deref().map(coverage::json)) + "\n",
         false => results.text(
             arguments.quiet,
             &files.as_deref().map(coverage::table).unwrap_or_default(),
@@ -222,11 +221,25 @@ fn find_tests(arguments: &Arguments, session: &Session) -> Outcome<Vec<Scenario>
     Ok(scenarios)
 }
 
+/// Golden traces are written beside their scenarios, which a stranger's `qcvm.toml`, or a link in
+/// place of the tests folder, could put anywhere.
+fn refuse_outsiders(scenarios: &[Scenario]) -> Outcome {
+    let is_outside = |path: &&Path| path.is_file() && !project::holds(project::folder_of(path));
+    match scenarios.iter().map(Scenario::path).find(is_outside) {
+Some(path) => Err(Error::Usage(format!("--bless would write beside {}, which is outside the project; if that is meant, give the path on the command line", shown(path))).into()),
+None => Ok(()),
+}
+}
+
 fn list(suite: &Suite, as_json: bool) -> Outcome {
     let mut output = io::stdout().lock();
     if as_json {
-        let tests: Vec<_> = suite.cases().iter().map(report::case_json).collect();
-        return Ok(writeln!(output, "{}", json!({ "tests": tests }))?);
+        let tests: Vec<_> = suite
+            .cases()
+            .iter()
+            .map(|case| report::case_json(case).to_string())
+            .collect();
+        return Ok(writeln!(output, r#"{{"tests":[{}]}}"#, tests.join(","))?);
     }
     for case in suite.cases() {
         writeln!(output, "{}", case.full_name())?;

@@ -1,0 +1,93 @@
+//! What a suite says of its tests.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::coverage::Coverage;
+use crate::excerpt::shortened;
+
+/// One test, with one seed and rate.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Case {
+    /// The scenario file, or the source file of a test written in QuakeC.
+    pub file: String,
+    /// The line that it starts on, or 0 if that is not known.
+    pub line: usize,
+    /// Its name in that file, with the seed and rate if those vary.
+    pub name: String,
+    /// The seed that it is given, which a `seed` line overrides.
+    pub seed: u32,
+    /// The rate that it is given, which a `rate` line overrides.
+    pub rate: f64,
+    /// Whether it is a QuakeC function.
+    pub is_function: bool,
+    pub(super) scenario: usize,
+    pub(super) test: usize,
+    pub(super) variant: usize,
+}
+
+/// Where and why a test failed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The number of the line that failed.
+    pub line: usize,
+    /// That line's text.
+    pub command: String,
+    /// What went wrong, with the values involved.
+    pub message: String,
+    /// The tick that the game was in.
+    pub tick: u64,
+    /// The last few events, oldest first.
+    pub events: Vec<String>,
+}
+
+/// How a test went.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// Which test.
+    pub case: Case,
+    /// `None` if it passed.
+    pub failure: Option<Failure>,
+    /// The golden traces that it wrote.
+    pub blessed: Vec<PathBuf>,
+    /// How long it took, without the set-up that it shares.
+    pub duration: Duration,
+}
+
+/// How a suite went.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// In the order of [`super::Suite::cases`].
+    pub verdicts: Vec<Verdict>,
+    /// If it was asked for. A shared set-up counts once.
+    pub coverage: Option<Coverage>,
+}
+
+impl Case {
+    /// Its file and its name, which is what filters match.
+    pub fn full_name(&self) -> String {
+        format!("{}: {}", self.file, self.name)
+    }
+}
+
+impl Failure {
+    /// With its text cut to about this many bytes.
+    pub(super) fn within(mut self, room: usize, case: &Case) -> Self {
+        self.message = shortened(self.message, room / 2);
+        // The call of a test in QuakeC is made again to show its failure, so it stays whole.
+        if !case.is_function {
+            self.command = shortened(self.command, room / 4);
+        }
+        let each = room / 4 / self.events.len().max(1);
+        self.events = self
+            .events
+            .into_iter()
+            .map(|event| shortened(event, each))
+            .collect();
+        self
+    }
+}
