@@ -4,8 +4,10 @@ use qcvm_vm::{Entity, Global, Type, Value, Vec3};
 use qcvm_world::{World, text};
 
 use crate::error::{Error, Result};
+use crate::layout::Layout;
 use crate::signature::{parameter_types, result_type};
 use crate::spelling::Spelled;
+use crate::symbols::no_function;
 
 /// Calls a function or a builtin, and returns its result as traces spell it, if it has one.
 ///
@@ -15,17 +17,11 @@ pub fn call(world: &mut World, name: &str, arguments: &[&str]) -> Result<Option<
     let game = world.game().clone();
     let program = game.program();
     let shown = text::name(name.as_bytes());
-    let function = program.find_function(name).ok_or_else(|| {
-        let suggestion = text::suggestion(
-            name,
-            program
-                .functions()
-                .iter()
-                .map(|function| function.name.as_str()),
-        );
-        Error::Usage(format!("the program has no function `{shown}`{suggestion}"))
-    })?;
-    let parameters = parameter_types(&game, function);
+    let function = program
+        .find_function(name)
+        .ok_or_else(|| no_function(program, name))?;
+    let layout = Layout::new(program);
+    let parameters = parameter_types(&game, &layout, function);
     if arguments.len() != parameters.len() {
         let kinds: Vec<String> = parameters
             .iter()
@@ -54,7 +50,7 @@ pub fn call(world: &mut World, name: &str, arguments: &[&str]) -> Result<Option<
 
     let mut words = [0; 3];
     world.vm().get(Global::<Vec3>::RESULT).to_words(&mut words);
-    let kind = result_type(&game, function);
+    let kind = result_type(&game, &layout, function);
     Ok((kind != Type::Void).then(|| {
         Spelled {
             vm: world.vm(),

@@ -11,6 +11,7 @@ pub mod formats;
 mod input;
 pub mod inspection;
 mod language;
+mod layout;
 mod output;
 mod place;
 pub mod playtest;

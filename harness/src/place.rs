@@ -4,7 +4,6 @@ use qcvm_vm::{Entity, Field, Function, Global, Type};
 use qcvm_world::{Result, World};
 
 use crate::language::Value;
-use crate::signature::result_type;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Home {
@@ -91,6 +90,7 @@ impl Place {
 pub(crate) struct Call {
     pub(crate) function: Function,
     pub(crate) arguments: Vec<Value>,
+    pub(crate) result: Type,
 }
 
 impl Call {
@@ -100,7 +100,7 @@ impl Call {
         }
         world.edit(|vm| vm.set_argument_count(self.arguments.len()));
         world.call(self.function)?;
-        let kind = result_type(world.game(), self.function);
-        Ok(Place::new(Home::Globals, Global::<u32>::RESULT.offset(), kind).read(world))
+
+        Ok(Place::new(Home::Globals, Global::<u32>::RESULT.offset(), self.result).read(world))
     }
 }

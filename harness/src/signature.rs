@@ -3,28 +3,13 @@
 //! A compiled program does not record them, so they are worked out from its definitions and from
 //! what its statements do.
 
-use std::ops::Range;
-
-use qcvm_vm::{Body, Function, Global, Opcode, Operand, Program, Statement, Type};
+use qcvm_vm::{Function, Global, Opcode, Operand, Statement, Type};
 use qcvm_world::Game;
+
+use crate::layout::Layout;
 
 /// How far to follow functions that return what another returns.
 const DEEPEST_FORWARDING: usize = 4;
-
-/// A function's statements, which run up to the start of the next function.
-pub(crate) fn statements_of(program: &Program, function: Function) -> Range<usize> {
-    let Some(Body::Statements(first)) = program.function(function).map(|info| info.body) else {
-        return 0..0;
-    };
-    let later_starts = program
-        .functions()
-        .iter()
-        .filter_map(|other| match other.body {
-            Body::Statements(start) if start > first => Some(start as usize),
-            _ => None,
-        });
-    first as usize..later_starts.min().unwrap_or(program.statements().len())
-}
 
 /// The names and types of a builtin's parameters. Any other function has none.
 pub(crate) fn builtin_parameters(
@@ -44,7 +29,11 @@ pub(crate) fn builtin_parameters(
 }
 
 /// `None` for a parameter of one word whose type nothing shows.
-pub(crate) fn parameter_types(game: &Game, function: Function) -> Vec<Option<Type>> {
+pub(crate) fn parameter_types(
+    game: &Game,
+    layout: &Layout,
+    function: Function,
+) -> Vec<Option<Type>> {
     if game.builtin(function).is_some() {
         return builtin_parameters(game, function)
             .map(|(_, kind)| Some(kind))
@@ -54,14 +43,15 @@ pub(crate) fn parameter_types(game: &Game, function: Function) -> Vec<Option<Typ
     let Some(info) = program.function(function) else {
         return Vec::new();
     };
-    let statements = &program.statements()[statements_of(program, function)];
+    let statements = &program.statements()[layout.statements(function)];
     let mut offset = info.locals.start;
     let parameter = |&words: &u8| {
         let start = offset;
         offset += u32::from(words);
         match words {
             3 => Some(Type::Vector),
-            _ => defined_type(program, start)
+            _ => layout
+                .defined_type(start)
                 .or_else(|| first_use(statements, start))
                 .filter(|kind| kind.words() == 1),
         }
@@ -69,16 +59,21 @@ pub(crate) fn parameter_types(game: &Game, function: Function) -> Vec<Option<Typ
     info.parameters.iter().map(parameter).collect()
 }
 
-pub(crate) fn result_type(game: &Game, function: Function) -> Type {
-    forwarded_result_type(game, function, 0).unwrap_or(Type::Float)
+pub(crate) fn result_type(game: &Game, layout: &Layout, function: Function) -> Type {
+    forwarded_result_type(game, layout, function, 0).unwrap_or(Type::Float)
 }
 
-fn forwarded_result_type(game: &Game, function: Function, depth: usize) -> Option<Type> {
+fn forwarded_result_type(
+    game: &Game,
+    layout: &Layout,
+    function: Function,
+    depth: usize,
+) -> Option<Type> {
     if let Some(builtin) = game.builtin(function) {
         return Some(declared_type(builtin.signature).unwrap_or(Type::Void));
     }
     let program = game.program();
-    let statements = &program.statements()[statements_of(program, function)];
+    let statements = &program.statements()[layout.statements(function)];
     let has_value =
         |statement: &Statement| statement.opcode == Opcode::Return && statement.operands[0] != 0;
     if !statements.iter().any(has_value) {
@@ -94,14 +89,14 @@ fn forwarded_result_type(game: &Game, function: Function, depth: usize) -> Optio
             let written = |statement: &Statement| role_of(statement, offset, true);
             let just_written = earlier.clone().take(1).find_map(written);
             return just_written
-                .or_else(|| defined_type(program, offset))
+                .or_else(|| layout.defined_type(offset))
                 .or_else(|| earlier.find_map(written));
         }
         let call = earlier.find(|statement| statement.opcode.argument_count().is_some())?;
         let callee = Function(*program.initial_globals().get(call.operands[0] as usize)?);
         let known = depth < DEEPEST_FORWARDING && callee != function;
         known
-            .then(|| forwarded_result_type(game, callee, depth + 1))?
+            .then(|| forwarded_result_type(game, layout, callee, depth + 1))?
             .filter(|&kind| kind != Type::Void)
     })
 }
@@ -114,20 +109,6 @@ fn declared_type(declaration: &str) -> Option<Type> {
         .find(|kind| declaration.starts_with(&kind.to_string()));
     let is_field = declaration.starts_with('.') && !declaration.starts_with("...");
     named.or(is_field.then_some(Type::Field))
-}
-
-/// The type of the definitions at an offset. Functions that share their locals may disagree.
-fn defined_type(program: &Program, offset: u32) -> Option<Type> {
-    let is_here =
-        |global: &&qcvm_vm::Definition| global.offset == offset && !global.name.ends_with("_x");
-    let mut kinds = program
-        .globals()
-        .iter()
-        .filter(is_here)
-        .map(|global| global.kind);
-    kinds
-        .next()
-        .filter(|&first| first != Type::Void && kinds.all(|kind| kind == first))
 }
 
 fn first_use(statements: &[Statement], offset: u32) -> Option<Type> {

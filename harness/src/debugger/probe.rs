@@ -313,7 +313,7 @@ impl Probe {
                 && self.now >= self.from
             {
                 let offset = vm.program().statements()[statement].operands[0];
-                let kind = result_type(world.game(), frame.function);
+                let kind = result_type(world.game(), &self.symbols.layout, frame.function);
                 memory.returned = Some(Place::new(Home::Globals, offset, kind).read(world));
             }
         }

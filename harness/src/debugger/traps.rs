@@ -88,7 +88,9 @@ impl Site {
     }
 
     fn on_line(symbols: &Symbols, file: &str, wanted: u32) -> Result<Self> {
-        let functions = symbols.functions().filter(|(_, info)| info.file == file);
+        let functions = symbols
+            .distinct_functions()
+            .filter(|(_, info)| info.file == file);
         let statements = functions.flat_map(|(function, _)| {
             (symbols.statements(function)).filter_map(move |statement| {
                 Some((symbols.line(function, statement)?, function, statement))

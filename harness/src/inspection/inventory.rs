@@ -8,10 +8,9 @@ use qcvm_vm::{Body, Definition, Function, Limits, Operand, Program, Type, Vm};
 use qcvm_world::{Builtin, Game};
 
 use crate::error::{Error, Result, shown};
+use crate::layout::Layout;
 use crate::reading::{MOST_MEBIBYTES, read_within};
 use crate::setup::Sources;
-use crate::signature::statements_of;
-use crate::spelling::Spelled;
 
 /// A program file, opened to be looked at.
 #[derive(Debug)]
@@ -19,6 +18,7 @@ pub struct Inventory {
     game: Arc<Game>,
     /// A game adds the globals and fields that its program lacks, so this has a copy without them.
     vm: Vm,
+    layout: Layout,
     file_bytes: usize,
     file_crc: u16,
 }
@@ -57,6 +57,7 @@ impl Inventory {
         })?;
         Ok(Self {
             game,
+            layout: Layout::new(&program),
             vm: Vm::new(Arc::new(program), Limits::default()),
             file_bytes: bytes.len(),
             file_crc: checksum(&bytes),
@@ -80,14 +81,14 @@ impl Inventory {
 
     /// How many statements a function has.
     pub fn length(&self, function: Function) -> usize {
-        statements_of(self.program(), function).len()
+        self.layout.statements(function).len()
     }
 
-    /// The value that a global starts with, as traces spell it.
+    /// The value that a global starts with, as traces spell it. A string is cut at 4 KiB.
     pub fn initial_value(&self, global: &Definition) -> Option<String> {
         let words = (self.program().initial_globals()).get(global.offset as usize..)?;
         let (vm, kind) = (&self.vm, global.kind);
-        (kind != Type::Void).then(|| Spelled { vm, kind, words }.to_string())
+        (kind != Type::Void).then(|| self.layout.spell(vm, kind, words))
     }
 
     /// Each text of the string table that is not empty, with its offset.

@@ -11,7 +11,7 @@ use super::operators::Operator;
 use super::value::Value;
 use crate::error::{Error, Result};
 use crate::place::{Call, Home, Place};
-use crate::signature::{builtin_parameters, parameter_types};
+use crate::signature::{builtin_parameters, parameter_types, result_type};
 use crate::symbols::{Symbols, callee_at};
 
 /// What `let` has named.
@@ -406,7 +406,8 @@ impl Evaluation<'_> {
             Value::Function(function) => function,
             other => return Err(self.mismatch(callee, Type::Function, &other)),
         };
-        let parameters = parameter_types(game, function);
+        let layout = &self.scope.symbols.layout;
+        let parameters = parameter_types(game, layout, function);
         let takes_more = game
             .builtin(function)
             .is_some_and(|builtin| builtin.signature.contains("..."));
@@ -437,6 +438,7 @@ impl Evaluation<'_> {
         Ok(Call {
             function,
             arguments: values,
+            result: result_type(game, layout, function),
         })
     }
 }

@@ -104,11 +104,7 @@ impl Value {
 
     /// As traces spell it.
     pub fn spelled(&self, world: &World) -> String {
-        self.spelled_in(world.vm())
-    }
-
-    pub(crate) fn spelled_in(&self, vm: &Vm) -> String {
-        let (kind, words) = (self.kind(), &self.words());
+        let (vm, kind, words) = (world.vm(), self.kind(), &self.words());
         match self {
             Self::String(bytes) => text::quoted(bytes),
             _ => Spelled { vm, kind, words }.to_string(),

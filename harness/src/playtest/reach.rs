@@ -42,6 +42,7 @@ pub(super) fn reachable(
     let declared: BTreeSet<u32> = declared.map(|known| known.offset).collect();
     let mut reached = BTreeSet::new();
     while let Some(function) = pending.pop() {
+        let function = symbols.layout.owner(function);
         if function.index() == 0
             || program.function(function).is_none()
             || !reached.insert(function.index())

@@ -293,7 +293,7 @@ impl Playtest {
             .failures
             .sort_by(|first, second| first.name.cmp(&second.name));
         let has_run = |&index: &usize| harvest.seen[index];
-        for (function, info) in self.symbols.functions() {
+        for (function, info) in self.symbols.distinct_functions() {
             let statements = self.symbols.statements(function);
             if statements.is_empty() || !self.reachable.contains(&function.index()) {
                 continue;

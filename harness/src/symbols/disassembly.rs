@@ -5,9 +5,11 @@ use std::ops::Range;
 use qcvm_vm::{Body, Function, Global, Limits, Opcode, Operand, Type, Vm};
 
 use super::{RESERVED_WORDS, Symbols, is_named};
-use crate::language::Value;
 
 const AXES: [&str; 3] = ["_x", "_y", "_z"];
+
+/// Of one function's listing, which is held whole.
+const MOST_BYTES: usize = 64 << 20;
 
 /// The name of a variable, or of the component of it that an operand of this type means.
 fn part_of(name: &str, whole: Type, place: u32, kind: Type) -> String {
@@ -24,6 +26,17 @@ impl Symbols {
 
     /// With an arrow at one statement.
     pub(crate) fn disassemble_at(&self, function: Function, current: Option<usize>) -> Vec<String> {
+        let owner = self.layout.owner(function);
+        if owner != function
+            && current.is_none()
+            && let [Some(own), Some(other)] =
+                [function, owner].map(|function| self.program().function(function))
+        {
+            return vec![format!(
+                "{}  // the same statements as {}",
+                own.name, other.name
+            )];
+        }
         let mut lines = vec![self.heading(function)];
         lines.extend(self.listing(function, 0..usize::MAX, current));
         lines
@@ -72,9 +85,20 @@ impl Symbols {
         labels.sort_unstable();
         labels.dedup();
         let label = |index: usize| Some(format!("L{}", labels.binary_search(&index).ok()? + 1));
-        let vm = Vm::new(program.clone(), Limits::default());
+        let vm = self
+            .constants
+            .get_or_init(|| Vm::new(program.clone(), Limits::default()));
+        let mut bytes = 0;
         let (mut lines, mut last_line) = (Vec::new(), None);
         for index in wanted.start.max(all.start)..wanted.end.min(all.end) {
+            if bytes > MOST_BYTES {
+                lines.push(format!(
+                    "          // the rest passes the limit of {} MiB for a function",
+                    MOST_BYTES >> 20
+                ));
+                break;
+            }
+            let listed = lines.len();
             lines.extend(label(index).map(|label| format!("{label}:")));
             if let Some(line) = self
                 .line(function, index)
@@ -99,10 +123,8 @@ impl Symbols {
             {
                 let (joint, operand) = match (role, target(index)) {
                     (Operand::Read(_), _) if returns && offset == 0 => continue,
-                    (Operand::Read(kind), _) => (", ", self.operand(&vm, function, offset, kind)),
-                    (Operand::Write(kind), _) => {
-                        (" -> ", self.operand(&vm, function, offset, kind))
-                    }
+                    (Operand::Read(kind), _) => (", ", self.operand(vm, function, offset, kind)),
+                    (Operand::Write(kind), _) => (" -> ", self.operand(vm, function, offset, kind)),
                     (Operand::Jump, Some(target)) => {
                         (", ", label(target).unwrap_or_else(|| target.to_string()))
                     }
@@ -117,6 +139,7 @@ impl Symbols {
                 statement.opcode.mnemonic()
             );
             lines.push(line.trim_end().to_owned());
+            bytes += lines[listed..].iter().map(String::len).sum::<usize>();
         }
         lines
     }
@@ -129,9 +152,9 @@ impl Symbols {
                 .map_or("RESULT".into(), |index| format!("ARG{index}"));
             return part_of(&name, Type::Vector, place, Type::Void);
         }
-        let mut locals = self.locals(function).iter();
-        if let Some(local) =
-            locals.find(|local| offset.wrapping_sub(local.offset) < local.kind.words() as u32)
+        let locals = self.locals(function);
+        if let Some(local) = locals[..locals.partition_point(|local| local.offset <= offset)].last()
+            && offset - local.offset < local.kind.words() as u32
         {
             return part_of(&local.name, local.kind, offset - local.offset, kind);
         }
@@ -159,7 +182,7 @@ impl Symbols {
                     _ => kind,
                 };
                 let words = [0, 1, 2].map(|place| vm.get(Global::at(offset.saturating_add(place))));
-                let text = Value::from_words(vm, kind, words).spelled_in(vm);
+                let text = self.layout.spell(vm, kind, &words);
                 match kind {
                     Type::Vector => format!("'{text}'"),
                     Type::Function if words[0] != 0 => text.trim_end_matches("()").to_owned(),

@@ -4,6 +4,7 @@
 //! where it is certain, and made up otherwise.
 
 mod disassembly;
+mod locals;
 mod source_code;
 
 use std::collections::BTreeMap;
@@ -17,19 +18,16 @@ use qcvm_vm::{
 use qcvm_world::{Game, text};
 
 use crate::error::{Error, Result};
+use crate::layout::Layout;
 use crate::setup::Setup;
-use crate::signature::{parameter_types, statements_of};
+use locals::LocalNames;
 use source_code::SourceCode;
 
 /// The null word, the result and the arguments.
 const RESERVED_WORDS: u32 = Global::<u32>::argument(8).offset();
 
-#[derive(Clone, Debug)]
-pub(crate) struct Local {
-    pub(crate) name: String,
-    pub(crate) offset: u32,
-    pub(crate) kind: Type,
-}
+/// How many lines are searched for a `return`.
+const LONGEST_GAP: usize = 1000;
 
 /// What is known of one word among the globals.
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,10 +45,10 @@ pub struct Symbols {
     game: Arc<Game>,
     words: Vec<Word>,
     globals: BTreeMap<String, usize>,
-    /// Whether the compiler kept the names of locals.
-    names_locals: bool,
-    /// By function.
-    locals: Vec<OnceLock<Vec<Local>>>,
+    pub(crate) layout: Layout,
+    local_names: LocalNames,
+    /// A machine that never runs, from which constants are read.
+    constants: OnceLock<Vm>,
     source: SourceCode,
 }
 
@@ -58,6 +56,13 @@ fn is_named(definition: &Definition) -> bool {
     let first = definition.name.chars().next();
     first.is_some_and(|letter| letter.is_ascii_alphabetic() || letter == '_')
         && definition.name != "IMMEDIATE"
+}
+
+pub(crate) fn no_function(program: &Program, name: &str) -> Error {
+    let names = program.functions().iter().map(|info| info.name.as_str());
+    let suggestion = text::suggestion(name, names);
+    let name = text::name(name.as_bytes());
+    Error::Usage(format!("the program has no function `{name}`{suggestion}"))
 }
 
 /// The function that a statement would call now, if it is a call.
@@ -81,15 +86,18 @@ impl Symbols {
     pub fn new(setup: &Setup) -> Self {
         let program = setup.game.program();
         let mut words = vec![Word::default(); program.initial_globals().len()];
+        // Where ranges of locals start and end, since marking each word of each would be quadratic.
+        let mut edges = vec![0i64; words.len() + 1];
         let mut mark = |start: u32, count: usize, change: &dyn Fn(&mut Word)| {
             let marked = words.get_mut(start as usize..).unwrap_or_default();
             marked.iter_mut().take(count).for_each(change);
         };
         for info in program.functions() {
             if matches!(info.body, Body::Statements(_)) {
-                mark(info.locals.start, info.locals.len(), &|word| {
-                    word.owners += 1
-                });
+                if !info.locals.is_empty() {
+                    edges[info.locals.start as usize] += 1;
+                    edges[info.locals.end as usize] -= 1;
+                }
                 let parameter_words = info
                     .parameters
                     .iter()
@@ -113,19 +121,20 @@ impl Symbols {
             }
         }
         // Compilers put a constant wherever it is first used, even among a function's locals.
-        for (word, &initial) in words.iter_mut().zip(program.initial_globals()) {
-            if !word.written && initial != 0 {
-                word.owners = 0;
+        let mut owners = 0;
+        for ((word, &initial), edge) in words.iter_mut().zip(program.initial_globals()).zip(edges) {
+            owners += edge;
+            if word.written || initial == 0 {
+                word.owners = owners as u32;
             }
         }
-        let mut names_locals = false;
+
         for (index, global) in program.globals().iter().enumerate() {
             for word in words
                 .iter_mut()
                 .skip(global.offset as usize)
                 .take(global.kind.words())
             {
-                names_locals |= word.owners > 0 && is_named(global);
                 if word.owners == 0 && global.kind != Type::Void {
                     word.definition.get_or_insert(index);
                 }
@@ -143,10 +152,11 @@ impl Symbols {
         }
         Self {
             game: setup.game.clone(),
+            local_names: LocalNames::new(program, &words),
             words,
             globals,
-            names_locals,
-            locals: vec![OnceLock::new(); program.functions().len()],
+            layout: Layout::new(program),
+            constants: OnceLock::new(),
             source: SourceCode::new(setup),
         }
     }
@@ -195,91 +205,13 @@ impl Symbols {
             .map(Global::at)
     }
 
-    /// The parameters, then the other locals.
-    pub(crate) fn locals(&self, function: Function) -> &[Local] {
-        match (
-            self.locals.get(function.index()),
-            self.program().function(function),
-        ) {
-            (Some(cell), Some(info)) => cell.get_or_init(|| self.find_locals(function, info)),
-            _ => &[],
-        }
-    }
-
-    fn shares_locals(&self, info: &FunctionInfo) -> bool {
-        info.locals
-            .clone()
-            .any(|offset| self.word(offset).owners > 1)
-    }
-
-    fn local_definitions(&self, info: &FunctionInfo) -> Vec<&Definition> {
-        let is_within = |global: &&Definition| info.locals.contains(&global.offset);
-        let globals = self.program().globals().iter();
-        if !self.shares_locals(info) {
-            return globals.filter(is_within).collect();
-        }
-        // Among shared locals, a function's own are those defined straight after it.
-        let later = globals
-            .skip_while(|global| global.name != info.name)
-            .skip(1);
-        let mut reached = 0;
-        let ascends =
-            |global: &&Definition| std::mem::replace(&mut reached, global.offset) <= global.offset;
-        later.take_while(is_within).take_while(ascends).collect()
-    }
-
-    fn find_locals(&self, function: Function, info: &FunctionInfo) -> Vec<Local> {
-        let program = self.program();
-        let mut definitions = self.local_definitions(info);
-        definitions.retain(|local| is_named(local) && self.word(local.offset).owners > 0);
-        // Where names were kept, a word that has none is only a half-finished result.
-        let has_names = !definitions.is_empty() || self.names_locals && !self.shares_locals(info);
-        let statements = &program.statements()[statements_of(program, function)];
-        let written_as = |offset: u32| {
-            let mut roles = (statements.iter()).flat_map(|statement| {
-                statement
-                    .opcode
-                    .operands()
-                    .into_iter()
-                    .zip(statement.operands)
-            });
-            roles.find_map(|role| match role {
-                (Operand::Write(kind), operand) if operand == offset => Some(kind),
-                _ => None,
-            })
-        };
-        let parameters = parameter_types(&self.game, function);
-        let (mut locals, mut offset) = (Vec::new(), info.locals.start);
-        while offset < info.locals.end && !statements.is_empty() {
-            let named = (definitions.iter()).find(|local| local.offset == offset);
-            let found = match (named, parameters.get(locals.len())) {
-                (Some(local), _) => Some((local.name.clone(), local.kind)),
-                (None, Some(kind)) => {
-                    Some((format!("arg{}", locals.len()), kind.unwrap_or(Type::Float)))
-                }
-                (None, None) if has_names => None,
-                (None, None) => written_as(offset)
-                    .map(|kind| (format!("local{}", offset - info.locals.start), kind)),
-            };
-            let words = found.as_ref().map_or(1, |(_, kind)| kind.words());
-            locals.extend(found.map(|(name, kind)| Local { name, offset, kind }));
-            offset += words as u32;
-        }
-        locals
-    }
-
     /// The function with this name.
     pub fn function(&self, name: &str) -> Result<Function> {
         let program = self.program();
         let found = program
             .find_function(name)
             .filter(|&function| function != Function::NULL);
-        found.ok_or_else(|| {
-            let names = program.functions().iter().map(|info| info.name.as_str());
-            let suggestion = text::suggestion(name, names);
-            let name = text::name(name.as_bytes());
-            Error::Usage(format!("the program has no function `{name}`{suggestion}"))
-        })
+        found.ok_or_else(|| no_function(program, name))
     }
 
     /// Every function but the null one.
@@ -288,7 +220,13 @@ impl Symbols {
     }
 
     pub(crate) fn statements(&self, function: Function) -> Range<usize> {
-        statements_of(self.program(), function)
+        self.layout.statements(function)
+    }
+
+    /// Leaves out those that only repeat another's statements, so that no statement comes twice.
+    pub(crate) fn distinct_functions(&self) -> impl Iterator<Item = (Function, &FunctionInfo)> {
+        self.functions()
+            .filter(|&(function, _)| self.layout.owner(function) == function)
     }
 
     /// The program's own name for a source file, given that, its end, or a longer path to it.
@@ -354,9 +292,9 @@ impl Symbols {
         let lines = self
             .source_lines(file)
             .unwrap_or_default()
-            .iter()
-            .zip(1..=given);
-        let mut lines = lines.skip(earliest as usize - 1);
+            .get(earliest as usize - 1..)
+            .unwrap_or_default();
+        let mut lines = lines.iter().zip(earliest..=given).take(LONGEST_GAP);
         let returns = |text: &str| {
             text.split("//")
                 .next()

@@ -3,10 +3,21 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use qcvm_world::{Files, text};
 
+use crate::excerpt;
+use crate::reading::read_within;
 use crate::setup::Setup;
+
+/// A program can name any file of its folder, under any number of names. Past one of these limits
+/// a file is taken to be missing.
+const MOST_MEBIBYTES: usize = 16;
+const MOST_BYTES_IN_ALL: usize = 256 << 20;
+const BYTES_FOR_A_LINE: usize = 48;
+const LONGEST_PATH: usize = 1024;
+const LONGEST_LINE: usize = 4096;
 
 #[derive(Debug)]
 pub(super) struct SourceFile {
@@ -18,6 +29,7 @@ pub(super) struct SourceFile {
 pub(super) struct SourceCode {
     folders: Vec<PathBuf>,
     is_sample: bool,
+    bytes_read: AtomicUsize,
     files: BTreeMap<String, OnceLock<Option<SourceFile>>>,
 }
 
@@ -27,6 +39,7 @@ impl SourceCode {
         Self {
             folders: setup.source_folders.clone(),
             is_sample: setup.is_sample,
+            bytes_read: AtomicUsize::new(0),
             files: functions
                 .map(|info| (info.file.clone(), OnceLock::new()))
                 .collect(),
@@ -51,6 +64,10 @@ impl SourceCode {
     }
 
     fn read(&self, name: &str) -> Option<SourceFile> {
+        if name.len() > LONGEST_PATH || self.bytes_read.load(Ordering::Relaxed) > MOST_BYTES_IN_ALL
+        {
+            return None;
+        }
         let name = name.replace('\\', "/");
         // The compiler may have run in another folder, so ever shorter ends of the name are tried.
         let ends = name.match_indices('/').map(|(at, _)| &name[at + 1..]);
@@ -59,15 +76,21 @@ impl SourceCode {
             paths.into_iter().find(|path| self.holds(path))
         });
         let bytes = match &on_disk {
-            Some(path) => Files::read_from_disk(path).ok()?,
+            Some(path) => read_within(path, MOST_MEBIBYTES).ok()?,
             None => {
                 let mut embedded = qcvm_sample::SOURCES.iter().filter(|_| self.is_sample);
                 embedded.find(|(known, _)| *known == name)?.1.into()
             }
         };
+        let weight =
+            bytes.len() + BYTES_FOR_A_LINE * bytes.iter().filter(|&&byte| byte == b'\n').count();
+        if self.bytes_read.fetch_add(weight, Ordering::Relaxed) + weight > MOST_BYTES_IN_ALL {
+            return None;
+        }
         let lines = (text::from_editor(&bytes).split_inclusive(|&byte| byte == b'\n'))
             .map(|line| {
-                let pieces = line.trim_ascii_end().split(|&byte| byte == b'\t');
+                let line = excerpt::start_of(line.trim_ascii_end(), LONGEST_LINE);
+                let pieces = line.split(|&byte| byte == b'\t');
                 pieces.map(text::name).collect::<Vec<_>>().join("    ")
             })
             .collect();

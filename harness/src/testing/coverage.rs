@@ -130,7 +130,7 @@ impl Coverage {
     /// By source file, in name order. Without a line table the files have only functions.
     pub fn files(&self, symbols: &Symbols) -> Vec<FileCoverage> {
         let mut files: BTreeMap<&str, FileCoverage> = BTreeMap::new();
-        for (function, info) in symbols.functions() {
+        for (function, info) in symbols.distinct_functions() {
             let statements = symbols.statements(function);
             if statements.is_empty() || statements.end > self.runs.len() {
                 continue;

@@ -14,7 +14,7 @@ use super::scenario::{Origin, Scenario};
 use crate::error::{Error, Result, shown};
 use crate::excerpt;
 use crate::output::{OutputFile, is_windows_device};
-use crate::reading::unreadable;
+use crate::reading::{refuse_stream, unreadable};
 use crate::trace::{Tracer, traced_fields};
 
 pub(super) const SIGNATURE: &str = "qcvm golden ";
@@ -133,6 +133,7 @@ impl Recording {
 }
 
 fn write(path: &Path, text: &str) -> Result {
+    refuse_stream(path)?;
     let pack = || {
         // A link in someone else's tests could lead anywhere.
         if path.ancestors().take(3).any(Path::is_symlink) {

@@ -40,7 +40,8 @@ pub struct Arguments {
     json: bool,
 }
 
-type Listing = fn(&Inventory) -> Vec<Value>;
+type Rows<'a> = Box<dyn Iterator<Item = Value> + 'a>;
+type Listing = fn(&Inventory) -> Rows<'_>;
 
 pub fn execute(arguments: &Arguments) -> Outcome {
     let inventory = Inventory::read(&arguments.file)?;
@@ -53,17 +54,26 @@ pub fn execute(arguments: &Arguments) -> Outcome {
     ];
     let listings = (listings.into_iter())
         .filter(|(wanted, ..)| *wanted)
-        .map(|(_, name, list)| (name, list(&inventory)));
+        .map(|(_, name, list)| (name, list));
     let mut output = BufWriter::new(io::stdout().lock());
-    let mut summary = summary(&inventory);
+    let summary = summary(&inventory);
     if arguments.json {
-        listings.for_each(|(name, rows)| summary[name] = rows.into());
-        writeln!(output, "{summary}")?;
+        // The tables join the object a row at a time, since they may be too large to hold.
+        let head = summary.to_string();
+        write!(output, "{}", head.strip_suffix('}').unwrap_or(&head))?;
+        for (name, list) in listings {
+            write!(output, ",\"{name}\":[")?;
+            for (index, row) in list(&inventory).enumerate() {
+                write!(output, "{}{row}", if index == 0 { "" } else { "," })?;
+            }
+            write!(output, "]")?;
+        }
+        writeln!(output, "}}")?;
     } else {
         write_summary(&mut output, &summary)?;
-        for (name, rows) in listings {
+        for (name, list) in listings {
             writeln!(output, "\n{name}:")?;
-            table::write(&mut output, &rows)?;
+            table::write(&mut output, || list(&inventory))?;
         }
     }
     Ok(output.flush()?)
@@ -114,7 +124,7 @@ fn write_summary(output: &mut impl Write, summary: &Value) -> io::Result<()> {
     }
 }
 
-fn functions(inventory: &Inventory) -> Vec<Value> {
+fn functions(inventory: &Inventory) -> Rows<'_> {
     let row = |(index, info): (u32, &FunctionInfo)| {
         let (first, builtin) = match info.body {
             Body::Statements(first) => (Some(first), None),
@@ -132,35 +142,35 @@ fn functions(inventory: &Inventory) -> Vec<Value> {
         })
     };
     let numbered = (0..).zip(inventory.program().functions());
-    numbered.skip(1).map(row).collect()
+    Box::new(numbered.skip(1).map(row))
 }
 
 fn definition(known: &Definition) -> Value {
     json!({"offset": known.offset, "type": known.kind.to_string(), "name": known.name})
 }
 
-fn globals(inventory: &Inventory) -> Vec<Value> {
+fn globals(inventory: &Inventory) -> Rows<'_> {
     let row = |global: &Definition| {
         let mut row = definition(global);
         row["saved"] = global.saved.into();
         row["value"] = inventory.initial_value(global).into();
         row
     };
-    inventory.program().globals().iter().map(row).collect()
+    Box::new(inventory.program().globals().iter().map(row))
 }
 
-fn fields(inventory: &Inventory) -> Vec<Value> {
+fn fields(inventory: &Inventory) -> Rows<'_> {
     let fields = inventory.program().fields();
-    fields.iter().map(definition).collect()
+    Box::new(fields.iter().map(definition))
 }
 
-fn strings(inventory: &Inventory) -> Vec<Value> {
+fn strings(inventory: &Inventory) -> Rows<'_> {
     let row = |(offset, bytes)| json!({"offset": offset, "text": text::quoted(bytes)});
-    inventory.strings().map(row).collect()
+    Box::new(inventory.strings().map(row))
 }
 
-fn builtins(inventory: &Inventory) -> Vec<Value> {
-    let row = |builtin: &BuiltinUse| {
+fn builtins(inventory: &Inventory) -> Rows<'_> {
+    let row = |builtin: BuiltinUse| {
         json!({
             "number": builtin.number,
             "name": builtin.name,
@@ -170,5 +180,5 @@ fn builtins(inventory: &Inventory) -> Vec<Value> {
             "runs": builtin.bound.map(|bound| bound.name),
         })
     };
-    inventory.builtins().iter().map(row).collect()
+    Box::new(inventory.builtins().into_iter().map(row))
 }

@@ -78,7 +78,7 @@ impl ProfileOptions {
         let rows: Vec<_> = costs.iter().take(wanted).map(row).collect();
         let mut output = io::stdout().lock();
         writeln!(output, "\n{total} statements in {} functions", costs.len())?;
-        table::write(&mut output, &rows)?;
+        table::write(&mut output, || rows.iter().cloned())?;
         match costs.len() - rows.len() {
             0 => Ok(()),
             rest => writeln!(output, "and {rest} more; --profile-rows 0 shows all"),

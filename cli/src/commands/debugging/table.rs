@@ -16,24 +16,31 @@ pub fn cell(value: &Value) -> String {
     }
 }
 
-/// The first row's keys are the headings. Numbers go to the right.
-pub fn write(output: &mut impl Write, rows: &[Value]) -> io::Result<()> {
-    let Some(first) = rows.first().and_then(Value::as_object) else {
+/// The first row's keys are the headings. Numbers go to the right. The rows are made twice, to be
+/// measured and to be written, so that they need not be held.
+pub fn write<Rows: Iterator<Item = Value>>(
+    output: &mut impl Write,
+    rows: impl Fn() -> Rows,
+) -> io::Result<()> {
+    let Some(Value::Object(first)) = rows().next() else {
         return writeln!(output, "(none)");
     };
-    let columns: Vec<_> = first
+    let mut columns: Vec<_> = first
         .keys()
-        .map(|key| {
-            let widths = rows.iter().map(|row| cell(&row[key]).len());
-            let width = widths.fold(key.len(), usize::max).min(WIDEST_COLUMN);
-            let is_numeric = key.ends_with('%') || rows.iter().any(|row| row[key].is_number());
-            (key, width, is_numeric)
-        })
+        .map(|key| (key, key.len(), key.ends_with('%')))
         .collect();
-    for row in [None].into_iter().chain(rows.iter().map(Some)) {
+    for row in rows() {
+        for (key, width, is_numeric) in &mut columns {
+            *width = cell(&row[*key]).len().max(*width).min(WIDEST_COLUMN);
+            *is_numeric |= row[*key].is_number();
+        }
+    }
+    for row in [None].into_iter().chain(rows().map(Some)) {
         let mut line = String::new();
         for &(key, width, is_numeric) in &columns {
-            let text = row.map_or_else(|| key.replace('_', " "), |row| cell(&row[key]));
+            let text = row
+                .as_ref()
+                .map_or_else(|| key.replace('_', " "), |row| cell(&row[key]));
             line += &match is_numeric {
                 true => format!("{text:>width$}  "),
                 false => format!("{text:width$}  "),
