@@ -7,24 +7,28 @@ use qcvm_world::{Settings, World};
 use crate::error::Result;
 use crate::setup::Setup;
 
+pub(crate) fn with_limits(engine: Engine, mut settings: Settings) -> Settings {
+    let Settings { limits, rules, .. } = &mut settings;
+    match engine {
+        Engine::Id => {
+            (limits.call_depth, limits.statements) = (32, Some(100_000));
+            limits.temporaries = Temporaries::Buffers(1);
+            (rules.most_entities, rules.most_models, rules.most_sounds) = (600, 256, 256);
+            (rules.measures_models, rules.runs_new_entities) = (false, true);
+        }
+        Engine::Extended => {
+            (limits.call_depth, limits.local_words) = (1024, 1 << 15);
+            limits.temporaries = Temporaries::Packed;
+        }
+        _ => {}
+    }
+    settings
+}
+
 impl Setup {
     /// These settings, with the limits and rules of this game's engine.
-    pub fn adapt(&self, mut settings: Settings) -> Settings {
-        let Settings { limits, rules, .. } = &mut settings;
-        match self.engine {
-            Engine::Id => {
-                (limits.call_depth, limits.statements) = (32, Some(100_000));
-                limits.temporaries = Temporaries::Buffers(1);
-                (rules.most_entities, rules.most_models, rules.most_sounds) = (600, 256, 256);
-                (rules.measures_models, rules.runs_new_entities) = (false, true);
-            }
-            Engine::Extended => {
-                (limits.call_depth, limits.local_words) = (1024, 1 << 15);
-                limits.temporaries = Temporaries::Packed;
-            }
-            _ => {}
-        }
-        settings
+    pub fn adapt(&self, settings: Settings) -> Settings {
+        with_limits(self.engine, settings)
     }
 
     /// A world with these settings, and with the cvars that this game's engine starts with.

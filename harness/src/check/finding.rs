@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::keys::block_origin;
 use super::rule::{Rule, Severity};
+use crate::excerpt;
 use crate::spelling::Float;
 
 /// A fault. Its texts are safe to print.
@@ -79,7 +80,7 @@ impl Finding {
         let is_placed = entity != Entity::WORLD && world.is_in_use(entity) && origin.is_finite();
         Self {
             entity: Some(entity),
-            classname: Some(text::name(world.classname(entity))).filter(|name| !name.is_empty()),
+            classname: Some(excerpt::name(world.classname(entity))).filter(|name| !name.is_empty()),
             origin: is_placed.then(|| origin.to_array()),
             tick: Some(world.current_tick()),
             ..Self::new(rule, world.map_name(), message)
@@ -95,7 +96,7 @@ impl Finding {
         message: String,
     ) -> Self {
         Self {
-            classname: Some(text::name(block.classname())).filter(|name| !name.is_empty()),
+            classname: Some(excerpt::name(block.classname())).filter(|name| !name.is_empty()),
             origin: block_origin(map, block),
             ..Self::new(rule, map.name(), message)
         }
@@ -104,12 +105,17 @@ impl Finding {
 
     /// Blames a block of the entity text.
     pub(super) fn placed(mut self, map: &Map<'_>, block: &EntityBlock, topic: &str) -> Self {
-        let index = map.entities().element_offset(block).unwrap_or_default();
-        self.identity = format!("{}#{index} {topic}", self.map);
+        self.set_topic(map, block, topic);
         self.file = Some(map.entity_source().to_owned());
         self.entity_line = Some(block.line as u32);
         self.line = self.entity_line;
         self
+    }
+
+    /// Tells it from others of its rule in the same block.
+    pub(super) fn set_topic(&mut self, map: &Map<'_>, block: &EntityBlock, topic: &str) {
+        let index = map.entities().element_offset(block).unwrap_or_default();
+        self.identity = format!("{}#{index} {topic}", self.map);
     }
 
     /// Blames the innermost QuakeC statement.

@@ -2,16 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use qcvm_vm::{Entity, Function, Global, Opcode};
+use qcvm_vm::{Entity, Function, Global, Opcode, Statement};
 use qcvm_world::number::read_float;
-use qcvm_world::{Cause, Flags, Observer, Step, World, field, global};
+use qcvm_world::{Cause, Flags, Map, Observer, Step, World, field, global};
 
 use super::assets::{Asset, Kind};
 use super::finding::Finding;
 use super::limits::{Peaks, Resource};
 use super::monitor::Monitor;
+use super::operands::argument;
 use super::placement;
 use super::rule::Severity;
+use crate::excerpt;
+
+/// A game can go on making and losing items for as long as it runs.
+const MOST_LOST: usize = 32_000;
+
+/// By classname and spawnflags, the blocks of the entity text in order.
+type Kinds = BTreeMap<(Vec<u8>, u32), Vec<usize>>;
 
 /// A call from the engine that has not returned.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +47,7 @@ pub(super) struct Inspector {
     pub(super) lost: Vec<Finding>,
     /// Those that could not be dropped, and are still there.
     pub(super) hanging: BTreeMap<Entity, Finding>,
+    kinds: Option<Kinds>,
     entries: Vec<Entry>,
     /// The depth of the next statement, unless the engine makes a call first.
     expected_depth: usize,
@@ -77,7 +86,7 @@ impl Observer for Inspector {
             Call0 | Call1 | Call2 | Call3 | Call4 | Call5 | Call6 | Call7 | Call8 | Extended(_)
                 if statement.opcode.argument_count().is_some() =>
             {
-                self.call(world, vm.get(Global::at(statement.operands[0])));
+                self.call(world, statement);
             }
             _ => {}
         }
@@ -88,6 +97,18 @@ impl Observer for Inspector {
 fn name(world: &World, function: Function) -> String {
     let info = world.game().program().function(function);
     format!("in {}", info.map_or("?", |info| &info.name))
+}
+
+fn kinds_of(map: &Map<'_>) -> Kinds {
+    let mut kinds = Kinds::new();
+    for (index, block) in map.entities().iter().enumerate() {
+        let flags = block.value("spawnflags").map_or(0.0, read_float).to_bits();
+        kinds
+            .entry((block.classname().to_vec(), flags))
+            .or_default()
+            .push(index);
+    }
+    kinds
 }
 
 impl Inspector {
@@ -130,18 +151,19 @@ impl Inspector {
         let Some(map) = world.map() else { return };
         let first = self.spawned.last().map_or(0, |last| last + 1);
         let flags = world.get(entity, field::SPAWN_FLAGS).to_bits();
-        let found = (map.entities().iter().enumerate().skip(first)).find(|(_, block)| {
-            block.classname() == world.classname(entity)
-                && block.value("spawnflags").map_or(0.0, read_float).to_bits() == flags
-        });
+        let kinds = self.kinds.get_or_insert_with(|| kinds_of(&map));
+        let alike = kinds.get(&(world.classname(entity).to_vec(), flags));
+        let found =
+            alike.and_then(|blocks| blocks.get(blocks.partition_point(|&index| index < first)));
         self.monitor.blocks.remove(&entity);
-        if let Some((index, _)) = found {
+        if let Some(&index) = found {
             self.spawned.insert(index);
             self.monitor.blocks.insert(entity, index);
         }
     }
 
-    fn call(&mut self, world: &World, function: Function) {
+    fn call(&mut self, world: &World, statement: &Statement) {
+        let function = world.vm().get(Global::at(statement.operands[0]));
         let Some(builtin) = world.game().builtin(function) else {
             self.expected_depth += 1;
             let depth = self.expected_depth as u64;
@@ -155,21 +177,23 @@ impl Inspector {
             "precache_sound" | "precache_sound2" => Kind::Sound,
             "spawn" => return self.awaited = Some(Awaited::Spawn),
             "droptofloor" => return self.awaited = Some(Awaited::Drop(own)),
-            "remove" => return self.lose(world.argument(0)),
+            "remove" => return self.lose(world.vm().get(argument(statement, 0))),
             "objerror" => return self.lose(own),
             _ => return,
         };
         // The level's own models are counted apart.
-        if let Ok(file @ [first, ..]) = world.text(world.argument(0))
+        if let Ok(file @ [first, ..]) = world.text(world.vm().get(argument(statement, 0)))
             && *first != b'*'
         {
             let entry = self.precached.entry((kind, file.to_vec()));
-            entry.or_insert_with(|| world.classname(own).to_vec());
+            entry.or_insert_with(|| excerpt::name(world.classname(own)).into());
         }
     }
 
     fn lose(&mut self, entity: Entity) {
-        if let Some(mut finding) = self.hanging.remove(&entity) {
+        if let Some(mut finding) = self.hanging.remove(&entity)
+            && self.lost.len() < MOST_LOST
+        {
             finding.severity = Severity::Error;
             finding
                 .message

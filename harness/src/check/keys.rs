@@ -7,7 +7,13 @@ use qcvm_world::number::read_float;
 use qcvm_world::{EntityBlock, EntityPair, Map, text};
 
 use super::finding::Finding;
+use super::hints::Hints;
 use super::rule::{Rule, Severity};
+use crate::excerpt;
+use crate::formats::read_vector;
+
+/// Of one rule and severity in one map. Each is held once for each mode.
+const MOST_FINDINGS: usize = 10_000;
 
 /// Read by editors, compilers or renderers, as is any key that starts with an underscore.
 const FOREIGN_KEYS: &[&str] = &["alpha", "light", "mapversion", "scale", "wad"];
@@ -50,8 +56,8 @@ const FOREIGN_CLASSES: &[&str] = &[
 ];
 
 /// Light compilers take every such entity for a lamp.
-pub(super) fn is_light(block: &EntityBlock) -> bool {
-    block.classname().starts_with(b"light")
+pub(super) fn is_light(classname: &[u8]) -> bool {
+    classname.starts_with(b"light")
 }
 
 /// Where the text puts an entity. For a brush entity, this is its middle.
@@ -67,68 +73,122 @@ pub(super) fn block_origin(map: &Map<'_>, block: &EntityBlock) -> Option<[f32; 3
     origin.map(|origin| origin.to_array())
 }
 
-fn read_vector(value: &[u8]) -> Vec3 {
-    let mut parts = value.split(|&byte| byte == b' ');
-    Vec3::from_array([(); 3].map(|()| parts.next().map_or(0.0, read_float)))
+/// What is wrong with a map's text.
+#[derive(Default)]
+pub(super) struct Written {
+    /// Each with the index of its block.
+    pub(super) findings: Vec<(usize, Finding)>,
+    counts: BTreeMap<(Rule, Severity), usize>,
 }
 
-/// The findings of a map's text, each with the index of its block.
-pub(super) fn examine(program: &Program, map: &Map<'_>) -> Vec<(usize, Finding)> {
-    let mut findings: Vec<(usize, Finding)> = Vec::new();
+impl Written {
+    fn add(&mut self, index: usize, finding: Finding) -> Option<usize> {
+        let count = self
+            .counts
+            .entry((finding.rule, finding.severity))
+            .or_default();
+        *count += 1;
+        (*count <= MOST_FINDINGS).then(|| {
+            self.findings.push((index, finding));
+            self.findings.len() - 1
+        })
+    }
+
+    /// Says so if some were left out.
+    pub(super) fn note(&self, map: &str) -> Option<String> {
+        let ((rule, _), _) = self
+            .counts
+            .iter()
+            .find(|&(_, &count)| count > MOST_FINDINGS)?;
+        Some(format!(
+            "{map} passes the limit of {MOST_FINDINGS} findings of {rule}, so the rest are left out"
+        ))
+    }
+}
+
+pub(super) fn examine(program: &Program, map: &Map<'_>) -> Written {
+    let (mut written, mut hints) = (Written::default(), Hints::default());
     // By classname and key: the finding's place in the list, and how many entities share it.
-    let mut unknown = BTreeMap::<(&[u8], &[u8]), (usize, usize)>::new();
+    let mut unknown = BTreeMap::<(&[u8], &[u8]), (Option<usize>, usize)>::new();
     for (index, block) in map.entities().iter().enumerate() {
+        let classname = block.classname();
         // Nobody can say which keys an unknown class should have.
-        if program.find_function(block.classname()).is_none() {
-            findings.extend(unknown_class(program, map, block).map(|found| (index, found)));
+        if program.find_function(classname).is_none() {
+            if let Some(finding) = unknown_class(program, map, block, &mut hints) {
+                written.add(index, finding);
+            }
             continue;
         }
+        // Placing a finding goes through all of the block's keys, so it is done once.
+        let mut model = None;
         for pair in &block.pairs {
             let key = pair.key.trim_ascii_end();
             let field = program.find_field(if key == b"angle" { b"angles" } else { key });
             let (rule, message) = match field {
-                _ if is_foreign(block, key) && (field.is_none() || is_light(block)) => continue,
+                _ if is_foreign(classname, key) && (field.is_none() || is_light(classname)) => {
+                    continue;
+                }
                 _ if key.starts_with(b"_") => continue,
-                Some(field) => match misreading(program, pair, field.kind) {
+                Some(field) => match misreading(program, pair, field.kind, &mut hints) {
                     Some(message) => (Rule::BadValue, message),
                     None => continue,
                 },
-                None => {
-                    let entry = unknown.entry((block.classname(), key));
-                    let (_, count) = entry.or_insert((findings.len(), 0));
-                    *count += 1;
-                    if *count > 1 {
+                None => match unknown.get_mut(&(classname, key)) {
+                    Some((_, count)) => {
+                        *count += 1;
                         continue;
                     }
-                    (Rule::UnknownKey, unknown_key(program, key))
-                }
+                    None => (Rule::UnknownKey, unknown_key(program, key, &mut hints)),
+                },
             };
-            let mut finding = Finding::in_block(rule, map, block, &text::name(key), message);
-            finding.line = Some(pair.line as u32);
-            if field.is_some_and(|field| matches!(field.kind, Type::Function | Type::Field)) {
-                finding.severity = Severity::Error;
+            let is_fatal =
+                field.is_some_and(|field| matches!(field.kind, Type::Function | Type::Field));
+            let model =
+                model.get_or_insert_with(|| Finding::in_block(rule, map, block, "", String::new()));
+            let mut finding = Finding {
+                rule,
+                message,
+                severity: if is_fatal {
+                    Severity::Error
+                } else {
+                    rule.severity()
+                },
+                line: Some(pair.line as u32),
+                ..model.clone()
+            };
+            finding.set_topic(map, block, &text::name(key));
+            let place = written.add(index, finding);
+            if rule == Rule::UnknownKey {
+                unknown.insert((classname, key), (place, 1));
             }
-            findings.push((index, finding));
         }
     }
     for (place, count) in unknown.into_values().filter(|&(_, count)| count > 1) {
-        findings[place].1.message += &format!(" ({count} entities of this class have it)");
+        if let Some(place) = place {
+            written.findings[place].1.message +=
+                &format!(" ({count} entities of this class have it)");
+        }
     }
-    findings
+    written
 }
 
-fn is_foreign(block: &EntityBlock, key: &[u8]) -> bool {
+fn is_foreign(classname: &[u8], key: &[u8]) -> bool {
     let is_in = |keys: &[&str]| {
         keys.iter()
             .any(|known| known.as_bytes().eq_ignore_ascii_case(key))
     };
     is_in(FOREIGN_KEYS)
-        || block.classname() == b"worldspawn" && is_in(FOREIGN_WORLD_KEYS)
-        || is_light(block) && is_in(FOREIGN_LIGHT_KEYS)
+        || classname == b"worldspawn" && is_in(FOREIGN_WORLD_KEYS)
+        || is_light(classname) && is_in(FOREIGN_LIGHT_KEYS)
 }
 
-fn unknown_class(program: &Program, map: &Map<'_>, block: &EntityBlock) -> Option<Finding> {
-    let classname = text::name(block.classname());
+fn unknown_class(
+    program: &Program,
+    map: &Map<'_>,
+    block: &EntityBlock,
+    hints: &mut Hints,
+) -> Option<Finding> {
+    let classname = excerpt::name(block.classname());
     if FOREIGN_CLASSES
         .iter()
         .any(|start| classname.starts_with(start))
@@ -139,11 +199,14 @@ fn unknown_class(program: &Program, map: &Map<'_>, block: &EntityBlock) -> Optio
     let message = if classname.is_empty() {
         "the entity has no classname, so it is dropped; give it one".into()
     } else {
-        let spawners = (program.functions().iter())
-            .filter(|info| matches!(info.body, Body::Statements(_)) && info.parameters.is_empty());
-        let help = help(
+        // A function that cannot spawn is an empty name, which costs a look and matches nothing.
+        let spawners = program.functions().iter().map(|info| match info.body {
+            Body::Statements(_) if info.parameters.is_empty() => info.name.as_str(),
+            _ => "",
+        });
+        let help = hints.help(
             &classname,
-            spawners.map(|info| info.name.as_str()),
+            spawners,
             "remove it, or check with the mod that the map was made for",
         );
         format!("the game has no spawn function `{classname}`, so the entity is dropped{help}")
@@ -157,10 +220,10 @@ fn unknown_class(program: &Program, map: &Map<'_>, block: &EntityBlock) -> Optio
     ))
 }
 
-fn unknown_key(program: &Program, key: &[u8]) -> String {
-    let key = text::name(key);
+fn unknown_key(program: &Program, key: &[u8], hints: &mut Hints) -> String {
+    let key = excerpt::name(key);
     let fields = program.fields().iter().map(|field| field.name.as_str());
-    let help = help(
+    let help = hints.help(
         &key,
         fields.chain(["angle", "light"]),
         "remove it, or start it with `_` if it is for a tool",
@@ -168,20 +231,13 @@ fn unknown_key(program: &Program, key: &[u8]) -> String {
     format!("the game has no field `{key}`, so the key is ignored{help}")
 }
 
-/// The end of a message: the likely meaning, or else some advice.
-pub(super) fn help<'a>(
-    wanted: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-    advice: &str,
-) -> String {
-    match text::near_matches(wanted, candidates).first() {
-        Some(name) => format!("; did you mean `{name}`?"),
-        None => format!("; {advice}"),
-    }
-}
-
 /// Says how the engine takes a value, if that cannot be what was meant.
-fn misreading(program: &Program, pair: &EntityPair, kind: Type) -> Option<String> {
+fn misreading(
+    program: &Program,
+    pair: &EntityPair,
+    kind: Type,
+    hints: &mut Hints,
+) -> Option<String> {
     let (key, value) = (
         text::name(pair.key.trim_ascii_end()),
         text::name(&pair.value),
@@ -193,7 +249,7 @@ fn misreading(program: &Program, pair: &EntityPair, kind: Type) -> Option<String
     let problem = match kind {
         Type::Function if program.find_function(&pair.value).is_none() => {
             let names = program.functions().iter().map(|info| info.name.as_str());
-            let help = help(&value, names, "name one that it has");
+            let help = hints.help(&value, names, "name one that it has");
             format!("the game has no such function, so the level cannot load{help}")
         }
         Type::Field if program.find_field(&pair.value).is_none() => {
@@ -225,5 +281,6 @@ fn misreading(program: &Program, pair: &EntityPair, kind: Type) -> Option<String
         }
         _ => return None,
     };
+    let value = excerpt::name(value.as_bytes());
     Some(format!("`{key}` is \"{value}\", but {problem}"))
 }

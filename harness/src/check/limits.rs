@@ -2,12 +2,16 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-use qcvm_world::text;
+use qcvm_builtins::Engine;
+use qcvm_world::{Cvars, Settings};
 use serde_json::Value;
 
 use super::finding::Finding;
 use super::rule::Rule;
+use crate::engine::with_limits;
+use crate::excerpt;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Resource {
@@ -42,18 +46,32 @@ struct Profile {
     loads_large_maps: bool,
 }
 
-const PROFILES: [Profile; 2] = [
-    Profile {
-        name: "id's engine",
-        most: [600, 256, 256, 31, 100_000],
-        loads_large_maps: false,
-    },
-    Profile {
-        name: "QuakeSpasm by default",
-        most: [8192, 4096, 2048, 63, 1 << 24],
-        loads_large_maps: true,
-    },
-];
+impl Profile {
+    fn of(engine: Engine, name: &'static str) -> Self {
+        let Settings { limits, rules, .. } = with_limits(engine, Settings::default());
+        let usual_entities = Cvars::default()
+            .value(b"max_edicts")
+            .map_or(u64::MAX, |count| count as u64);
+        Self {
+            name,
+            most: [
+                usual_entities.min(rules.most_entities as u64),
+                rules.most_models as u64,
+                rules.most_sounds as u64,
+                limits.call_depth as u64 - 1,
+                limits.statements.unwrap_or(u64::MAX),
+            ],
+            loads_large_maps: engine != Engine::Id,
+        }
+    }
+}
+
+static PROFILES: LazyLock<[Profile; 2]> = LazyLock::new(|| {
+    [
+        Profile::of(Engine::Id, "id's engine"),
+        Profile::of(Engine::default(), "QuakeSpasm by default"),
+    ]
+});
 
 /// By resource: the most that was used, and by what.
 #[derive(Clone, Debug, Default)]
@@ -117,7 +135,7 @@ pub(super) fn commonest<'a>(classnames: impl Iterator<Item = &'a [u8]>) -> Strin
     counts.sort_by_key(|&(_, count)| Reverse(count));
     let parts = counts.iter().take(3).map(|&(name, count)| match name {
         [] => format!("{count} with no classname"),
-        _ => format!("{count} for {}", text::name(name)),
+        _ => format!("{count} for {}", excerpt::name(name)),
     });
     parts.collect::<Vec<_>>().join(", ")
 }

@@ -2,11 +2,13 @@
 
 mod assets;
 mod finding;
+mod hints;
 mod inspector;
 mod keys;
 mod limits;
 mod mode;
 mod monitor;
+mod operands;
 mod placement;
 mod rule;
 mod survey;

@@ -2,17 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use qcvm_vm::{Entities, Entity, Field, Function, Global, Opcode, StringId, Type, Vec3};
+use qcvm_vm::{Entity, Field, Global, Opcode, Statement, StringId, Type, Vec3};
 use qcvm_world::{Error, ErrorKind, Event, Observer, Step, Warning, World, global, text};
 
 use super::finding::Finding;
+use super::operands::{self, argument};
 use super::rule::{Rule, Severity};
 use super::temporaries::{Holder, Temporaries};
+use crate::excerpt;
 
 /// The globals below this pass arguments and results, and keep nothing.
 const FIRST_VARIABLE: u32 = Global::<u32>::argument(8).offset();
 /// Bounds the memory that a game can take up by warning in a loop.
 const MOST_SCENES: usize = 4096;
+const LONGEST_DETAIL: usize = 4096;
 
 /// Watches a run for `use-after-remove`, `stale-temp-string`, `nan`, `not-precached` and
 /// `runtime-error`. Attach it to a world that keeps events, and give it those and any error.
@@ -60,7 +63,7 @@ impl Monitor {
         match statement.opcode {
             StorePointerFloat | StorePointerVector | StorePointerString | StorePointerEntity
             | StorePointerField | StorePointerFunction => {
-                self.store_field(world, statement.opcode, a, vm.get(Global::at(b)));
+                self.store_field(world, statement);
             }
             // Compilers pass strings with any of these.
             StoreFloat | StoreVector | StoreString => {
@@ -90,11 +93,18 @@ impl Monitor {
                 "a frame is set".into()
             }),
             Call0 | Call1 | Call2 | Call3 | Call4 | Call5 | Call6 | Call7 | Call8 => {
-                self.call(world, vm.get(Global::at(a)));
+                self.call(world, statement)
             }
-            Extended(_) if statement.opcode.argument_count().is_some() => {
-                self.call(world, vm.get(Global::at(a)));
-            }
+            Extended(_) => match statement.opcode.argument_count() {
+                Some(count) => {
+                    // These were not stored anywhere first, which is when others are read.
+                    for index in 0..count.min(2) {
+                        self.read_global(world, argument::<u32>(statement, index).offset());
+                    }
+                    self.call(world, statement);
+                }
+                None => self.store_field(world, statement),
+            },
             _ => {}
         }
     }
@@ -117,15 +127,19 @@ impl Monitor {
                 }
                 _ => continue,
             };
-            let scene = self.scenes.iter().find(|scene| scene.0 == number);
+            if self.findings.len() >= MOST_SCENES {
+                break;
+            }
+            let later = &self.scenes[self.scenes.partition_point(|scene| scene.0 < number)..];
+            let scene = later.first().filter(|scene| scene.0 == number);
             let mut finding = scene.map_or_else(
                 || self.about(rule, world, entity, String::new()),
                 |scene| scene.1.clone(),
             );
-            let detail = text::name(detail);
+            let detail = text::name(&excerpt::start_of(detail, LONGEST_DETAIL));
             finding.message = match rule {
                 Rule::RuntimeError => format!("objerror removed the entity: {}", detail.trim()),
-                _ => warning.to_string(),
+                _ => excerpt::shortened(warning.to_string(), LONGEST_DETAIL),
             };
             // The engine plays some sounds by itself, and does not say for whom.
             if rule == Rule::NotPrecached && scene.is_none() {
@@ -197,7 +211,9 @@ impl Monitor {
 
     #[cold]
     fn blame(&mut self, world: &World, rule: Rule, entity: Entity, say: impl FnOnce() -> String) {
-        if self.blamed.insert((rule, world.vm().next_statement())) {
+        if self.findings.len() < MOST_SCENES
+            && self.blamed.insert((rule, world.vm().next_statement()))
+        {
             self.add(
                 self.about(rule, world, entity, say())
                     .within(&world.backtrace()),
@@ -206,29 +222,25 @@ impl Monitor {
     }
 
     #[inline]
-    fn store_field(&mut self, world: &World, opcode: Opcode, source: u32, pointer: u32) {
+    fn store_field(&mut self, world: &World, statement: &Statement) {
         let vm = world.vm();
-        let (entity, field) = Entities::pointee::<u32>(pointer);
-        let offset = field.offset();
+        let Some(store) = operands::field_store(vm, statement) else {
+            return;
+        };
+        let (entity, offset) = (store.entity, store.offset);
         self.write(world, entity, || {
             format!(
                 "{} is written",
                 describe(world, Holder::Field(entity, offset))
             )
         });
-        let is_finite = match opcode {
-            Opcode::StorePointerFloat => vm.get::<f32>(Global::at(source)).is_finite(),
-            Opcode::StorePointerVector => vm.get::<Vec3>(Global::at(source)).is_finite(),
-            Opcode::StorePointerString => {
-                if let Some(string) = self.read_global(world, source) {
-                    self.temporaries
-                        .store(Holder::Field(entity, offset), string);
-                }
-                true
-            }
-            _ => true,
-        };
-        if !is_finite {
+        if let (source, Type::String) = store.source
+            && let Some(string) = self.read_global(world, source)
+        {
+            self.temporaries
+                .store(Holder::Field(entity, offset), string);
+        }
+        if !store.is_finite {
             for name in ["origin", "velocity"] {
                 let start = vm.program().find_field(name).map(|field| field.offset);
                 if start.is_some_and(|start| (start..start + 3).contains(&offset)) {
@@ -287,7 +299,8 @@ impl Monitor {
         }
     }
 
-    fn call(&mut self, world: &World, function: Function) {
+    fn call(&mut self, world: &World, statement: &Statement) {
+        let function = world.vm().get(Global::at(statement.operands[0]));
         let Some(builtin) = world.game().builtin(function) else {
             // Its parameters are about to be filled.
             let info = world.vm().program().function(function);
@@ -298,9 +311,11 @@ impl Monitor {
         let own = world.global(global::SELF);
         match builtin.name {
             name @ ("setorigin" | "setmodel" | "setsize") => {
-                let entity = world.argument(0);
+                let entity = world.vm().get(argument(statement, 0));
                 self.write(world, entity, || format!("{name}() is called"));
-                if name == "setorigin" && !world.argument::<Vec3>(1).is_finite() {
+                if name == "setorigin"
+                    && !world.vm().get::<Vec3>(argument(statement, 1)).is_finite()
+                {
                     self.not_finite(world, entity, "origin");
                 }
             }

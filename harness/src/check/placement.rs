@@ -1,12 +1,13 @@
 //! The rules about where things are: in the open, and above a floor.
 
 use qcvm_vm::{Entity, Vec3};
-use qcvm_world::{Clipping, Flags, Map, MoveType, Solid, World, field, text};
+use qcvm_world::{Clipping, Flags, Map, MoveType, Solid, World, field};
 
 use super::finding::Finding;
 use super::inspector::Inspector;
 use super::mode::Mode;
 use super::rule::{Rule, Severity};
+use crate::excerpt;
 
 const PLAYER_BOX: (Vec3, Vec3) = (Vec3::new(-16.0, -16.0, -24.0), Vec3::new(16.0, 16.0, 32.0));
 /// The engine frees a player who is stuck by trying places up to this much higher.
@@ -27,22 +28,21 @@ fn is_player(world: &World, entity: Entity) -> bool {
 }
 
 /// Monsters are packed into closets outside the level, where they have no need to move.
-fn awaits_teleport(world: &World, monster: Entity) -> bool {
-    let corners =
-        |entity| [field::ABSOLUTE_MIN, field::ABSOLUTE_MAX].map(|key| world.get(entity, key));
-    let [low, high] = corners(monster);
-    world.entities().any(|other| {
-        let [min, max] = corners(other);
-        world.classname(other) == b"trigger_teleport"
-            && low.cmple(max).all()
-            && high.cmpge(min).all()
-    })
+fn awaits_teleport(world: &World, monster: Entity, teleports: &[[Vec3; 2]]) -> bool {
+    let [low, high] = corners(world, monster);
+    teleports
+        .iter()
+        .any(|&[min, max]| low.cmple(max).all() && high.cmpge(min).all())
+}
+
+fn corners(world: &World, entity: Entity) -> [Vec3; 2] {
+    [field::ABSOLUTE_MIN, field::ABSOLUTE_MAX].map(|key| world.get(entity, key))
 }
 
 fn describe(world: &World, obstacle: Entity) -> String {
     match obstacle {
         Entity::WORLD => "a wall, floor or ceiling".into(),
-        _ => format!("a {}", text::name(world.classname(obstacle))),
+        _ => format!("a {}", excerpt::name(world.classname(obstacle))),
     }
 }
 
@@ -118,11 +118,16 @@ pub(super) fn stuck_monsters(world: &World, map: &Map<'_>, inspector: &Inspector
             && world.get(entity, field::MOVE_TYPE) != MoveType::NONE
             && [Solid::BOX, Solid::SLIDE_BOX].contains(&world.get(entity, field::SOLID))
     };
+    let teleports = world
+        .entities()
+        .filter(|&entity| world.classname(entity) == b"trigger_teleport");
+    let teleports: Vec<_> = teleports.map(|entity| corners(world, entity)).collect();
     let monsters = (inspector.monitor.blocks.iter()).filter(|&(&entity, _)| is_mobile(entity));
     monsters
         .filter_map(|(&entity, &index)| {
-            let obstacle = obstacle(world, entity)
-                .filter(|&other| !is_player(world, other) && !awaits_teleport(world, entity))?;
+            let obstacle = obstacle(world, entity).filter(|&other| {
+                !is_player(world, other) && !awaits_teleport(world, entity, &teleports)
+            })?;
             let mut finding = stuck(world, map, entity, index, obstacle, "the monster");
             // A move that is wholly inside a wall is not stopped, so these can drift out.
             if (world.get(entity, field::FLAGS)).intersects(Flags::FLY | Flags::SWIM) {

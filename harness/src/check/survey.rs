@@ -57,6 +57,7 @@ struct Level {
     name: String,
     /// In a format that id's engine cannot read.
     is_large: bool,
+    note: Option<String>,
     trials: Vec<Trial>,
     peaks: Peaks,
 }
@@ -74,6 +75,7 @@ impl Plan {
                     Ok(Some(level)) => {
                         let assets = level.trials.iter().flat_map(|trial| trial.precached.keys());
                         assets.for_each(|asset| stock.look_for(world.game().files(), asset));
+                        survey.notes.extend(level.note.clone());
                         survey.levels.push(level);
                     }
                     Ok(None) => {}
@@ -112,7 +114,7 @@ impl Plan {
             .map(|mode| {
                 let mut world = world.clone();
                 mode.inspect(|mode| mode.apply(&mut world));
-                trial::run(world, &map, &written, self)
+                trial::run(world, &map, &written.findings, self)
             })
             .collect();
         let trials = trials.into_iter().collect::<Result<Vec<_>>>()?;
@@ -120,6 +122,7 @@ impl Plan {
         trials.iter().for_each(|trial| peaks.merge(&trial.peaks));
         Ok(Some(Level {
             name: text::name(name.as_bytes()),
+            note: written.note(&text::name(name.as_bytes())),
             is_large: map.geometry().is_ok_and(|shape| shape.format != "BSP29"),
             trials,
             peaks,

@@ -1,23 +1,35 @@
 //! The rule that whatever an entity sets off or removes should exist.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use qcvm_vm::{Entity, Field, Global, StringId, Type};
-use qcvm_world::{EntityBlock, Map, World, text};
+use qcvm_world::{EntityBlock, Map, World};
 
 use super::finding::Finding;
+use super::hints::Hints;
 use super::inspector::Inspector;
-use super::keys::{help, is_light};
+use super::keys::is_light;
 use super::mode::Mode;
 use super::rule::Rule;
+use crate::excerpt;
 
 /// Mods add `targetname2` and the like.
 const NAME_KEY: &str = "targetname";
+const TARGET_KEYS: [&str; 2] = ["target", "killtarget"];
 
 fn names(block: &EntityBlock) -> impl Iterator<Item = &[u8]> {
     let pairs = block.pairs.iter();
     let naming = pairs.filter(|pair| pair.key.starts_with(NAME_KEY.as_bytes()));
     naming.map(|pair| pair.value.as_slice())
+}
+
+/// The entities of the text that have one targetname.
+struct Bearers<'a> {
+    /// Those of the first.
+    classname: &'a [u8],
+    line: usize,
+    has_monster: bool,
 }
 
 /// Looks at a level that has just spawned.
@@ -35,24 +47,43 @@ pub(super) fn examine(
     // An entity that its own spawn function removed or renamed is the game's business.
     let spawned = inspector.spawned.iter().map(|&index| &blocks[index]);
     let mut answered: BTreeSet<&[u8]> = spawned.flat_map(names).collect();
-    for field in program.fields() {
-        if field.kind == Type::String && field.name.starts_with(NAME_KEY) {
-            answered.extend(world.entities().map(|entity| read(entity, field.offset)));
+    let naming = program
+        .fields()
+        .iter()
+        .filter(|field| field.kind == Type::String && field.name.starts_with(NAME_KEY));
+    for offset in BTreeSet::from_iter(naming.map(|field| field.offset)) {
+        answered.extend(world.entities().map(|entity| read(entity, offset)));
+    }
+    let mut bearers = BTreeMap::<&[u8], Bearers<'_>>::new();
+    for block in blocks {
+        let classname = block.classname();
+        for name in names(block) {
+            let first = Bearers {
+                classname,
+                line: block.line,
+                has_monster: false,
+            };
+            bearers.entry(name).or_insert(first).has_monster |= classname.starts_with(b"monster_");
         }
     }
-    let mut bearers = BTreeMap::<&[u8], Vec<&EntityBlock>>::new();
-    for block in blocks {
-        names(block).for_each(|name| bearers.entry(name).or_default().push(block));
-    }
-
+    // Editors number their names, so `t12` is no hint for `t13`.
+    let stem = |name: &str| name.replace(|letter: char| letter.is_ascii_digit(), "");
+    let known: LazyCell<Vec<_>, _> = LazyCell::new(|| {
+        bearers
+            .keys()
+            .map(|name| excerpt::name(name))
+            .map(|name| (stem(&name), name))
+            .collect()
+    });
+    let (labels, mut hints) = (LazyCell::new(|| searched_for(world)), Hints::default());
     let mut findings = Vec::new();
     for (&entity, &index) in &inspector.monitor.blocks {
         let block = &blocks[index];
         // A lamp's target only aims it.
-        if !world.is_in_use(entity) || is_light(block) {
+        if !world.is_in_use(entity) || is_light(block.classname()) {
             continue;
         }
-        for key in ["target", "killtarget"] {
+        for key in TARGET_KEYS {
             let name = (program
                 .find_field(key)
                 .filter(|field| field.kind == Type::String))
@@ -60,25 +91,24 @@ pub(super) fn examine(
             if name.is_empty() || block.value(key) != Some(name) || answered.contains(name) {
                 continue;
             }
-            let shown = text::name(name);
+            let shown = excerpt::name(name);
             let problem = match bearers.get(name) {
-                None if is_searched_for(world, key, name) => continue,
+                None if labels.contains(&(key, name)) => continue,
                 None => {
-                    let known: Vec<_> = bearers.keys().map(|name| text::name(name)).collect();
-                    // Editors number their names, so `t12` is no hint for `t13`.
-                    let stem =
-                        |name: &str| name.replace(|letter: char| letter.is_ascii_digit(), "");
-                    let unlike = known.iter().filter(|name| stem(name) != stem(&shown));
+                    let own = stem(&shown);
+                    let unlike = known
+                        .iter()
+                        .map(|(stem, name)| if *stem == own { "" } else { name });
                     let advice = "give an entity that targetname, or remove the key";
-                    let help = help(&shown, unlike.map(String::as_str), advice);
+                    let help = hints.help(&shown, unlike, advice);
                     format!("nothing has that targetname{help}")
                 }
                 Some(absent) if is_left_out_on_purpose(block, key, absent, mode) => continue,
                 Some(absent) => format!(
                     "the {} of that name (line {}) is not spawned in every mode that this entity \
                      is; compare their spawnflags",
-                    text::name(absent[0].classname()),
-                    absent[0].line
+                    excerpt::name(absent.classname),
+                    absent.line
                 ),
             };
             let message = format!("`{key}` is \"{shown}\", but {problem}");
@@ -95,29 +125,32 @@ pub(super) fn examine(
 fn is_left_out_on_purpose(
     source: &EntityBlock,
     key: &str,
-    absent: &[&EntityBlock],
+    absent: &Bearers<'_>,
     mode: Mode,
 ) -> bool {
     let is_unseen =
         source.classname().starts_with(b"trigger_") && source.classname() != b"trigger_teleport";
-    key == "killtarget"
-        || mode == Mode::Deathmatch && is_unseen
-        || absent
-            .iter()
-            .any(|block| block.classname().starts_with(b"monster_"))
+    key == "killtarget" || mode == Mode::Deathmatch && is_unseen || absent.has_monster
 }
 
-/// Whether the game has a call such as `find(world, target, "name")`, which makes the key a label.
-fn is_searched_for(world: &World, key: &str, name: &[u8]) -> bool {
+/// The keys and names of calls such as `find(world, target, "name")`, which make the key a label.
+fn searched_for(world: &World) -> BTreeSet<(&'static str, &[u8])> {
     let (vm, program) = (world.vm(), world.game().program());
-    let offset = program.find_field(key).map(|field| field.offset);
+    let offsets = TARGET_KEYS.map(|key| program.find_field(key).map(|field| field.offset));
     let argument = |index| Global::<u32>::argument(index).offset();
-    program.statements().windows(2).any(|pair| {
+    let mut searches = BTreeSet::new();
+    for pair in program.statements().windows(2) {
         let ([field, second, _], [text, third, _]) = (pair[0].operands, pair[1].operands);
-        (second, third) == (argument(1), argument(2))
-            && Some(vm.get::<u32>(Global::at(field))) == offset
-            && world
-                .text(vm.get::<StringId>(Global::at(text)))
-                .is_ok_and(|text| text == name)
-    })
+        for (key, offset) in TARGET_KEYS.into_iter().zip(offsets) {
+            if (second, third) == (argument(1), argument(2))
+                && Some(vm.get(Global::at(field))) == offset
+            {
+                searches.insert((key, vm.get::<u32>(Global::at(text))));
+            }
+        }
+    }
+    searches
+        .into_iter()
+        .filter_map(|(key, string)| Some((key, world.text(StringId(string)).ok()?)))
+        .collect()
 }

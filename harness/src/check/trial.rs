@@ -1,6 +1,6 @@
 //! One level in one mode: spawned, left to settle, and looked over.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use qcvm_world::{Event, Map, World};
 
@@ -40,8 +40,10 @@ pub(super) fn run(
         let events = world.take_events();
         inspector.monitor.hear(&world, &events);
         if world.current_tick() == 0 {
+            let dropped = dropped_lines(&events);
             let present = written.iter().filter(|(index, finding)| {
-                finding.rule != Rule::NoSpawnFunction || is_dropped(&events, map, *index)
+                finding.rule != Rule::NoSpawnFunction
+                    || dropped.contains(&map.entities()[*index].line)
             });
             findings.extend(present.map(|(_, finding)| finding.clone()));
             if played.is_ok() {
@@ -98,13 +100,14 @@ pub(super) fn run(
     })
 }
 
-/// Whether the engine came to a block in this mode, and found no function for it.
-fn is_dropped(events: &[Event], map: &Map<'_>, index: usize) -> bool {
+/// The lines of the blocks that the engine came to in this mode, and found no function for.
+fn dropped_lines(events: &[Event]) -> BTreeSet<usize> {
     use qcvm_world::Warning::{NoClassname, NoSpawnFunction};
-    events.iter().any(|event| {
-        matches!(event, Event::Warning(NoSpawnFunction { line, .. } | NoClassname { line })
-            if *line == map.entities()[index].line)
-    })
+    let line = |event: &Event| match event {
+        Event::Warning(NoSpawnFunction { line, .. } | NoClassname { line }) => Some(*line),
+        _ => None,
+    };
+    events.iter().filter_map(line).collect()
 }
 
 fn count_precached(inspector: &mut Inspector, map: &Map<'_>) {

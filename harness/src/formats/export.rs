@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use qcvm_vm::Vec3;
-use qcvm_world::number::read_float;
+
 use qcvm_world::{EntityBlock, Map};
 use serde_json::{Value, json};
 
-use super::byte_for_byte;
+use super::{byte_for_byte, read_vector};
 use crate::error::Result;
 
 /// The text of an `.ent` file, with the level's own bytes.
@@ -51,8 +51,7 @@ pub fn wavefront(map: &Map<'_>) -> Result<String> {
         let origin = user
             .and_then(|block| block.value("origin"))
             .unwrap_or_default();
-        let mut parts = origin.split(|&byte| byte == b' ').map(read_float);
-        let origin = Vec3::from_array([(); 3].map(|()| parts.next().unwrap_or(0.0)));
+        let origin = read_vector(origin);
         // Shared, so that an importer sees a connected mesh.
         let mut numbers = BTreeMap::new();
         let mut texture = None;

@@ -6,6 +6,9 @@ mod graph;
 mod overview;
 pub(crate) mod replacements;
 
+use qcvm_vm::Vec3;
+use qcvm_world::number::read_float;
+
 pub use demo::{DemoLevel, DemoSummary, message_json};
 pub use export::{entity_json, entity_text, wavefront};
 pub use graph::trigger_graph;
@@ -14,4 +17,10 @@ pub use overview::{Overview, SkillCounts};
 /// Each byte as the character with the same code, so that JSON loses nothing of a game's text.
 pub fn byte_for_byte(text: &[u8]) -> String {
     text.iter().copied().map(char::from).collect()
+}
+
+/// A vector of entity text, as the engine reads it.
+pub(crate) fn read_vector(value: &[u8]) -> Vec3 {
+    let mut parts = value.split(|&byte| byte == b' ');
+    Vec3::from_array([(); 3].map(|()| parts.next().map_or(0.0, read_float)))
 }
