@@ -7,6 +7,7 @@ mod interrupt;
 mod map_list;
 mod narrator;
 mod options;
+mod outputs;
 mod progress;
 mod project;
 mod threads;

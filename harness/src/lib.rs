@@ -12,6 +12,7 @@ mod input;
 pub mod inspection;
 mod language;
 mod layout;
+mod mode;
 mod output;
 mod place;
 pub mod playtest;

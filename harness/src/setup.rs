@@ -63,6 +63,7 @@ pub struct Setup {
     /// What the user should be told, though it stops nothing.
     pub notes: Vec<String>,
     pub(crate) source_folders: Vec<PathBuf>,
+    pub(crate) save_file: Option<PathBuf>,
 }
 
 impl Setup {
@@ -143,6 +144,7 @@ impl Sources {
             is_sample,
             notes,
             source_folders: self.source_folders()?,
+            save_file: self.save_file.clone(),
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use qcvm_vm::{Body, Program, Type, Vec3};
+use qcvm_vm::{Body, Program, Type};
 use qcvm_world::number::read_float;
 use qcvm_world::{EntityBlock, EntityPair, Map, text};
 

@@ -6,7 +6,7 @@ mod hints;
 mod inspector;
 mod keys;
 mod limits;
-mod mode;
+
 mod monitor;
 mod operands;
 mod placement;

@@ -5,7 +5,8 @@ use qcvm_world::{Clipping, Flags, Map, MoveType, Solid, World, field};
 
 use super::finding::Finding;
 use super::inspector::Inspector;
-use super::mode::Mode;
+use crate::mode::Mode;
+
 use super::rule::{Rule, Severity};
 use crate::excerpt;
 

@@ -10,7 +10,8 @@ use super::assets::{self, Stock};
 use super::finding::Finding;
 use super::keys;
 use super::limits::Peaks;
-use super::mode::Mode;
+use crate::mode::Mode;
+
 use super::rule::{Rule, Severity};
 use super::trial::{self, Trial};
 use crate::error::{Error, Result};

@@ -10,7 +10,8 @@ use super::finding::Finding;
 use super::hints::Hints;
 use super::inspector::Inspector;
 use super::keys::is_light;
-use super::mode::Mode;
+use crate::mode::Mode;
+
 use super::rule::Rule;
 use crate::excerpt;
 

@@ -8,7 +8,8 @@ use super::assets::{Asset, Kind};
 use super::finding::Finding;
 use super::inspector::Inspector;
 use super::limits::{Peaks, Resource, commonest};
-use super::mode::Mode;
+use crate::mode::Mode;
+
 use super::rule::{Rule, Severity};
 use super::survey::Plan;
 use super::{placement, targets};

@@ -1,10 +1,11 @@
 //! A game under the debugger: its state, and what can be asked of it apart from moving.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use qcvm_vm::{Definition, Entity};
-use qcvm_world::World;
+use qcvm_world::{Protocol, World};
 
 use super::Audience;
 use super::motion::{Motion, nothing_is_running};
@@ -63,6 +64,10 @@ pub struct Session {
     pub(super) interrupt: Option<Arc<AtomicBool>>,
     /// Counts what runs on the way forwards, but not what is replayed.
     pub(crate) coverage: Option<Coverage>,
+    /// What each first world is to record.
+    pub(super) demo: Option<Protocol>,
+    /// The map of the game's own saved game, and its file.
+    pub(super) resumed: Option<(String, PathBuf)>,
 }
 
 impl Session {
@@ -81,6 +86,11 @@ impl Session {
             last_trap: 0,
             interrupt: None,
             coverage: None,
+            demo: None,
+            resumed: setup
+                .save_file
+                .clone()
+                .map(|file| (setup.map.clone(), file)),
         }
     }
 

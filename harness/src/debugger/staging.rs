@@ -1,9 +1,10 @@
 //! Setting a scene: a run's settings, extra entities and input.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use qcvm_vm::Entity;
-use qcvm_world::{ErrorKind, Settings, World, global, text};
+use qcvm_world::{ErrorKind, Protocol, Settings, World, global, text};
 
 use super::Audience;
 use super::session::Session;
@@ -55,14 +56,32 @@ impl Session {
                 "the level has already spawned; `seed`, `rate` and `players` go straight after `map`".into(),
             ));
         }
-        let old = &self.timeline.origin;
-        let mut settings = *old.settings();
+        let mut settings = *self.timeline.origin.settings();
         match setting {
             Setting::Seed(seed) => settings.seed = seed,
             Setting::Rate(rate) => settings.rate = rate,
             Setting::Players(players) => settings.players = players,
         }
-        let origin = with_settings(old, settings)?;
+        self.begin_again(settings)
+    }
+
+    /// Has the world record a demo, as [`World::record_demo`] does, even if `seed`, `rate` or
+    /// `players` then makes it anew. The level must not have spawned.
+    pub fn record_demo(&mut self, protocol: Protocol) -> Result {
+        if self.now != Moment::default() {
+            return Err(Error::Usage(
+                "a demo must begin before the level spawns".into(),
+            ));
+        }
+        self.demo = Some(protocol);
+        self.begin_again(*self.timeline.origin.settings())
+    }
+
+    fn begin_again(&mut self, settings: Settings) -> Result {
+        let mut origin = with_settings(&self.timeline.origin, settings)?;
+        if let Some(protocol) = self.demo.filter(|_| settings.players > 0) {
+            origin.record_demo(protocol)?;
+        }
         let mut world = origin.clone();
         self.timeline.plan.apply_changes(self.now, &mut world)?;
         let plan = self.timeline.branch(self.now).clone();
@@ -122,6 +141,12 @@ impl Session {
     /// The map that the history starts on.
     pub(crate) fn first_map(&self) -> Option<&str> {
         self.timeline.plan.map.as_deref()
+    }
+
+    /// The saved game that it goes on from, if the game was set up with one.
+    pub(crate) fn first_save(&self) -> Option<&Path> {
+        let (map, file) = self.resumed.as_ref()?;
+        (self.first_map() == Some(map)).then_some(file)
     }
 
     /// Whether a demonstration has the controls.

@@ -77,15 +77,6 @@ impl Session {
             .map_or("", |info| &info.file)
     }
 
-    fn place_of(&self, function: Function, statement: usize) -> String {
-        let (name, file) = (self.name_of(function), self.file_of(function));
-        match self.symbols.line(function, statement) {
-            Some(line) if !file.is_empty() => format!("{name} at {file}:{line}"),
-            Some(line) => format!("{name} at line {line}"),
-            None => format!("{name} at statement {statement}"),
-        }
-    }
-
     /// As traces spell it, and an entity with its classname.
     fn described(&self, value: &Value) -> String {
         match value {
@@ -118,7 +109,7 @@ impl Session {
                 format!(
                     "{arrow:2}{:3}  {}",
                     innermost - depth,
-                    self.place_of(function, statement)
+                    self.symbols.place_of(function, statement)
                 )
             }
             _ => format!("       {step}"),
@@ -224,7 +215,10 @@ impl Session {
             });
         };
         let when = tick.map_or("In".into(), |tick| format!("In tick {tick},"));
-        let mut lines = vec![format!("{when} {}", self.place_of(function, statement))];
+        let mut lines = vec![format!(
+            "{when} {}",
+            self.symbols.place_of(function, statement)
+        )];
         let source = self
             .source_at(function, statement, 0)
             .filter(|_| !by_statement);
@@ -297,7 +291,7 @@ impl Session {
                 writer,
                 tick,
             } => {
-                let place = |frame: &Frame| self.place_of(frame.function, frame.statement);
+                let place = |frame: &Frame| self.symbols.place_of(frame.function, frame.statement);
                 let writer = match writer {
                     Writer::Statement(frame) => place(frame),
                     Writer::Builtin(builtin, frame) => {
@@ -323,7 +317,7 @@ impl Session {
     pub(super) fn describe_trap(&self, number: usize) -> String {
         if let Some(breakpoint) = self.traps.breakpoints.get(&number) {
             let site = match breakpoint.site.first() {
-                (function, Some(statement)) => self.place_of(function, statement),
+                (function, Some(statement)) => self.symbols.place_of(function, statement),
                 (builtin, None) => format!("builtin {}", self.name_of(builtin)),
             };
             let condition = breakpoint

@@ -17,7 +17,7 @@
 
 mod bot;
 mod census;
-mod modes;
+mod opening;
 mod reach;
 mod report;
 mod run;

@@ -8,7 +8,7 @@ use qcvm_world::{Observer, Result, World, global};
 
 use super::bot::Bot;
 use super::census::Census;
-use super::modes::Opening;
+use super::opening::Opening;
 use super::sighting::{Sighting, step};
 use super::witness::Witness;
 use crate::check::Monitor;

@@ -13,7 +13,7 @@ use qcvm_vm::Function;
 use qcvm_world::World;
 use rayon::prelude::*;
 
-use super::modes::{AS_GIVEN, Mode, Opening, modes_of};
+use super::opening::{AS_GIVEN, Opening, Variant, variants_of};
 use super::reach::reachable;
 use super::report::{Report, Untriggered};
 use super::run::{MOST_FAILURES, Outcome, Round, Snapshot, Start};
@@ -56,7 +56,7 @@ pub struct Playtest {
     allowed: Vec<Rule>,
     base: World,
     symbols: Symbols,
-    maps: Vec<(String, Vec<Mode>)>,
+    maps: Vec<(String, Vec<Variant>)>,
     reachable: BTreeSet<usize>,
     runs: u64,
     ticks: u64,
@@ -104,7 +104,7 @@ impl Playtest {
                 }
                 map => map?,
             };
-            let mut modes = modes_of(map.entities());
+            let mut modes = variants_of(&map);
             if modes.is_empty() && wants_all || maps.iter().any(|(known, _)| known == map.name()) {
                 continue;
             } else if modes.is_empty() || options.keeps_mode {
@@ -202,10 +202,10 @@ impl Playtest {
                 )
             } else {
                 // Each map begins with another mode, so that a short test still tries them all.
-                let mode = modes[(index + territory.openings) % modes.len()];
+                let variant = modes[(index + territory.openings) % modes.len()];
                 territory.openings += 1;
                 Start::New(Opening {
-                    mode,
+                    variant,
                     seed: random.u32(0..1_000_000),
                 })
             };

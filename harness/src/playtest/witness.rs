@@ -2,7 +2,7 @@
 
 use qcvm_world::{Cvars, Result, World, text};
 
-use super::modes::Opening;
+use super::opening::Opening;
 use super::sighting::Sighting;
 use crate::check::Finding;
 use crate::input::{Cue, spell_command};

@@ -307,6 +307,19 @@ impl Symbols {
         )
     }
 
+    /// A statement as messages name it.
+    pub(crate) fn place_of(&self, function: Function, statement: usize) -> String {
+        let (name, file) = self
+            .program()
+            .function(function)
+            .map_or(("", ""), |info| (&info.name, &info.file));
+        match self.line(function, statement) {
+            Some(line) if !file.is_empty() => format!("{name} at {file}:{line}"),
+            Some(line) => format!("{name} at line {line}"),
+            None => format!("{name} at statement {statement}"),
+        }
+    }
+
     pub(crate) fn source_line(&self, file: &str, line: u32) -> Option<&str> {
         Some(
             self.source_lines(file)?

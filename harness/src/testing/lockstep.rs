@@ -9,7 +9,6 @@ use super::ticks::{SLOT, Ticks};
 use crate::debugger::{Audience, Hit, Motion, Reason, Session, Writer};
 use crate::error::{Error, Result};
 use crate::language::Expression;
-use crate::symbols::Symbols;
 
 impl Audience for Recording {
     fn events(&mut self, _: &World, events: &[Event]) {
@@ -76,16 +75,9 @@ pub fn compare_builds(
     Ok(comparer.comparison)
 }
 
-fn place(symbols: &Symbols, frame: Frame) -> Option<String> {
-    let info = symbols.program().function(frame.function)?;
-    Some(match symbols.line(frame.function, frame.statement) {
-        Some(line) => format!("{} at {}:{line}", info.name, info.file),
-        None => format!("{} at statement {}", info.name, frame.statement),
-    })
-}
-
 fn writer(session: &Session, difference: &Difference) -> Option<String> {
     let symbols = session.symbols();
+    let place = |frame: Frame| symbols.place_of(frame.function, frame.statement);
     let watched = match (difference.entity, difference.field.as_str()) {
         (Some(slot), SLOT) => format!("#{slot}.classname"),
         (Some(slot), field) => format!("#{slot}.{field}"),
@@ -93,7 +85,7 @@ fn writer(session: &Session, difference: &Difference) -> Option<String> {
             let frame = session
                 .failure()
                 .and(session.world().vm().frames().next_back())?;
-            return Some(format!("in {}", place(symbols, frame)?));
+            return Some(format!("in {}", place(frame)));
         }
         (None, name) => name.strip_prefix("global.")?.to_owned(),
     };
@@ -104,11 +96,11 @@ fn writer(session: &Session, difference: &Difference) -> Option<String> {
         return Some("never set".into());
     };
     let who = match writer {
-        Writer::Statement(frame) => place(symbols, frame)?,
+        Writer::Statement(frame) => place(frame),
         Writer::Builtin(builtin, frame) => format!(
             "{}() in {}",
             symbols.program().function(builtin)?.name,
-            place(symbols, frame)?
+            place(frame)
         ),
         Writer::Engine | Writer::User if tick == 0 => "the map or the engine".into(),
         Writer::Engine | Writer::User => "the engine".into(),

@@ -58,10 +58,13 @@ impl Transcript {
         input: Option<&Path>,
     ) -> Self {
         let (settings, usual) = (session.world().settings(), Settings::default());
-        let lines = [
-            session
+        let start = match session.first_save() {
+            Some(file) => Some(Entry::Load(file.to_owned())),
+            None => session
                 .first_map()
-                .map(|map| format!("map {}", text::quoted(map.as_bytes()))),
+                .map(|map| Entry::Line(format!("map {}", text::quoted(map.as_bytes())))),
+        };
+        let lines = [
             (settings.seed != usual.seed).then(|| format!("seed {}", settings.seed)),
             (settings.rate != usual.rate).then(|| format!("rate {}", settings.rate)),
             (settings.players != usual.players).then(|| format!("players {}", settings.players)),
@@ -75,7 +78,11 @@ impl Transcript {
             .chain(cvars.into_iter().map(set));
         let input = input.map(|path| Entry::Input(path.to_owned()));
         Self {
-            set_up: lines.map(Entry::Line).chain(input).collect(),
+            set_up: start
+                .into_iter()
+                .chain(lines.map(Entry::Line))
+                .chain(input)
+                .collect(),
             typed: Vec::new(),
             walked: 0,
             allowance: Allowance::default(),

@@ -6,14 +6,15 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
+use qcvm_harness::Error;
 use qcvm_harness::check::{Plan, Rule, Severity, Survey};
-use qcvm_harness::{Error, OutputFile};
 use qcvm_world::World;
 
 use crate::display::counted;
 use crate::failure::{Outcome, complain};
 use crate::map_list::{self, MapList};
 use crate::options::{self, GameOptions};
+use crate::outputs;
 use crate::progress::Progress;
 
 /// Games put off placing their items and monsters for up to a second.
@@ -65,11 +66,7 @@ pub struct Arguments {
 
 pub fn execute(arguments: &Arguments) -> Outcome {
     let plan = arguments.plan()?;
-    let page = arguments
-        .report
-        .as_deref()
-        .map(OutputFile::create)
-        .transpose()?;
+    let page = outputs::create(arguments.report.as_deref())?;
     let mut progress = Progress::new(plan.levels.len() as u64, "maps", !arguments.quiet);
     let mut survey = plan.run(|done| progress.show(done as u64));
     drop(progress);

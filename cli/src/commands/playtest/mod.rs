@@ -15,6 +15,7 @@ use crate::display::{counted, shown};
 use crate::failure::{Outcome, complain};
 use crate::map_list::{self, MapList};
 use crate::options::{self, GameOptions};
+use crate::outputs;
 use crate::progress::Progress;
 
 /// Has a bot play, and writes each failure that it meets as a short scenario
@@ -80,10 +81,7 @@ pub fn execute(arguments: &Arguments) -> Outcome {
     let playtest = Playtest::new(&setup, given.world(&setup)?, options)?;
 
     // A folder that cannot be written to should not cost a whole play-test.
-    fs::create_dir_all(&arguments.out).map_err(|cause| Error::Write {
-        file: shown(&arguments.out),
-        cause,
-    })?;
+    outputs::make_folder(&arguments.out)?;
     drop(OutputFile::create(&arguments.out.join("playtest.qct"))?);
 
     let mut bar = Progress::new(playtest.runs(), "runs", true);

@@ -6,9 +6,10 @@ use qcvm_harness::report::{Recording, Report};
 use qcvm_harness::{OutputFile, Tracer};
 use qcvm_world::{Settings, World, text};
 
-use super::{Arguments, create};
+use super::Arguments;
 use crate::failure::{Failure, Outcome};
 use crate::narrator::Narrator;
+use crate::outputs::create;
 use crate::progress::Progress;
 
 /// Looking at the clock costs a fair part of a tick.

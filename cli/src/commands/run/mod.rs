@@ -3,7 +3,7 @@
 mod audience;
 mod summary;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
@@ -14,6 +14,7 @@ use qcvm_world::{Protocol, World};
 use super::debugging::profile::ProfileOptions;
 use crate::failure::{Failure, Outcome};
 use crate::options::{self, GameOptions};
+use crate::outputs::create;
 use audience::Audience;
 
 /// Plays a level with no renderer, and shows what happened
@@ -149,11 +150,6 @@ pub fn execute(arguments: &Arguments) -> Outcome {
 fn parse_protocol(text: &str) -> Result<Protocol, &'static str> {
     let protocol = text.parse().ok().and_then(Protocol::from_number);
     protocol.ok_or("the protocols are 15, 666 and 999")
-}
-
-/// Files are started before the run, so that one that cannot be written wastes no time.
-fn create(path: Option<&Path>) -> Outcome<Option<OutputFile>> {
-    Ok(path.map(OutputFile::create).transpose()?)
 }
 
 /// Returns how long the ticks took.

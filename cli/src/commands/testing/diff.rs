@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use qcvm_harness::testing::{Comparison, Difference, compare_builds, compare_traces};
-use qcvm_harness::{Error, OutputFile, Session};
+use qcvm_harness::{Error, Session};
 use qcvm_world::text;
 use serde_json::{Value, json};
 
@@ -14,6 +14,7 @@ use super::overlay;
 use crate::display::shown;
 use crate::failure::{Outcome, complain};
 use crate::options::{self, GameOptions};
+use crate::outputs;
 use crate::progress::Progress;
 
 /// Plays two builds in lockstep, or compares two traces, and shows where they first differ
@@ -122,8 +123,8 @@ fn play(arguments: &Arguments) -> Outcome<Comparison> {
     let last_input = options.script()?.and_then(|script| script.last_tick());
     let ticks = options.run_length(arguments.ticks, last_input)?;
     let mut progress = Progress::new(ticks, "ticks", !arguments.quiet);
-    let file = arguments.report.as_deref().map(OutputFile::create);
-    let replay = file.transpose()?.map(|file| (file, sessions.clone()));
+    let file = outputs::create(arguments.report.as_deref())?;
+    let replay = file.map(|file| (file, sessions.clone()));
     let comparison = compare_builds(sessions, ticks, &arguments.ignore, &mut |tick| {
         progress.show(tick)
     })?;

@@ -1,6 +1,5 @@
 //! `qcvm init`
 
-use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -10,6 +9,7 @@ use qcvm_world::{Files, text};
 
 use crate::display::shown;
 use crate::failure::{Outcome, complain};
+use crate::outputs;
 use crate::project::{self, FILE_NAME};
 
 /// Where mods keep their program, the sources first.
@@ -134,11 +134,7 @@ pub fn execute(arguments: &Arguments) -> Outcome {
             );
             return Err(Error::Usage(problem).into());
         }
-        let made = path.parent().map_or(Ok(()), fs::create_dir_all);
-        made.map_err(|cause| Error::Write {
-            file: name.into(),
-            cause,
-        })?;
+        path.parent().map_or(Ok(()), outputs::make_folder)?;
         OutputFile::write_whole(path, contents.as_bytes())?;
         report += &format!("wrote {name}\n");
     }

@@ -1,6 +1,5 @@
 //! Plays failed tests again, for a report or for demos, so that tests that pass pay nothing.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -8,11 +7,12 @@ use qcvm_harness::report::{Pin, Recording, Report, Severity};
 use qcvm_harness::testing::{Case, Failure, Referee, Scenario, Verdict};
 use qcvm_harness::{Command, Error, Moment, OutputFile, Session, Setup};
 use qcvm_vm::Entity;
-use qcvm_world::{Files, Protocol, Settings, text};
+use qcvm_world::{Protocol, text};
 
 use crate::display::shown;
 use crate::failure::{Outcome, complain};
 use crate::options::GameOptions;
+use crate::outputs;
 
 /// One bug can fail a test under a thousand seeds.
 const MOST_REPLAYS: usize = 20;
@@ -47,12 +47,9 @@ pub struct Replayer<'a> {
 impl ReplayOptions {
     /// Called before the tests, so that a place that cannot be written to wastes no time.
     pub fn open(&self) -> Outcome<Outputs<'_>> {
-        let report = self.report.as_deref().map(OutputFile::create).transpose()?;
+        let report = outputs::create(self.report.as_deref())?;
         if let Some(folder) = &self.demos {
-            fs::create_dir_all(folder).map_err(|cause| Error::Write {
-                file: shown(folder),
-                cause,
-            })?;
+            outputs::make_folder(folder)?;
         }
         Ok(Outputs {
             report,
@@ -77,16 +74,13 @@ impl Outputs<'_> {
         let title = format!("{} of {} tests failed", failures.len(), verdicts.len());
         let mut report = Report::new(&title);
         for (number, &(case, failure)) in (1..=MOST_REPLAYS).zip(&failures) {
-            let mut settings = replayer.options.settings();
-            (settings.seed, settings.rate) = (case.seed, case.rate);
-            let scenario = replayer.scenario(case);
-            let session = replayer.play(scenario, failure, settings, false)?;
+            let session = replayer.play(case, failure, false)?;
             if self.report.is_some() {
                 report.add(&case.full_name(), record(&session, case, failure)?);
             }
             let Some(folder) = self.demos else { continue };
             let name = text::name(case.full_name().as_bytes());
-            match replayer.demo(scenario, failure, &session) {
+            match replayer.demo(case, failure, &session) {
                 Ok(demo) => {
                     let path = folder.join(demo_name(number, case));
                     OutputFile::write_whole(&path, &demo)?;
@@ -111,21 +105,14 @@ impl Replayer<'_> {
     }
 
     /// A session that stands where the test failed.
-    fn play(
-        &self,
-        scenario: Option<&Scenario>,
-        failure: &Failure,
-        settings: Settings,
-        with_demo: bool,
-    ) -> Outcome<Session> {
+    fn play(&self, case: &Case, failure: &Failure, with_demo: bool) -> Outcome<Session> {
         let mut options = self.options.clone();
-        (options.seed, options.rate) = (Some(settings.seed), Some(settings.rate));
-        options.players = Some(settings.players);
-        let mut world = options.world(self.setup)?;
+        (options.seed, options.rate) = (Some(case.seed), Some(case.rate));
+        let scenario = self.scenario(case);
+        let mut session = Session::new(self.setup, options.world(self.setup)?);
         if with_demo {
-            world.record_demo(Protocol::default())?;
+            session.record_demo(Protocol::default())?;
         }
-        let mut session = Session::new(self.setup, world);
         let has_level = options.map.is_some() || self.setup.is_resumed || self.setup.is_sample;
         let map = has_level.then_some(self.setup.map.as_str());
         if let Some(map) = map.or(self.map.filter(|_| scenario.is_none())) {
@@ -142,42 +129,14 @@ impl Replayer<'_> {
         Ok(session)
     }
 
-    fn demo(
-        &self,
-        scenario: Option<&Scenario>,
-        failure: &Failure,
-        failed: &Session,
-    ) -> Outcome<Vec<u8>> {
-        let settings = *failed.world().settings();
-        let on_disk = scenario.filter(|scenario| scenario.path().is_file());
-        let settled = on_disk.map(without_settings).transpose()?;
-        let session = self.play(settled.as_ref().or(scenario), failure, settings, true)?;
+    fn demo(&self, case: &Case, failure: &Failure, failed: &Session) -> Outcome<Vec<u8>> {
+        let session = self.play(case, failure, true)?;
         let mut world = session.world().clone();
         let demo = world
             .finish_demo()
             .filter(|_| session.now() == failed.now());
         Ok(demo.ok_or_else(|| Error::Usage("it played no level that could be recorded".into()))?)
     }
-}
-
-/// `seed`, `rate` and `players` make a new world, which is not recording a demo. So a demo's world
-/// is made with their values, and their lines become comments.
-fn without_settings(scenario: &Scenario) -> Outcome<Scenario> {
-    let bytes = Files::read_from_disk(scenario.path())?;
-    let source = text::from_editor(&bytes);
-    let lines = source
-        .split_inclusive(|byte| b"\r\n".contains(byte))
-        .map(|line| {
-            let text = text::decode(line).to_ascii_lowercase();
-            match text.split_whitespace().next() {
-                Some("seed" | "rate" | "players") => [b"//", line].concat(),
-                _ => line.to_vec(),
-            }
-        });
-    Ok(Scenario::parse(
-        &lines.collect::<Vec<_>>().concat(),
-        scenario.path(),
-    )?)
 }
 
 /// Goes through a session's history from its start.

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use clap::Args;
 use qcvm_harness::testing::{Options, Scenario, Suite};
-use qcvm_harness::{Error, OutputFile, Session};
+use qcvm_harness::{Error, Session};
 
 use super::replay::{ReplayOptions, Replayer};
 use super::report::{self, Results};
@@ -16,6 +16,7 @@ use super::{coverage, quiet_session};
 use crate::display::shown;
 use crate::failure::{Outcome, complain};
 use crate::options::{self, GameOptions, SourceOption};
+use crate::outputs::create;
 use crate::progress::Progress;
 use crate::project;
 
@@ -131,8 +132,10 @@ pub fn execute(arguments: &Arguments) -> Outcome {
         );
     }
 
-    let create = |path: &Option<PathBuf>| path.as_deref().map(OutputFile::create).transpose();
-    let (junit, lcov) = (create(&arguments.junit)?, create(&arguments.coverage)?);
+    let (junit, lcov) = (
+        create(arguments.junit.as_deref())?,
+        create(arguments.coverage.as_deref())?,
+    );
     let replays = arguments.replay.open()?;
     let progress = Mutex::new((
         Progress::new(suite.cases().len() as u64, "tests", !arguments.quiet),

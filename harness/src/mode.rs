@@ -5,7 +5,7 @@ use std::fmt;
 use qcvm_world::{Map, World};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Mode {
+pub(crate) enum Mode {
     Skill(u8),
     Coop,
     Deathmatch,
@@ -13,7 +13,7 @@ pub(super) enum Mode {
 
 impl Mode {
     /// Those that a map has starts for. A model, such as that of an ammunition box, has none.
-    pub(super) fn offered_by(map: &Map<'_>) -> Vec<Self> {
+    pub(crate) fn offered_by(map: &Map<'_>) -> Vec<Self> {
         let has = |start: &[u8]| {
             map.entities()
                 .iter()
@@ -29,7 +29,7 @@ impl Mode {
     }
 
     /// The one that a world's cvars ask for.
-    pub(super) fn of(world: &World) -> Self {
+    pub(crate) fn of(world: &World) -> Self {
         let value = |name: &[u8]| world.cvars().value(name).unwrap_or_default();
         if value(b"coop") != 0.0 {
             Self::Coop
@@ -40,7 +40,7 @@ impl Mode {
         }
     }
 
-    pub(super) fn apply(self, world: &mut World) {
+    pub(crate) fn apply(self, world: &mut World) {
         if let Self::Skill(skill) = self {
             world.set_cvar(b"skill", &[b'0' + skill]);
         }
@@ -49,7 +49,7 @@ impl Mode {
     }
 
     /// Whether players can enter the level at an entity of this class.
-    pub(super) fn starts_at(self, classname: &[u8]) -> bool {
+    pub(crate) fn starts_at(self, classname: &[u8]) -> bool {
         match classname {
             b"info_player_start" | b"info_player_start2" => self != Self::Deathmatch,
             b"info_player_coop" => self == Self::Coop,
