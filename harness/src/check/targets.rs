@@ -76,7 +76,7 @@ pub(super) fn examine(
             .map(|name| (stem(&name), name))
             .collect()
     });
-    let (labels, mut hints) = (LazyCell::new(|| searched_for(world)), Hints::default());
+    let (labels, mut hints) = (LazyCell::new(|| searched_for(world)), Hints::for_one_mode());
     let mut findings = Vec::new();
     for (&entity, &index) in &inspector.monitor.blocks {
         let block = &blocks[index];
