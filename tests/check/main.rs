@@ -3,6 +3,7 @@
 #[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../engine/support/assembler.rs"]
 mod assembler;
+mod extended;
 #[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../engine/support/map.rs"]
 mod map;

@@ -281,3 +281,21 @@ fn a_saved_session_keeps_what_the_samples_walk_did() {
     }
     sandbox.qcvm("test walk.qct").shows(0, &["1 passed"]);
 }
+
+#[test]
+fn a_saved_session_goes_on_from_the_same_saved_game() {
+    let sandbox = Sandbox::empty();
+    sandbox.qcvm("run --ticks 500 --save a.sav").succeeds();
+    let repl = [
+        "repl",
+        "--load",
+        "a.sav",
+        "-e",
+        "expect player.health == 125",
+        "-e",
+        "save-test b",
+    ];
+    sandbox.qcvm_with(&repl).shows(0, &["Wrote b.qct"]);
+    assert!(sandbox.read("b.qct").starts_with("load \"a.sav\"\n"));
+    sandbox.qcvm("test b.qct").shows(0, &["1 passed"]);
+}
