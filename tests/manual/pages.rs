@@ -1,0 +1,56 @@
+//! The README and the pages of `docs/`, and the examples in them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+pub struct Page {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+fn root() -> &'static Path {
+    env!("CARGO_MANIFEST_DIR").as_ref()
+}
+
+impl Page {
+    pub fn read(name: impl AsRef<Path>) -> Self {
+        let path = root().join(name);
+        let text = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+        Self { path, text }
+    }
+
+    pub fn all() -> Vec<Self> {
+        let entries = fs::read_dir(root().join("docs")).unwrap();
+        let paths = entries.map(|entry| entry.unwrap().path());
+        let pages = paths.filter(|path| path.extension().is_some_and(|end| end == "md"));
+        pages.chain(["README.md".into()]).map(Self::read).collect()
+    }
+
+    /// Each indented block, without its indent.
+    pub fn blocks(&self) -> Vec<String> {
+        let (mut blocks, mut is_in_block) = (Vec::<String>::new(), false);
+        let unfenced = self.text.split("```").step_by(2);
+        for paragraph in unfenced.flat_map(|part| part.split("\n\n")) {
+            let lines: Option<Vec<_>> = paragraph
+                .lines()
+                .map(|line| line.strip_prefix("    "))
+                .collect();
+            let text = lines
+                .filter(|lines| !lines.is_empty())
+                .map(|lines| lines.join("\n") + "\n");
+            match (&text, blocks.last_mut()) {
+                (Some(text), Some(block)) if is_in_block => *block += &format!("\n{text}"),
+                _ => blocks.extend(text.clone()),
+            }
+            is_in_block = text.is_some();
+        }
+        blocks
+    }
+
+    /// The first indented block that has this text in it.
+    #[track_caller]
+    pub fn block_with(&self, part: &str) -> String {
+        let found = self.blocks().into_iter().find(|block| block.contains(part));
+        found.expect("the page has lost an example that a test runs")
+    }
+}
