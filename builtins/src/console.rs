@@ -105,7 +105,13 @@ fn listing(world: &World, entity: Entity) -> Vec<u8> {
     let mut text = Text::new();
     _ = writeln!(text, "\nEDICT {}:", entity.0);
     let words = world.vm().entities().words(entity);
+    let mut counted = 0;
     for field in world.vm().program().fields() {
+        // The builtin fails as it returns, so there is no need to go on.
+        let new_bytes = text.len() - std::mem::replace(&mut counted, text.len());
+        if world.spend(2 + 16 * new_bytes).is_err() {
+            break;
+        }
         let is_component = matches!(field.name.as_bytes(), [.., b'_', _]);
         let mut value = words
             .iter()

@@ -1,6 +1,6 @@
 //! Making, placing, finding and removing entities, and declaring what they look and sound like.
 
-use qcvm_vm::{Field, FieldOffset, StringId};
+use qcvm_vm::{Entity, Field, FieldOffset, StringId};
 use qcvm_world::{Result, World, field};
 
 use crate::arguments::{entity, give};
@@ -42,8 +42,16 @@ pub(crate) fn find_radius(world: &mut World) -> Result {
 }
 
 pub(crate) fn next(world: &mut World) -> Result {
-    let next = world.entities_after(entity(world, 0)?).next();
+    let next = next_after(world, entity(world, 0)?)?;
     give(world, next.unwrap_or_default())
+}
+
+#[inline]
+pub(crate) fn next_after(world: &World, entity: Entity) -> Result<Option<Entity>> {
+    let next = world.entities_after(entity).next();
+    let end = next.map_or(world.entity_count(), Entity::index);
+    world.spend(1 + end.saturating_sub(entity.index()) / 64)?;
+    Ok(next)
 }
 
 pub(crate) fn make_static(world: &mut World) -> Result {

@@ -14,13 +14,13 @@ pub(crate) fn float_to_string(world: &mut World) -> Result {
         whole if whole as f32 == value => _ = write!(text, "{whole}"),
         _ => push_float(&mut text, value),
     }
-    give_temporary(world, &text)
+    give_digits(world, &text)
 }
 
 pub(crate) fn vector_to_string(world: &mut World) -> Result {
     let mut text = Text::new();
     push_vector(&mut text, world.argument(0));
-    give_temporary(world, &text)
+    give_digits(world, &text)
 }
 
 pub(crate) fn push_float(text: &mut Text, value: f32) {
@@ -35,7 +35,14 @@ pub(crate) fn push_vector(text: &mut Text, vector: Vec3) {
     text.push(b'\'');
 }
 
+/// Digits are far more work to make than other text.
+pub(crate) fn give_digits(world: &mut World, text: &[u8]) -> Result {
+    world.spend(8 * text.len())?;
+    give_temporary(world, text)
+}
+
 pub(crate) fn give_temporary(world: &mut World, text: &[u8]) -> Result {
+    world.spend(2 * text.len())?;
     let string = world.edit(|vm| vm.strings_mut().add_temporary(text));
     give(world, string)
 }

@@ -4,6 +4,7 @@
 
 mod builtins;
 mod files;
+mod limits;
 mod support;
 mod vm;
 mod world;

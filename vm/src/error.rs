@@ -80,4 +80,6 @@ pub enum Fault {
     TooManyEntities(usize),
     #[error("the strings made while running take more than {0} bytes")]
     StringSpace(usize),
+    #[error("a string is longer than the limit of {0} bytes")]
+    LongString(usize),
 }

@@ -51,6 +51,7 @@ mod globals;
 mod interpreter;
 mod machine;
 mod opcode;
+mod overtime;
 mod program;
 mod stack;
 mod store;

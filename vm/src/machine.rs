@@ -7,6 +7,7 @@ use crate::error::Fault;
 use crate::globals::{self, Globals};
 use crate::interpreter::{self, Pure, State, Stop};
 use crate::opcode::Operand;
+use crate::overtime::Overtime;
 use crate::program::Program;
 use crate::stack::{Frame, Stack};
 use crate::store::Store;
@@ -94,6 +95,7 @@ impl Vm {
                 stack: Stack::new(limits.call_depth, limits.local_words),
                 next: 0,
                 fuel: 0,
+                overtime: Overtime(UNLIMITED as i64),
                 floor: 0,
                 argument_count: 0,
                 builtin: Function::NULL,
@@ -227,9 +229,11 @@ impl Vm {
     }
 
     /// Limits the statements that all entries together may run from now on. Nested entries each
-    /// have their own [`Limits::statements`], so that alone bounds nothing.
+    /// have their own [`Limits::statements`], so that alone bounds nothing. Slow statements, such as
+    /// comparisons of long strings, count as several.
     pub fn set_budget(&mut self, statements: Option<u64>) {
         self.budget = bounded(statements);
+        self.state.overtime = Overtime(self.budget as i64);
         self.budget_end = self.executed() + self.budget as i64;
         self.allow(self.entry_end - self.executed());
     }
@@ -250,13 +254,15 @@ impl Vm {
         // A paused frame is remembered as if it had called, so that all outer frames read alike.
         let return_to = self.state.next + u32::from(self.between_statements);
         let first_statement = callee.first_statement;
-        if let Err(stop) = self.state.stack.push(
-            &mut self.globals.window,
-            &mut self.state.far,
-            function,
-            callee,
-            return_to,
-        ) {
+        let State {
+            overtime,
+            stack,
+            far,
+            ..
+        } = &mut self.state;
+        let pushed = (overtime.spend_on_words(callee.locals_count))
+            .and_then(|()| stack.push(&mut self.globals.window, far, function, callee, return_to));
+        if let Err(stop) = pushed {
             return Err(self.explain(stop));
         }
         self.entries.push(Entry {
@@ -409,7 +415,7 @@ impl Vm {
         match stop {
             Stop::CallDepth => Fault::CallDepth(self.limits.call_depth),
             Stop::LocalsOverflow => Fault::LocalsOverflow(self.limits.local_words),
-            Stop::OutOfFuel if self.executed() >= self.entry_end => {
+            Stop::OutOfFuel if self.executed() >= self.entry_end && self.state.overtime.0 >= 0 => {
                 Fault::Runaway(self.entry_limit as u64)
             }
             Stop::OutOfFuel => Fault::Budget(self.budget),

@@ -17,6 +17,8 @@ const TEMPORARY_BYTES: usize = 1024;
 const PACKED_BYTES: usize = 1 << 18;
 const LONGEST_PACKED: usize = PACKED_BYTES / 8;
 const MOST_BYTES: usize = 1 << 28;
+/// Hosts copy texts freely, which is safe only if each is bounded.
+const LONGEST: usize = 1 << 20;
 
 /// Where temporary strings live. Each is overwritten when its place comes round again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,14 +74,14 @@ impl Strings {
     #[inline]
     pub fn get(&self, string: StringId) -> Result<&[u8], Fault> {
         let tail = self.checked_tail(string)?;
-        let length = tail.iter().position(|&byte| byte == 0);
-        Ok(&tail[..length.unwrap_or(tail.len())])
+        let length = tail.iter().take(LONGEST + 1).position(|&byte| byte == 0);
+        Ok(&tail[..length.ok_or(Fault::LongString(LONGEST))?])
     }
 
     /// Whether two strings have the same text.
     #[inline(always)]
     pub fn equal(&self, left: StringId, right: StringId) -> Result<bool, Fault> {
-        Ok(difference(self.checked_tail(left)?, self.checked_tail(right)?) == 0)
+        Ok(difference(self.checked_tail(left)?, self.checked_tail(right)?).0 == 0)
     }
 
     /// Keeps a text for as long as the machine lasts.
@@ -186,10 +188,11 @@ impl Strings {
 }
 
 /// The difference between the first bytes that differ, which is what glibc's `strcmp` returns
-/// and a program can see as the value of `!=`.
+/// and a program can see as the value of `!=`. With it comes how many words were read.
 #[inline(always)]
-pub(crate) fn difference(mut left: &[u8], mut right: &[u8]) -> i32 {
+pub(crate) fn difference(mut left: &[u8], mut right: &[u8]) -> (i32, u32) {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let mut words = 0;
     while let Some((left_bytes, left_rest)) = left.split_first_chunk()
         && let Some((right_bytes, right_rest)) = right.split_first_chunk()
     {
@@ -202,9 +205,12 @@ pub(crate) fn difference(mut left: &[u8], mut right: &[u8]) -> i32 {
         let stops = ends | (first ^ second);
         if stops != 0 {
             let shift = stops.trailing_zeros() & !7;
-            return i32::from((first >> shift) as u8) - i32::from((second >> shift) as u8);
+            return (
+                i32::from((first >> shift) as u8) - i32::from((second >> shift) as u8),
+                words,
+            );
         }
-        (left, right) = (left_rest, right_rest);
+        (left, right, words) = (left_rest, right_rest, words + 4);
     }
-    0
+    (0, words)
 }

@@ -1,10 +1,11 @@
 //! Reading and writing the fields, globals and arguments that the engine shares with the game.
 
-use qcvm_vm::{Entity, Global, StringId, Value};
+use qcvm_vm::{Entity, Fault, Global, StringId, Value};
 
 use crate::bindings::{FieldKey, GlobalKey, field};
 use crate::error::Result;
 use crate::text;
+use crate::work::steps;
 use crate::world::World;
 
 impl World {
@@ -68,7 +69,13 @@ impl World {
     /// The text of a string.
     #[inline]
     pub fn text(&self, string: StringId) -> Result<&[u8]> {
-        Ok(self.vm.strings().get(string)?)
+        let text = self.vm.strings().get(string);
+        self.work.add(match text {
+            Ok(text) => steps::TEXT + text.len(),
+            Err(Fault::LongString(length)) => length,
+            Err(_) => 0,
+        });
+        Ok(text?)
     }
 
     /// An entity for a message, such as `#12 (func_door)`.

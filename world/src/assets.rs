@@ -20,6 +20,7 @@ use crate::text;
 
 /// Enough to go back and forth through a hub, and few enough that memory stays flat.
 const KEPT_LEVELS: usize = 3;
+const KEPT_BYTES: usize = 1 << 28;
 /// Few enough to list in a message.
 const FEW_MAPS: usize = 8;
 /// For a model that is missing, or that the engine does not measure.
@@ -32,6 +33,8 @@ pub(crate) struct Model {
     pub(crate) missing: bool,
     /// Whether it is an MDL.
     pub(crate) is_mesh: bool,
+    /// The work of loading it, which is also more than the bytes that it keeps.
+    pub(crate) steps: usize,
 }
 
 #[derive(Debug)]
@@ -44,6 +47,7 @@ pub(crate) struct Level {
     pub(crate) entities: Vec<Block>,
     /// Where the entity text came from, for messages.
     pub(crate) entity_source: String,
+    pub(crate) file_bytes: usize,
     pub(crate) geometry: OnceLock<Result<Arc<Geometry>>>,
 }
 
@@ -58,6 +62,7 @@ impl Level {
             visibility: Visibility::default(),
             entities: Vec::new(),
             entity_source: String::new(),
+            file_bytes: 0,
             geometry: OnceLock::new(),
         }
     }
@@ -77,6 +82,19 @@ struct Kept {
     levels: VecDeque<(Arc<Level>, bool)>,
     models: HashMap<Vec<u8>, Model>,
     sounds: HashMap<Vec<u8>, bool>,
+    /// Of models and sounds, at most.
+    bytes: usize,
+}
+
+impl Kept {
+    /// Each level of a long run can name new files.
+    fn make_room(&mut self, bytes: usize) {
+        let bytes = bytes + size_of::<Model>();
+        if self.bytes + bytes > KEPT_BYTES {
+            (self.models, self.sounds, self.bytes) = Default::default();
+        }
+        self.bytes += bytes;
+    }
 }
 
 #[derive(Debug)]
@@ -150,13 +168,19 @@ impl Assets {
                 ..Model::default()
             },
         };
-        self.kept().models.insert(name.to_vec(), model.clone());
+        let mut kept = self.kept();
+        kept.make_room(name.len() + model.steps);
+        kept.models.insert(name.to_vec(), model.clone());
         Ok(model)
     }
 
     pub(crate) fn has_sound(&self, name: &[u8]) -> bool {
         let exists = || self.files.contains(&[b"sound/", name].concat());
-        *self.kept().sounds.entry_ref(name).or_insert_with(exists)
+        let mut kept = self.kept();
+        if !kept.sounds.contains_key(name) {
+            kept.make_room(name.len());
+        }
+        *kept.sounds.entry_ref(name).or_insert_with(exists)
     }
 
     fn kept(&self) -> MutexGuard<'_, Kept> {
@@ -194,6 +218,7 @@ impl Assets {
             visibility: Visibility::new(map),
             entities,
             entity_source,
+            file_bytes: file.bytes.len() + entity_text.len(),
             geometry: OnceLock::new(),
         })
     }
@@ -268,15 +293,21 @@ fn load_model(bytes: &[u8]) -> std::result::Result<Model, String> {
         _ => {
             let map = bsp::parse(bytes)
                 .map_err(|problem| format!("it is no MDL or SPR model, and {problem}"))?;
-            return Ok(brush_model(
-                &Arc::new(Hulls::plain(map.hull_nodes)),
+            let (steps, level) = (
+                bytes.len() + 2 * size_of_val(&*map.hull_nodes),
                 &map.submodels[0],
-            ));
+            );
+            let hulls = Arc::new(Hulls::plain(map.hull_nodes, level));
+            return Ok(Model {
+                steps,
+                ..brush_model(&hulls, level)
+            });
         }
     };
     Ok(Model {
         bounds,
         is_mesh: bytes.starts_with(b"IDPO"),
+        steps: bytes.len() / 2,
         ..Model::default()
     })
 }

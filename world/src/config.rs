@@ -2,6 +2,7 @@
 
 use crate::error::Result;
 use crate::text;
+use crate::work::steps;
 use crate::world::World;
 
 const CLIENT_PREFIXES: [&str; 20] = [
@@ -65,7 +66,7 @@ impl World {
             own: contents.len() + 1,
             ..Cursor::default()
         };
-        self.run_console()
+        self.metered(Self::run_console)
     }
 
     /// The cvar that the running command means by a name.
@@ -80,6 +81,7 @@ impl World {
 
     #[doc(alias = "Cmd_Exec_f")]
     pub(crate) fn queue_config_file(&mut self, name: &[u8]) -> Result {
+        self.spend(steps::FILE)?;
         match self.game.files().find(name)? {
             Some(found) => self.insert_console_text(&text::from_editor(&found.bytes))?,
             None => self.warn(|world| {

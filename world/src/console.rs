@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::event::{Event, Warning};
 use crate::text;
 use crate::tokens::Tokens;
+use crate::work::steps;
 use crate::world::World;
 
 const MOST_QUEUED_BYTES: usize = 1 << 18;
@@ -19,6 +20,8 @@ const MOST_LEVELS_IN_A_TICK: usize = 16;
 const MOST_INSERTED_BYTES_IN_A_TICK: usize = 1 << 20;
 /// For each of aliases and cvars, which a game can make without end.
 const MOST_NAMES: usize = 4096;
+/// Sixteen times what QuakeSpasm reads. It bounds what aliases and cvars can hold.
+const LONGEST_COMMAND: usize = 1 << 14;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Console {
@@ -67,7 +70,7 @@ impl World {
     /// A cvar as the game reads it: zero if there is none of that name.
     #[inline]
     pub fn read_cvar(&mut self, name: StringId) -> Result<f32> {
-        self.cvars.read(&self.vm, name)
+        self.cvars.read(&self.vm, &self.work, name)
     }
 
     /// Sets a cvar as its user would, creating it if need be.
@@ -79,6 +82,7 @@ impl World {
     /// Sets a cvar as the game does, and says whether it exists.
     #[doc(alias = "Cvar_Set")]
     pub fn set_cvar(&mut self, name: &[u8], value: &[u8]) -> bool {
+        self.work.add(self.cvars.steps());
         let announced = self.cvars.set(name, value);
         if announced == Some(true) && !self.loading {
             self.print_to_all(&[b"\"", name, b"\" changed to \"", value, b"\"\n"]);
@@ -144,6 +148,14 @@ impl World {
     fn run_queued_commands(&mut self) -> Result {
         let mut levels = 0;
         while let Some(line) = self.console.take_line() {
+            self.spend(steps::CALL + 4 * self.cvars.steps())?;
+            if line.len() > LONGEST_COMMAND {
+                self.warn(|world| {
+                    let place = world.console.cursor.place();
+                    Warning::Other(format!("a console command{place} was dropped: it is past the limit of {LONGEST_COMMAND} bytes"))
+                });
+                continue;
+            }
             let words: Vec<&[u8]> = Tokens::new(&line).map(|token| token.text).collect();
             match self.run_command(&words)? {
                 Outcome::Done => {}

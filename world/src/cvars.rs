@@ -6,6 +6,7 @@ use qcvm_vm::{StringId, Vm};
 
 use crate::error::Result;
 use crate::number;
+use crate::work::Work;
 
 const REMEMBERED_BITS: u32 = 4;
 
@@ -117,14 +118,14 @@ impl Cvars {
 
     /// A cvar as a number, or zero.
     #[inline(always)]
-    pub(crate) fn read(&mut self, vm: &Vm, name: StringId) -> Result<f32> {
+    pub(crate) fn read(&mut self, vm: &Vm, work: &Work, name: StringId) -> Result<f32> {
         let bucket = (name.0.wrapping_mul(0x9e37_79b1) >> (32 - REMEMBERED_BITS)) as usize;
         let place = match self.recent[bucket] {
             Some((known, place)) if known == name => place,
             _ => {
-                let place = self
-                    .place(vm.strings().get(name)?)
-                    .map_or(u32::MAX, |place| place as u32);
+                let text = vm.strings().get(name)?;
+                work.add(text.len() + self.steps());
+                let place = self.place(text).map_or(u32::MAX, |place| place as u32);
                 let is_constant = name.index() < vm.program().string_table().len();
                 self.recent[bucket] = is_constant.then_some((name, place));
                 place
@@ -160,6 +161,12 @@ impl Cvars {
                 value: 0.0,
             });
         }
+    }
+
+    /// The most work that finding one by name can be.
+    #[inline(always)]
+    pub(crate) fn steps(&self) -> usize {
+        self.variables.len()
     }
 
     #[inline]

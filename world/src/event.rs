@@ -43,6 +43,33 @@ pub enum Event {
     Warning(Warning),
 }
 
+impl Event {
+    pub(crate) fn text_bytes(&self) -> usize {
+        match self {
+            Self::Level(text) | Self::Warning(Warning::Other(text)) => text.len(),
+            Self::Sound { name: text, .. }
+            | Self::Broadcast(text)
+            | Self::Print { text, .. }
+            | Self::CenterPrint { text, .. }
+            | Self::ClientCommand { text, .. }
+            | Self::ServerCommand(text)
+            | Self::LightStyle { pattern: text, .. }
+            | Self::DebugPrint(text)
+            | Self::Console(text)
+            | Self::Warning(
+                Warning::NoSpawnFunction {
+                    classname: text, ..
+                }
+                | Warning::SoundNotPrecached(text),
+            ) => text.len(),
+            Self::Warning(Warning::ObjectError {
+                classname, text, ..
+            }) => classname.len() + text.len(),
+            Self::Effect { .. } | Self::Warning(_) => 0,
+        }
+    }
+}
+
 /// A fault that the engine puts up with.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]

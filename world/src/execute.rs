@@ -12,6 +12,7 @@ use qcvm_vm::{Body, Entity, Exit, Fault, Function, Store};
 use crate::bindings::global;
 use crate::error::{Error, ErrorKind, Result, Scene, Step};
 use crate::event::{Event, Warning};
+use crate::work::steps;
 use crate::world::World;
 
 /// Builtins can be think and touch functions, so the machine's own depth limit is not enough.
@@ -92,6 +93,8 @@ pub(crate) struct Calls {
     listing: bool,
     /// What builtins keep from one level to the next.
     store: Store,
+    /// How many had run when the budget was renewed.
+    statements_before: u64,
 }
 
 /// An observer is no part of the game, so a snapshot leaves it behind.
@@ -103,6 +106,7 @@ impl Clone for Calls {
             observer: None,
             listing: self.listing,
             store: self.store.clone(),
+            statements_before: self.statements_before,
         }
     }
 }
@@ -120,7 +124,7 @@ impl World {
         if self.calls.entries.is_empty() {
             self.renew_budget();
         }
-        self.execute(function, Cause::Host)
+        self.metered(|world| world.execute(function, Cause::Host))
             .map_err(|error| self.with_scene(error))
     }
 
@@ -207,9 +211,23 @@ impl World {
     }
 
     pub(crate) fn renew_budget(&mut self) {
-        let limit = self.settings.limits.statements;
-        self.vm
-            .set_budget(limit.map(|limit| limit.max(1 << 24).saturating_mul(CALLS_IN_BUDGET)));
+        self.vm.set_budget(self.statement_budget());
+        self.calls.statements_before = self.vm.statements_run();
+    }
+
+    /// Each level has a machine of its own, so a tick that changes level gets a new budget. What it
+    /// has used of the old one counts as work.
+    pub(crate) fn settle_budget(&self) {
+        let used = self
+            .vm
+            .statements_run()
+            .saturating_sub(self.calls.statements_before);
+        self.work.add(used as usize);
+    }
+
+    pub(crate) fn statement_budget(&self) -> Option<u64> {
+        let limit = self.settings.limits.statements?;
+        Some(limit.max(1 << 24).saturating_mul(CALLS_IN_BUDGET))
     }
 
     /// The cause is stored by the caller, since copying what was only just written stalls a
@@ -230,6 +248,7 @@ impl World {
     #[inline(never)]
     fn run_entry(&mut self, function: Function, within: Function) -> Result {
         self.calls.listing = false;
+        self.spend(steps::CALL)?;
         if self.calls.entries.len() > DEEPEST_NESTING {
             return Err(Fault::CallDepth(DEEPEST_NESTING).into());
         }
@@ -291,6 +310,7 @@ impl World {
         }
         if self.calls.listing {
             self.emit(|world| Event::Console(world.next_statement_text().into_bytes()));
+            self.spend(0)?;
         }
         Ok(self.vm.step()?)
     }
@@ -311,6 +331,7 @@ impl World {
             Some(run) => run(self)?,
             None => self.call_unbound(function)?,
         }
+        self.spend(steps::CALL)?;
         self.calls.builtin = Function::NULL;
         Ok(())
     }

@@ -17,7 +17,7 @@ use crate::text;
 use names::{key, loose_file};
 
 /// No game file comes near this, and it keeps a device or a huge file from filling memory.
-const LARGEST_FILE: u64 = 1 << 29;
+pub(crate) const LARGEST_FILE: u64 = 1 << 29;
 pub(crate) const LFS_POINTER: &[u8] = b"version https://git-lfs";
 
 #[derive(Clone, Debug)]

@@ -74,6 +74,7 @@ mod spawn;
 pub mod text;
 mod tokens;
 mod values;
+mod work;
 mod world;
 
 pub use bindings::{FieldKey, GlobalKey, field, global};

@@ -102,6 +102,7 @@ impl World {
             (max.x, min.y),
             (max.x, max.y),
         ];
+        self.work.add(corners.len() * self.level.hulls.steps);
         let under = |corner: Vec3A| corner.with_z(min.z - 1.0);
         if self.level.hulls.is_solid_at_corners(under(min), under(max)) {
             return Ok(true);

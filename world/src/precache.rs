@@ -11,10 +11,13 @@ use crate::collision::Bounds;
 use crate::error::{Error, Result};
 use crate::event::Warning;
 use crate::text;
+use crate::work::steps;
 use crate::world::World;
 
 /// The engine numbers the level itself 1.
 pub(crate) const LEVEL_MODEL: usize = 1;
+/// Sixteen times what engines can open.
+const LONGEST_NAME: usize = 1024;
 
 /// Names, numbered in the order in which they were first given.
 #[derive(Clone, Debug, Default)]
@@ -70,6 +73,7 @@ impl World {
         let text = self.precachable(name)?;
         if self.precache.model_names.number(&text).is_none() {
             let mut model = self.game.assets.model(&text)?;
+            self.spend(steps::FILE + model.steps)?;
             if model.is_mesh && !self.settings.rules.measures_models {
                 model.bounds = STANDARD_BOX;
             }
@@ -189,6 +193,12 @@ impl World {
             return Err(Error::refused(format!(
                 "cannot precache {}: that is no file name",
                 text::quoted(name)
+            )));
+        }
+        if name.len() > LONGEST_NAME {
+            return Err(Error::refused(format!(
+                "cannot precache a name of {} bytes: the limit is {LONGEST_NAME}",
+                name.len()
             )));
         }
         Ok(name.to_vec())

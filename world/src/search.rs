@@ -18,7 +18,9 @@ impl World {
         let (entities, strings) = (self.vm.entities(), self.vm.strings());
         entities.check_field(field)?;
         let null_matches = strings.equal(StringId::NULL, text)?;
+        let steps = 1 + self.text(text)?.len() / 16;
         for entity in self.entities_after(after) {
+            self.spend(steps)?;
             let matches = match entities.get(entity, field) {
                 StringId::NULL => null_matches,
                 value => strings.equal(value, text)?,
@@ -34,6 +36,7 @@ impl World {
     /// middles within a radius. Returns the last of them, or the world.
     #[doc(alias = "findradius")]
     pub fn chain_within(&mut self, point: Vec3, radius: f32) -> Entity {
+        self.work.add(2 * self.entity_count());
         let limit = radius * radius;
         let mut chain = Entity::WORLD;
         let (entities, bindings) = (self.vm.entities_mut(), &self.bindings);

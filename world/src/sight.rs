@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::formats::bsp::{Bsp, Leaf};
 use crate::kinds::{Contents, Flags};
 use crate::math::direction_and_length;
+use crate::work::Work;
 use crate::world::World;
 
 /// Monsters all look for the same player, and for the next one after this long.
@@ -55,16 +56,18 @@ impl Visibility {
 
     /// A bit for each leaf from 1 on that a client with its eyes here may see.
     #[doc(alias = "SV_FatPVS")]
-    pub(crate) fn seen_from_around(&self, eyes: Vec3) -> Vec<u8> {
+    pub(crate) fn seen_from_around(&self, eyes: Vec3, work: &Work) -> Vec<u8> {
         let (mut seen, mut row) = (vec![0; self.row_bytes], Vec::new());
         let mut pending = vec![0];
-        while let Some(child) = pending.pop() {
+        while let Some(child) = pending.pop().filter(|_| !work.is_spent()) {
+            work.add(2);
             if let Some(node) = self.nodes.get(child as u32 as usize) {
                 let distance = eyes.dot(node.plane.normal) - node.plane.distance;
                 let [front, back] = node.children;
                 pending.extend((distance >= -VIEW_MARGIN).then_some(front));
                 pending.extend((distance <= VIEW_MARGIN).then_some(back));
             } else if self.is_open(child) {
+                work.add(4 * self.row_bytes);
                 self.unpack(!child as usize, &mut row);
                 seen.iter_mut()
                     .zip(&row)
@@ -76,8 +79,15 @@ impl Visibility {
 
     /// Adds the open leaves under a node that a box is in, by their bits in a row.
     #[doc(alias = "SV_FindTouchedLeafs")]
-    pub(crate) fn touched_leaves(&self, child: i32, bounds: &Bounds, found: &mut Vec<usize>) {
-        if found.len() == MOST_TOUCHED_LEAVES {
+    pub(crate) fn touched_leaves(
+        &self,
+        child: i32,
+        bounds: &Bounds,
+        found: &mut Vec<usize>,
+        work: &Work,
+    ) {
+        work.add(2);
+        if found.len() == MOST_TOUCHED_LEAVES || work.is_spent() {
             return;
         }
         let Some(Node { plane, children }) = self.nodes.get(child as u32 as usize) else {
@@ -101,7 +111,7 @@ impl Visibility {
             }
         };
         for (_, &child) in sides.iter().zip(children).filter(|(reached, _)| **reached) {
-            self.touched_leaves(child, bounds, found);
+            self.touched_leaves(child, bounds, found, work);
         }
     }
 
@@ -121,6 +131,8 @@ impl Visibility {
         let mut packed = start
             .and_then(|start| self.packed.get(start..))
             .unwrap_or_default();
+        // Only runs of no zeros, which no compiler writes, can make a row longer than this.
+        packed = &packed[..packed.len().min(4 * self.row_bytes)];
         while row.len() < self.row_bytes {
             // A zero is followed by how many zeros it stands for.
             let (byte, count, rest) = match packed {
@@ -189,7 +201,10 @@ impl World {
         }
         match self.lookout.eyes.get_mut(entity.index()) {
             Some(Some((last_eye, leaf))) if *last_eye == eye && self.settings.shortcuts => *leaf,
-            Some(memory) => memory.insert((eye, self.level.visibility.leaf_at(eye))).1,
+            Some(memory) => {
+                self.work.add(self.level.hulls.steps);
+                memory.insert((eye, self.level.visibility.leaf_at(eye))).1
+            }
             None => 0,
         }
     }
@@ -215,6 +230,7 @@ impl World {
             return Ok(forward);
         }
 
+        self.spend(2 * self.entity_count())?;
         let (mut best, mut best_alignment) = (None, self.cvars[Cvar::Aim]);
         for entity in (1..self.entity_count() as u32).map(Entity) {
             if entity == shooter || !is_target(entity) {

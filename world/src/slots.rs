@@ -119,10 +119,13 @@ impl World {
     #[doc(alias = "ED_Alloc")]
     pub fn spawn(&mut self) -> Result<Entity> {
         let rested = |entity: &Entity| {
+            self.work.add(1);
             let freed_at = self.slots.freed_at[entity.index()];
             freed_at < FIRST_SEEN || self.time - f64::from(freed_at) > REST_SECONDS
         };
         let reusable = self.slots.free.iter_from(self.slots.reserved).find(rested);
+        self.work
+            .add(self.entity_count() / 64 + self.game.program.entity_words() / 2);
         if let Some(entity) = reusable {
             self.slots.free.set(entity, false);
             self.clear_fields(entity);

@@ -18,6 +18,7 @@ use crate::kinds::{MoveType, Solid};
 use crate::messages::Messages;
 use crate::precache::LEVEL_MODEL;
 use crate::slots::Slots;
+use crate::work::steps;
 use crate::world::World;
 
 /// Two frames of this length let things settle before any player sees them.
@@ -47,7 +48,7 @@ impl World {
         }
         self.begin_step();
         self.tick = 0;
-        let started = begin(self).map_err(|error| self.with_scene(error));
+        let started = self.metered(begin).map_err(|error| self.with_scene(error));
         self.frame_time = 1.0 / self.settings.rate;
         started
     }
@@ -58,7 +59,7 @@ impl World {
             return Ok(false);
         };
         self.set_global(global::SELF, entity);
-        self.execute(function, Cause::Spawn(entity))
+        self.metered(|world| world.execute(function, Cause::Spawn(entity)))
             .map_err(|error| self.with_scene(error))?;
         Ok(true)
     }
@@ -107,6 +108,8 @@ impl World {
     /// Replaces everything that belongs to one level, leaving the world and the client slots.
     pub(crate) fn clear_level(&mut self, level: Arc<Level>, clients: usize) -> Result<StringId> {
         self.close_demo_level();
+        self.settle_budget();
+        self.spend(steps::LEVEL + level.file_bytes)?;
         let random_state = self.vm.random_state();
         self.vm = Vm::new(self.game.program.clone(), self.settings.limits);
         self.vm.set_random_state(random_state);
@@ -204,6 +207,7 @@ impl World {
         skill: usize,
         no_monsters: bool,
     ) -> Result<bool> {
+        self.spend(steps::CALL * block.pairs.len())?;
         for pair in &block.pairs {
             self.set_key(entity, &pair.key, &pair.value)
                 .map_err(|error| {

@@ -24,6 +24,7 @@ use crate::player::{Command, MOST_PLAYERS, PitchMemory, Player};
 use crate::precache::Precache;
 use crate::sight::Lookout;
 use crate::slots::Slots;
+use crate::work::{Work, steps};
 
 const RATES: std::ops::RangeInclusive<f64> = 0.1..=100_000.0;
 
@@ -107,6 +108,7 @@ pub struct World {
     pub(crate) missing_files_reported: bool,
     pub(crate) trigonometry: Trigonometry,
     pub(crate) calls: Calls,
+    pub(crate) work: Work,
     pub(crate) recorder: Option<Box<Recorder>>,
 
     events: Option<Vec<Event>>,
@@ -172,6 +174,7 @@ impl World {
             missing_files_reported: false,
             trigonometry: Trigonometry::default(),
             calls: Calls::default(),
+            work: Work::default(),
             recorder: None,
 
             events: None,
@@ -214,7 +217,8 @@ impl World {
         }
         self.begin_step();
         self.tick += 1;
-        self.play_tick().map_err(|error| self.with_scene(error))
+        self.metered(Self::play_tick)
+            .map_err(|error| self.with_scene(error))
     }
 
     fn play_tick(&mut self) -> Result {
@@ -232,7 +236,7 @@ impl World {
             Some(_) => self.record_tick()?,
         }
         self.clear_muzzle_flashes();
-        Ok(())
+        self.spend(0)
     }
 
     /// The game that is being played.
@@ -312,6 +316,8 @@ impl World {
     pub fn emit(&mut self, event: impl FnOnce(&Self) -> Event) {
         if self.events.is_some() {
             let event = event(self);
+            self.work
+                .add(steps::EVENT + steps::KEPT_BYTE * event.text_bytes());
             self.events.get_or_insert_default().push(event);
         }
     }

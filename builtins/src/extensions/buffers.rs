@@ -78,19 +78,30 @@ fn check_room(world: &World, more: usize) -> Result {
         .get()
         .into_iter()
         .flat_map(|Buffers(all)| all.iter().flatten());
-    if more.saturating_add(buffers.map(|buffer| buffer.bytes()).sum()) > MOST_BYTES {
+    let (count, bytes) = buffers.fold((0, more), |(count, bytes), buffer| {
+        (count + 1, bytes.saturating_add(buffer.bytes()))
+    });
+    if bytes > MOST_BYTES {
         return Err(Error::refused(format!(
             "string buffers would hold more than {} MiB; free some with buf_del",
             MOST_BYTES >> 20
         )));
     }
-    Ok(())
+    world.spend(count + more)
+}
+
+/// Counts the work of going through the first argument's buffer this many times.
+fn spend_on_buffer(world: &World, passes: usize) -> Result {
+    let buffers = world.vm().store().get();
+    let buffer = buffers.and_then(|Buffers(all)| all.get(integer(world, 0) as usize)?.as_ref());
+    world.spend(buffer.map_or(0, |buffer| passes * buffer.bytes()))
 }
 
 pub(super) fn create(world: &mut World) -> Result {
     if optional_integer(world, 0).is_some() && text(world, 0)? != b"string" {
         return give_place(world, None);
     }
+    world.spend(MOST_BUFFERS / 4)?;
     let handle = world.edit(|vm| {
         claim(
             &mut vm.store_mut().get_mut::<Buffers>().0,
@@ -121,6 +132,7 @@ pub(super) fn size(world: &mut World) -> Result {
 }
 
 pub(super) fn copy(world: &mut World) -> Result {
+    spend_on_buffer(world, 1)?;
     if let Some(source) = with_slot(world, 0, |buffer| buffer.clone())
         && let Some(replaced) = with_slot(world, 1, |buffer| buffer.bytes())
     {
@@ -132,6 +144,7 @@ pub(super) fn copy(world: &mut World) -> Result {
 
 /// Empty texts go last in either direction, and gaps close.
 pub(super) fn sort(world: &mut World) -> Result {
+    spend_on_buffer(world, 8)?;
     let compared = usize::try_from(integer(world, 1))
         .ok()
         .filter(|&length| length > 0)
@@ -160,6 +173,7 @@ pub(super) fn sort(world: &mut World) -> Result {
 }
 
 pub(super) fn implode(world: &mut World) -> Result {
+    spend_on_buffer(world, 1)?;
     let glue = bounded_text(world, 1)?;
     let joined = with_slot(world, 0, |buffer| {
         let mut texts = buffer.texts.iter().flatten();
@@ -222,6 +236,7 @@ pub(super) fn add(world: &mut World) -> Result {
         let gap = (!at_end).then(|| buffer.texts.iter().position(Option::is_none));
         gap.flatten().unwrap_or(buffer.texts.len())
     })?;
+    world.spend(index.filter(|_| !at_end).unwrap_or(0) / 4)?;
     give_place(world, index)
 }
 

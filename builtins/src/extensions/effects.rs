@@ -103,6 +103,7 @@ pub(super) fn particle_effect_number(world: &mut World) -> Result {
             "the level has more than {MOST_PARTICLE_EFFECTS} particle effects"
         ))
     })?;
+    world.spend(2 * place)?;
     give_place(world, Some(place + 1))
 }
 

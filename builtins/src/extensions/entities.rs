@@ -5,15 +5,15 @@ use qcvm_world::{Error, Result, World, field};
 
 use super::complain;
 use crate::arguments::{entity, give, give_truth, integer};
+use crate::entities::next_after;
 
 /// Whether a field's word matches the word that is sought.
 pub(super) type Test = fn(&World, u32, u32) -> Result<bool>;
 
 pub(super) fn same_text(world: &World, value: u32, sought: u32) -> Result<bool> {
-    Ok(world
-        .vm()
-        .strings()
-        .equal(StringId(value), StringId(sought))?)
+    let strings = world.vm().strings();
+    world.spend(strings.get(StringId(sought))?.len() / 4)?;
+    Ok(strings.equal(StringId(value), StringId(sought))?)
 }
 
 /// Programs look for entities with this too, whose numbers compare as tiny floats.
@@ -33,7 +33,9 @@ fn field_argument<T: Value>(world: &World, index: usize) -> Result<Field<T>> {
 /// The arguments from `first` on are the field and what is sought.
 fn next_match(world: &World, after: Entity, first: usize, test: Test) -> Result<Option<Entity>> {
     let (field, sought) = (field_argument(world, first)?, world.argument(first + 1));
-    for entity in world.entities_after(after) {
+    let mut last = after;
+    while let Some(entity) = next_after(world, last)? {
+        last = entity;
         if test(world, world.vm().entities().get(entity, field), sought)? {
             return Ok(Some(entity));
         }
@@ -83,6 +85,7 @@ pub(super) fn copy(world: &mut World) -> Result {
         world.spawn()?
     };
     if is_changeable(world, source) && is_changeable(world, target) {
+        world.spend(world.vm().program().entity_words())?;
         world.edit(|vm| {
             let entities = vm.entities_mut();
             for field in (0..entities.words(source).len() as u32).map(Field::<u32>::at) {

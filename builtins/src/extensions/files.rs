@@ -14,6 +14,8 @@ const MOST_WRITTEN: usize = 256;
 /// For all written files together, and again for all that are open for reading.
 const MOST_BYTES: usize = 16 << 20;
 const LONGEST_NAME: usize = 128;
+/// The work of looking in every place where a file could be.
+const OPENING_STEPS: usize = 1 << 15;
 
 type Contents = Arc<Vec<u8>>;
 
@@ -68,6 +70,7 @@ fn contents(world: &World, name: &str) -> Result<Option<Contents>> {
         .get()
         .and_then(|Written(files)| files.get(name))
     {
+        world.spend(own.len())?;
         return Ok(Some(own.clone()));
     }
     let files = world.game().files();
@@ -75,6 +78,7 @@ fn contents(world: &World, name: &str) -> Result<Option<Contents>> {
         None => files.read(name)?,
         found => found,
     };
+    world.spend(found.as_ref().map_or(0, |(bytes, _)| bytes.len()))?;
     Ok(found.map(|(bytes, _)| Arc::new(bytes)))
 }
 
@@ -99,7 +103,7 @@ fn check_room(world: &World, more: usize) -> Result {
             MOST_BYTES >> 20
         )));
     }
-    Ok(())
+    world.spend(written_files(world).count())
 }
 
 /// Why a file cannot be opened, if that deserves a warning.
@@ -129,6 +133,7 @@ pub(super) fn open(world: &mut World) -> Result {
     const READ: i32 = 0;
     const APPEND: i32 = 1;
     const WRITE: i32 = 2;
+    world.spend(OPENING_STEPS)?;
     let (given, mode) = (bounded_text(world, 0)?, integer(world, 1));
     let refuse = |world: &mut World, reason: &str| {
         complain(

@@ -4,8 +4,9 @@
 use qcvm_vm::{Value, Vec3, truncate};
 use qcvm_world::{Result, World, text as game_text};
 
-use super::{LONGEST_TEXT, append, bounded_text, complain, give_text};
+use super::{LONGEST_TEXT, append, bounded_text, complain};
 use crate::arguments::Text;
+use crate::strings::give_digits;
 
 /// More than the exact decimal form of any float has.
 const MOST_PLACES: usize = 200;
@@ -257,5 +258,5 @@ pub(super) fn format(world: &mut World) -> Result {
             break;
         }
     }
-    give_text(world, &output)
+    give_digits(world, &output)
 }

@@ -23,8 +23,9 @@ pub(super) fn check_extension(world: &mut World) -> Result {
     give_truth(world, found)
 }
 
-fn cvar_text<'a>(world: &'a World, name: &[u8]) -> Option<&'a [u8]> {
-    world.cvars().text(name).or((name == PROBE).then_some(b"1"))
+fn cvar_text<'a>(world: &'a World, name: &[u8]) -> Result<Option<&'a [u8]>> {
+    world.spend(world.cvars().names().count())?;
+    Ok(world.cvars().text(name).or((name == PROBE).then_some(b"1")))
 }
 
 pub(super) fn cvar(world: &mut World) -> Result {
@@ -34,7 +35,9 @@ pub(super) fn cvar(world: &mut World) -> Result {
 }
 
 pub(super) fn cvar_string(world: &mut World) -> Result {
-    let value = Text::from_slice(cvar_text(world, text(world, 0)?).unwrap_or_default());
+    let value = Text::from_slice(super::cut(
+        cvar_text(world, text(world, 0)?)?.unwrap_or_default(),
+    ));
     give_text(world, &value)
 }
 
@@ -68,7 +71,7 @@ pub(super) fn set_cvar(world: &mut World) -> Result {
 }
 
 pub(super) fn register_cvar(world: &mut World) -> Result {
-    let is_new = cvar_text(world, text(world, 0)?).is_none() && define(world)?;
+    let is_new = cvar_text(world, text(world, 0)?)?.is_none() && define(world)?;
     give_truth(world, is_new)
 }
 

@@ -1,13 +1,18 @@
 //! Questions about the faces of an entity's brush model. A face that is not there gives zero.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use qcvm_vm::{Entity, Vec3, truncate};
 use qcvm_world::math::Axes;
-use qcvm_world::{Face, Geometry, Result, World, field};
+use qcvm_world::{Error, Face, Geometry, Result, World, field};
 
 use super::{give_optional_text, give_place};
 use crate::arguments::{entity, give, integer};
+
+const MOST_OTHER_FILES: usize = 256;
+/// The work of loading one of them, besides that for its vertices.
+const LOADING_STEPS: usize = 1 << 22;
 
 /// A model, where its entity has put it.
 struct Placed {
@@ -52,7 +57,7 @@ impl Placed {
 }
 
 /// The level's own models have the first numbers. Boxes of health and ammunition are maps too.
-fn model(world: &World, entity: Entity) -> Result<Option<(Arc<Geometry>, usize)>> {
+fn model(world: &mut World, entity: Entity) -> Result<Option<(Arc<Geometry>, usize)>> {
     let (Some(map), number @ 1..) = (world.map(), truncate(world.get(entity, field::MODEL_INDEX)))
     else {
         return Ok(None);
@@ -65,10 +70,45 @@ fn model(world: &World, entity: Entity) -> Result<Option<(Arc<Geometry>, usize)>
     let name = str::from_utf8(file)
         .ok()
         .and_then(|file| file.strip_prefix("maps/")?.strip_suffix(".bsp"));
-    match name.filter(|_| world.game().files().contains(file)) {
-        Some(name) => Ok(Some((world.game().map(name)?.geometry()?, 0))),
-        None => Ok(None),
+    let Some(name) = name.map(str::to_owned) else {
+        return Ok(None);
+    };
+    Ok(other_file(world, name)?.map(|geometry| (geometry, 0)))
+}
+
+/// The brush models in files of their own that a level has asked about, such as boxes of ammunition.
+#[derive(Clone, Default)]
+struct OtherFiles(BTreeMap<String, Option<Arc<Geometry>>>);
+
+fn other_file(world: &mut World, name: String) -> Result<Option<Arc<Geometry>>> {
+    let known = world.vm().store().get();
+    if let Some(geometry) = known.and_then(|OtherFiles(files)| files.get(&name)) {
+        return Ok(geometry.clone());
     }
+    if known.is_some_and(|OtherFiles(files)| files.len() >= MOST_OTHER_FILES) {
+        return Err(Error::refused(format!(
+            "the level has asked for the faces of more than the limit of {MOST_OTHER_FILES} files"
+        )));
+    }
+    let exists = world
+        .game()
+        .files()
+        .contains(format!("maps/{name}.bsp").as_bytes());
+    let geometry = exists
+        .then(|| world.game().map(&name)?.geometry())
+        .transpose()?;
+    let faces = geometry
+        .iter()
+        .flat_map(|geometry| &geometry.models)
+        .flat_map(|model| &model.faces);
+    world.spend(LOADING_STEPS + faces.map(|face| 16 * face.vertices.len()).sum::<usize>())?;
+    world.edit(|vm| {
+        vm.store_mut()
+            .get_mut::<OtherFiles>()
+            .0
+            .insert(name, geometry.clone())
+    });
+    Ok(geometry)
 }
 
 fn squared_distance(from: Vec3, to: Vec3) -> f32 {
@@ -138,6 +178,7 @@ pub(super) fn nearest_face(world: &mut World) -> Result {
     let point = placed.to_model(world.argument(1));
     let (mut nearest, mut least) = (None, f32::INFINITY);
     for (index, face) in placed.faces().iter().enumerate() {
+        world.spend(1 + face.vertices.len())?;
         // Most faces are ruled out by their planes alone.
         let height = face
             .vertices
@@ -156,6 +197,7 @@ pub(super) fn nearest_face(world: &mut World) -> Result {
 pub(super) fn clipped_point(world: &mut World) -> Result {
     let placed = Placed::new(world)?;
     let point = placed.to_model(world.argument(2));
+    world.spend(placed.face(world).map_or(0, |face| 2 * face.vertices.len()))?;
     let nearest = placed
         .face(world)
         .and_then(|face| nearest_point(face, point));

@@ -98,6 +98,8 @@ pub(super) fn split_by_separators(world: &mut World) -> Result {
     let separators = (1..world.vm().argument_count()).map(|index| bounded_text(world, index));
     let separators = separators.collect::<Result<Vec<Text>>>()?;
     let (source, mut tokens, mut start) = (bounded_text(world, 0)?, Vec::new(), 0);
+    let steps = separators.iter().map(|separator| 2 + separator.len() / 32);
+    world.spend(source.len() * steps.sum::<usize>())?;
     while start < source.len() || tokens.is_empty() {
         let separator_at = |at: usize| {
             let fits =
@@ -121,6 +123,7 @@ pub(super) fn split_by_separators(world: &mut World) -> Result {
 
 fn keep(world: &mut World, tokens: Vec<Token>) -> Result {
     let count = tokens.len();
+    world.spend(16 * count)?;
     world.edit(|vm| *vm.store_mut().get_mut() = Tokens(tokens));
     give(world, count as f32)
 }

@@ -6,7 +6,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, LazyLock};
 
 use qcvm_vm::{Entity, Program, Vec3};
-use qcvm_world::{Event, Files, Flags, Game, Result, Settings, World, field};
+use qcvm_world::{Builtin, Event, Files, Flags, Game, Result, Settings, World, field};
 
 use super::assembler::Assembler;
 use super::map::{self, Format};
@@ -33,6 +33,8 @@ pub struct Plan<'a> {
     pub cvars: &'a [(&'a str, &'a str)],
     /// These hide the maps `first` and `second`.
     pub files: &'a [(&'a str, &'a [u8])],
+    /// Added to QuakeSpasm's.
+    pub builtins: &'a [Builtin],
     pub players: usize,
     /// By default 8, so that gravity adds exactly 100 units a second in each tick.
     pub rate: f64,
@@ -45,6 +47,7 @@ impl Default for Plan<'_> {
             entities: "",
             cvars: &[],
             files: &[],
+            builtins: &[],
             players: 1,
             rate: 8.0,
         }
@@ -66,7 +69,8 @@ impl Plan<'_> {
 
     pub fn prepare_with(&self, files: Files) -> Stage {
         let program = Program::load(&game_program(self.source).bytes()).unwrap();
-        let game = Game::new(program, qcvm_builtins::QUAKESPASM, files);
+        let builtins = [qcvm_builtins::QUAKESPASM, self.builtins].concat();
+        let game = Game::new(program, &builtins, files);
         let mut settings = Settings::default();
         (settings.players, settings.rate) = (self.players, self.rate);
         let mut world = World::new(Arc::new(game), settings).unwrap();

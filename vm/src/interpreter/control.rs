@@ -12,6 +12,9 @@ use crate::value::{Function, Global, Value};
 /// a machine register from one instruction to the next.
 pub(super) type Handler = fn(&[Slot], &mut Window, &mut State, &Code, i64) -> Stop;
 
+/// What a call of a pure builtin counts as, since trigonometry is among them.
+const PURE_STATEMENTS: u32 = 16;
+
 /// A builtin whose result depends on nothing but its one argument, so that the machine can call it
 /// without returning to its host.
 #[derive(Clone, Copy, Debug)]
@@ -184,6 +187,9 @@ impl Registers<'_> {
 
     #[inline(always)]
     fn enter(self, function: Function, callee: &Callee) -> Stop {
+        if let Err(stop) = self.state.overtime.spend_on_words(callee.locals_count) {
+            return self.fail(stop);
+        }
         let return_to = self.after_first();
         match self.state.stack.push(
             self.globals,
@@ -257,6 +263,7 @@ handler! {
     fn call_pure(registers) {
         let function = registers.called_function().unwrap_or_default();
         match registers.code.callee(function).and_then(|callee| callee.pure) {
+            Some(_) if registers.state.overtime.spend(PURE_STATEMENTS).is_err() => registers.fail(Stop::OutOfFuel),
             Some(pure) => {
                 pure.apply(registers.globals);
                 registers.follow(Flow::Onward)

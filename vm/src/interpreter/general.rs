@@ -34,6 +34,7 @@ pub(super) fn perform(code: &Code, window: &mut Window, state: &mut State, index
         window,
         state,
         global_count: code.global_count,
+        words_worked: Default::default(),
     };
     let outcome = match action {
         Action::Frame => {
@@ -49,6 +50,10 @@ pub(super) fn perform(code: &Code, window: &mut Window, state: &mut State, index
         }
         _ => memory.steer(action, operands),
     };
+    let words = memory.words_worked.get();
+    if let Err(stop) = state.overtime.spend_on_words(words) {
+        return Sequel::Fail(stop);
+    }
     outcome.unwrap_or_else(|fault| {
         state.fault = Some(fault);
         Sequel::Fail(Stop::Recorded)
@@ -183,6 +188,7 @@ impl Memory<'_> {
             }
             Action::Push => {
                 let count = word(a);
+                self.words_worked.set(count.min(1 << 22));
                 (
                     Type::Pointer,
                     [words_on(STACK, self.state.stack.push_words(count)?); 3],
@@ -295,8 +301,9 @@ impl Memory<'_> {
                 [left, right].map(|(kind, words)| Number::from_words(kind, words));
             return Ok(arithmetic::apply(operator, first, second, left.0));
         }
-        let difference =
-            Number::Whole(difference(self.text(left.1[0])?, self.text(right.1[0])?).into());
+        let (difference, words) = difference(self.text(left.1[0])?, self.text(right.1[0])?);
+        self.words_worked.update(|before| before + words);
+        let difference = Number::Whole(difference.into());
         Ok(match operator {
             Operator::Differ => difference,
             _ => arithmetic::apply(operator, difference, Number::Whole(0), Type::Integer),

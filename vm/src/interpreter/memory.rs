@@ -8,6 +8,8 @@
 //! | `0xc000_0000` on | The globals |
 //! | `0xe000_0000` on | What running functions have pushed |
 
+use std::cell::Cell;
+
 use super::State;
 use super::arithmetic::Words;
 use crate::entities::Entities;
@@ -23,6 +25,8 @@ pub(super) struct Memory<'a> {
     pub(super) state: &'a mut State,
     /// How many globals the program has.
     pub(super) global_count: usize,
+    /// How many words the statement has cleared or compared.
+    pub(super) words_worked: Cell<u32>,
 }
 
 /// Reads a value a word at a time.

@@ -20,6 +20,7 @@ mod operations;
 use crate::entities::Entities;
 use crate::error::Fault;
 use crate::globals::Window;
+use crate::overtime::Overtime;
 use crate::stack::Stack;
 use crate::strings::Strings;
 use crate::value::{Function, Type};
@@ -41,6 +42,7 @@ pub(crate) struct State {
     pub(crate) next: u32,
     /// How many more statements may run. While a chain runs, it is less that chain's spell.
     pub(crate) fuel: i64,
+    pub(crate) overtime: Overtime,
     /// The depth at which a return goes back to the host.
     pub(crate) floor: usize,
     /// Of the builtin last called.

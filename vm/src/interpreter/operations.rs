@@ -72,9 +72,13 @@ impl Registers<'_> {
             EqualVector => self.put_truth(c, self.vector(a) == self.vector(b)),
             DifferVector => self.put_truth(c, self.vector(a) != self.vector(b)),
             NotVector => self.put_truth(c, self.vector(a) == Vec3::ZERO),
-            EqualString => self.put_truth(c, difference(self.text(main)?, self.text(second)?) == 0),
+            EqualString => {
+                let difference = self.difference(main, second)?;
+                self.put_truth(c, difference == 0)
+            }
             DifferString => {
-                self.put_float(c, difference(self.text(main)?, self.text(second)?) as f32)
+                let difference = self.difference(main, second)?;
+                self.put_float(c, difference as f32)
             }
             NotString => self.put_truth(c, main == 0 || self.text(main)?[0] == 0),
 
@@ -137,6 +141,13 @@ impl Registers<'_> {
             .strings
             .tail(StringId(string))
             .ok_or(Stop::BadOperand)
+    }
+
+    #[inline(always)]
+    fn difference(&mut self, left: u32, right: u32) -> Result<i32, Stop> {
+        let (difference, words) = difference(self.text(left)?, self.text(right)?);
+        self.state.overtime.spend_on_words(words)?;
+        Ok(difference)
     }
 
     #[inline(always)]

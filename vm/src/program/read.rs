@@ -5,10 +5,11 @@ use std::slice::ChunksExact;
 use byteorder::{ByteOrder, LittleEndian};
 
 use super::layout::{FunctionEntry, Layout, word};
+use super::verify::at_most;
 use super::{Body, Definition, FunctionInfo, Program, Statement, printable};
 use crate::error::LoadError;
 use crate::extension::Action;
-use crate::globals::RESERVED_WORDS;
+use crate::globals::{MOST_WORDS, RESERVED_WORDS};
 use crate::opcode::{Opcode, Operand};
 use crate::strings::PADDING;
 use crate::value::Type;
@@ -19,6 +20,12 @@ const TYPE_MASK: u32 = 0x3fff;
 const MOST_PARAMETERS: i32 = 8;
 /// Longer names are cut, so that many entries sharing one huge string cannot exhaust memory.
 const LONGEST_NAME: usize = 255;
+// Each entry takes many times its size in the file once it is read.
+const MOST_STATEMENTS: usize = 1 << 22;
+const MOST_FUNCTIONS: usize = 1 << 18;
+const MOST_GLOBAL_DEFINITIONS: usize = 1 << 19;
+const MOST_FIELD_DEFINITIONS: usize = 1 << 15;
+const MOST_STRING_BYTES: usize = 1 << 26;
 
 pub(super) fn program(bytes: &[u8]) -> Result<Program, LoadError> {
     let layout = Layout::of(bytes)?;
@@ -33,6 +40,12 @@ pub(super) fn program(bytes: &[u8]) -> Result<Program, LoadError> {
     let functions = entries("functions", 8, function_bytes)?;
     let strings = section(bytes, "strings", 10, 1)?;
     let values = section(bytes, "globals", 12, 4)?.chunks_exact(4);
+    at_most("statements", statements.len(), MOST_STATEMENTS)?;
+    at_most("functions", functions.len(), MOST_FUNCTIONS)?;
+    at_most("global definitions", globals.len(), MOST_GLOBAL_DEFINITIONS)?;
+    at_most("field definitions", fields.len(), MOST_FIELD_DEFINITIONS)?;
+    at_most("globals", values.len(), MOST_WORDS)?;
+    at_most("bytes of strings", strings.len(), MOST_STRING_BYTES)?;
     let fingerprint = [globals.len(), values.len(), fields.len(), statements.len()];
 
     let mut initial_globals: Vec<u32> = values.map(LittleEndian::read_u32).collect();

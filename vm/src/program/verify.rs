@@ -4,13 +4,11 @@
 use super::{Body, Definition, FunctionInfo, Program, Statement};
 use crate::entities::MOST_DECLARED_WORDS;
 use crate::error::LoadError;
-use crate::globals::MOST_WORDS;
 use crate::opcode::Operand;
 use crate::value::Type;
 
 pub(super) fn program(program: &Program) -> Result<(), LoadError> {
     let globals = program.initial_globals.len();
-    at_most("globals", globals, MOST_WORDS)?;
     at_most("words of fields", program.entity_words, MOST_DECLARED_WORDS)?;
     each("statement", &program.statements, |index, entry| {
         statement(program, index, entry)
@@ -26,7 +24,7 @@ pub(super) fn program(program: &Program) -> Result<(), LoadError> {
     })
 }
 
-fn at_most(what: &'static str, count: usize, limit: usize) -> Result<(), LoadError> {
+pub(super) fn at_most(what: &'static str, count: usize, limit: usize) -> Result<(), LoadError> {
     if count > limit {
         return Err(LoadError::TooMany { what, count, limit });
     }

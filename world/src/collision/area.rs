@@ -13,6 +13,7 @@ use super::Bounds;
 use super::box_index::{BoxIndex, Class};
 use crate::bit_set::BitSet;
 use crate::kinds::Solid;
+use crate::work::{Work, steps};
 
 const DEPTH: usize = 4;
 const FORKS: usize = (1 << DEPTH) - 1;
@@ -54,7 +55,8 @@ pub(crate) struct Area {
     /// Entities whose `solid` is not zero, linked or not.
     tangible: BitSet,
     /// Triggers that are still linked among the solids, which stop the engine when it meets them.
-    misfiled: Vec<Entity>,
+    misfiled: BitSet,
+    misfiled_count: usize,
 }
 
 impl Area {
@@ -81,7 +83,8 @@ impl Area {
             serial: 0,
             index: BoxIndex::new(level),
             tangible: BitSet::default(),
-            misfiled: Vec::new(),
+            misfiled: BitSet::default(),
+            misfiled_count: 0,
         }
     }
 
@@ -141,7 +144,8 @@ impl Area {
         &self.boxes[entity.index()]
     }
 
-    /// Visits, in slot order, the members of a class whose boxes touch `bounds`.
+    /// Visits, in slot order, the members of a class whose boxes touch `bounds`. Says how many
+    /// steps of work that was.
     #[inline(always)]
     pub(crate) fn each_touching(
         &self,
@@ -149,18 +153,21 @@ impl Area {
         bounds: &Bounds,
         except: Entity,
         mut visit: impl FnMut(Entity),
-    ) {
+    ) -> usize {
+        let mut steps = self.links.len() / 64;
         self.index.each_near(
             class,
             bounds,
             except,
             #[inline(always)]
             |entity| {
+                steps += 1;
                 if self.bounds(entity).touches(bounds) {
                     visit(entity);
                 }
             },
         );
+        steps
     }
 
     /// A number that orders entities as a search of the tree for `bounds` meets them, or `None` if
@@ -197,9 +204,19 @@ impl Area {
 
     /// A trigger that a search among the solids would meet.
     #[inline(always)]
-    pub(crate) fn misfiled_trigger(&self, bounds: &Bounds, except: Entity) -> Option<Entity> {
+    pub(crate) fn misfiled_trigger(
+        &self,
+        bounds: &Bounds,
+        except: Entity,
+        work: &Work,
+    ) -> Option<Entity> {
+        if self.misfiled_count == 0 {
+            return None;
+        }
+        std::hint::cold_path();
+        work.add(self.links.len() / 64 + self.misfiled_count * steps::CANDIDATE);
         let met = |&entity: &Entity| entity != except && self.rank(entity, bounds).is_some();
-        self.misfiled.iter().copied().find(met)
+        self.misfiled.iter_from(0).find(met)
     }
 
     fn classify(&mut self, entity: Entity) {
@@ -214,9 +231,8 @@ impl Area {
             .set_class(entity, Class::Brush, among_solids && solid == Solid::BRUSH);
         self.index
             .set_class(entity, Class::Trigger, list == List::Triggers && trigger);
-        self.misfiled.retain(|&other| other != entity);
-        if among_solids && trigger {
-            self.misfiled.push(entity);
-        }
+        self.misfiled_count -= usize::from(self.misfiled.contains(entity));
+        self.misfiled_count += usize::from(among_solids && trigger);
+        self.misfiled.set(entity, among_solids && trigger);
     }
 }

@@ -23,6 +23,8 @@ const SLACK: f32 = 0.5;
 const LARGEST_COORDINATE: f32 = 131_072.0;
 /// Building gives up after this many visits to nodes, which only a contrived map needs.
 const MOST_VISITS: usize = 1 << 23;
+/// Or once it has added this many.
+const MOST_NEW_NODES: usize = 1 << 20;
 const RECENT_BITS: u32 = 14;
 
 #[derive(Debug)]
@@ -65,6 +67,7 @@ impl Grid {
         }
 
         let mut pruner = Pruner {
+            most_nodes: nodes.len() + MOST_NEW_NODES,
             nodes,
             visits: 0,
             recent: vec![-1; 1 << RECENT_BITS],
@@ -143,6 +146,7 @@ impl Tier {
 struct Pruner<'a> {
     nodes: &'a mut Vec<Node>,
     visits: usize,
+    most_nodes: usize,
     /// Nodes lately added, by a hash of their contents.
     recent: Vec<i32>,
 }
@@ -189,6 +193,9 @@ impl Pruner<'_> {
         {
             *recent = self.nodes.len() as i32;
             self.nodes.push(node);
+            if self.nodes.len() > self.most_nodes {
+                self.visits = MOST_VISITS;
+            }
         }
         *recent
     }

@@ -2,6 +2,8 @@
 //!
 //! A hull is a shape grown by the size of what moves, so that the mover can be taken for a point.
 
+use std::cell::Cell;
+
 use glam::{Vec3, Vec3A, Vec4};
 use qcvm_vm::Entity;
 
@@ -149,12 +151,13 @@ impl Node {
 }
 
 /// A tree whose leaves are contents.
-#[derive(Clone, Copy)]
 pub(super) struct Hull<'a> {
     pub(super) nodes: &'a [Node],
     pub(super) root: i32,
     /// A quicker way to the contents at the end of a long trace.
     pub(super) grid: Option<&'a Grid>,
+    /// How often a trace has set off down the tree.
+    pub(super) descents: Cell<usize>,
 }
 
 /// A point of a trace, and in the last lane the share of the whole way at which it lies.
@@ -198,6 +201,7 @@ impl<'a> Hull<'a> {
             nodes,
             root,
             grid: None,
+            descents: Cell::new(1),
         }
     }
 
@@ -278,6 +282,7 @@ impl<'a> Hull<'a> {
         trace: &mut Trace,
     ) -> Passage {
         let behind = first < 0.0;
+        self.descents.update(|count| count + 1);
         let mut share = share_before_plane(first, second);
         let mut middle = between(from, to, share);
 
@@ -305,6 +310,7 @@ impl<'a> Hull<'a> {
                 break;
             }
             std::hint::cold_path();
+            self.descents.update(|count| count + 1);
             share = (f64::from(share) - RETREAT) as f32;
             if share < 0.0 {
                 break;

@@ -9,6 +9,7 @@ use crate::bindings::global;
 use crate::error::{Error, Result};
 use crate::execute::Cause;
 use crate::kinds::{Flags, Solid};
+use crate::work::steps;
 use crate::world::World;
 
 /// Items are easier to pick up than their size says.
@@ -27,6 +28,7 @@ impl World {
         if entity == Entity::WORLD || !self.is_in_use(entity) {
             return None;
         }
+        self.work.add(steps::LINK);
         let tight = self.own_box(entity).moved(self.get(entity, ORIGIN));
         let bounds = if self.get(entity, FLAGS).contains(Flags::ITEM) {
             // Adding nothing to the height would lose the sign of a zero.
@@ -72,9 +74,10 @@ impl World {
         // here, so it goes on top of the lists of the touches under way.
         let first = self.pending_touches.len();
         let (area, pending) = (&self.area, &mut self.pending_touches);
-        area.each_touching(Class::Trigger, &bounds, entity, |trigger| {
+        let searched = area.each_touching(Class::Trigger, &bounds, entity, |trigger| {
             pending.push((0, trigger))
         });
+        self.spend(searched + (self.pending_touches.len() - first) * steps::CANDIDATE)?;
         if self.pending_touches.len() > first {
             self.touch_pending(entity, &bounds, first)?;
         }
@@ -126,6 +129,7 @@ impl World {
                 self.get(entity, ABSOLUTE_MIN),
                 self.get(entity, ABSOLUTE_MAX),
             );
+            self.work.add(steps::LINK);
             self.area.update(entity, bounds, self.get(entity, SOLID));
             self.note_effects(entity);
         }

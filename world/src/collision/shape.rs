@@ -9,6 +9,7 @@ use super::hull::{Hull, Node, Trace};
 use super::{Bounds, cuboid};
 use crate::formats::bsp::Submodel;
 use crate::kinds::Contents;
+use crate::work::Work;
 
 /// The low corners of the boxes that map compilers grow hulls by.
 const HULL_CORNERS: [Vec3A; 3] = [
@@ -23,12 +24,15 @@ pub(crate) struct Hulls {
     nodes: Vec<Node>,
     /// For the level's own three hulls, each with the root that it is a shortcut for.
     grids: [(i32, Grid); 3],
+    /// The most work that one descent can be.
+    pub(crate) steps: usize,
 }
 
 impl Hulls {
-    pub(crate) fn plain(nodes: Vec<Node>) -> Self {
+    pub(crate) fn plain(nodes: Vec<Node>, level: &Submodel) -> Self {
         Self {
             nodes,
+            steps: level.depth + 8,
             ..Self::default()
         }
     }
@@ -38,7 +42,10 @@ impl Hulls {
             .roots
             .map(|root| (root, Grid::build(&mut nodes, root, level.bounds)));
         nodes.shrink_to_fit();
-        Self { nodes, grids }
+        Self {
+            grids,
+            ..Self::plain(nodes, level)
+        }
     }
 
     /// The contents of the level, which always starts at the first node.
@@ -78,9 +85,10 @@ impl Hulls {
         let (root, grid) = self.grids[size]
             .1
             .root_along(start - offset, end - offset)?;
-        let nodes = &self.nodes;
         Some(Vicinity {
-            hull: Hull { nodes, root, grid },
+            hulls: self,
+            root,
+            grid,
             offset,
         })
     }
@@ -94,15 +102,21 @@ impl Hulls {
 
 /// One of the level's hulls, as it is around one move.
 pub(super) struct Vicinity<'a> {
-    hull: Hull<'a>,
+    hulls: &'a Hulls,
+    root: i32,
+    grid: Option<&'a Grid>,
     offset: Vec3A,
 }
 
 impl Vicinity<'_> {
     /// Makes that move, and says whether it could. If not, `trace` is as it was.
     #[inline(always)]
-    pub(super) fn clip(&self, start: Vec3A, end: Vec3A, trace: &mut Trace) -> bool {
-        clip(self.hull, self.offset, start, end, trace);
+    pub(super) fn clip(&self, start: Vec3A, end: Vec3A, trace: &mut Trace, work: &Work) -> bool {
+        let hull = Hull {
+            grid: self.grid,
+            ..Hull::new(&self.hulls.nodes, self.root)
+        };
+        work.add(clip(hull, self.offset, start, end, trace) * self.hulls.steps);
         if trace.start_solid && !trace.all_solid {
             *trace = Trace::towards(end.into());
             return false;
@@ -128,16 +142,12 @@ impl Brush {
         mover: &Bounds,
         end: Vec3A,
         trace: &mut Trace,
+        work: &Work,
     ) {
         let size = hull_size(mover);
         let hull = Hull::new(&self.hulls.nodes, self.roots[size]);
-        clip(
-            hull,
-            HULL_CORNERS[size] - mover.min + origin,
-            start,
-            end,
-            trace,
-        );
+        let offset = HULL_CORNERS[size] - mover.min + origin;
+        work.add(clip(hull, offset, start, end, trace) * self.hulls.steps);
     }
 }
 
@@ -165,11 +175,13 @@ pub(super) fn clip_to_box(
     move_hit(trace, origin);
 }
 
+/// Says how many descents it took.
 #[doc(alias = "SV_ClipMoveToEntity")]
 #[inline(always)]
-fn clip(hull: Hull<'_>, offset: Vec3A, start: Vec3A, end: Vec3A, trace: &mut Trace) {
+fn clip(hull: Hull<'_>, offset: Vec3A, start: Vec3A, end: Vec3A, trace: &mut Trace) -> usize {
     hull.trace(start - offset, end - offset, trace);
     move_hit(trace, offset);
+    hull.descents.get()
 }
 
 /// Brings where a trace stopped out of a shape's own space.

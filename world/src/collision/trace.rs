@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::kinds::{Contents, Flags, MoveType, Solid};
 
 use crate::precache::LEVEL_MODEL;
+use crate::work::steps;
 use crate::world::World;
 
 const MISSILE_BOX: Bounds = Bounds::cube(15.0);
@@ -61,6 +62,7 @@ impl World {
     #[doc(alias = "SV_PointContents")]
     #[inline]
     pub fn contents(&self, point: Vec3) -> Contents {
+        self.work.add(self.level.hulls.steps);
         self.level.hulls.contents(lanes(point)).without_current()
     }
 
@@ -143,13 +145,15 @@ impl World {
             Class::Solid
         };
         let mut candidates = SmallVec::<[Entity; 512]>::new();
-        self.area
+        let searched = self
+            .area
             .each_touching(class, &swept, motion.ignored, |entity| {
                 candidates.push(entity)
             });
+        self.spend(searched + candidates.len() * steps::CANDIDATE)?;
 
         if self.is_level_in_place()
-            && vicinity.is_some_and(|near| near.clip(motion.start, motion.end, nearest))
+            && vicinity.is_some_and(|near| near.clip(motion.start, motion.end, nearest, &self.work))
         {
             nearest.entity =
                 (nearest.fraction < 1.0 || nearest.start_solid).then_some(Entity::WORLD);
@@ -162,7 +166,10 @@ impl World {
         if !candidates.is_empty() {
             self.clip_to_entities(motion, &mut candidates, &swept, nearest)?;
         }
-        match self.area.misfiled_trigger(&swept, motion.ignored) {
+        match self
+            .area
+            .misfiled_trigger(&swept, motion.ignored, &self.work)
+        {
             Some(trigger) if !nearest.all_solid => Err(self.misplaced(
                 trigger,
                 "became a trigger while linked as a solid (trigger in clipping list); call \
@@ -218,6 +225,7 @@ impl World {
         let mut hits = SmallVec::<[(u64, Trace); 64]>::new();
         for &entity in &candidates[..kept] {
             let mut trace = Trace::towards(motion.end.into());
+            self.spend(steps::CANDIDATE)?;
             self.clip_to_entity(entity, motion, &mut trace)?;
             if trace.entity.is_some()
                 && let Some(rank) = self.area.rank(entity, swept)
@@ -285,7 +293,7 @@ impl World {
     fn clip(&self, entity: Entity, motion: &Motion, mover: &Bounds, trace: &mut Trace) -> Result {
         let origin = lanes(self.get(entity, ORIGIN));
         match self.brush(entity)? {
-            Some(brush) => brush.clip(origin, motion.start, mover, motion.end, trace),
+            Some(brush) => brush.clip(origin, motion.start, mover, motion.end, trace, &self.work),
             None => clip_to_box(
                 &self.grown_box(entity, mover),
                 origin,

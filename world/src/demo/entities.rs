@@ -170,14 +170,19 @@ impl World {
         packet: &mut Packet,
     ) {
         let visibility = &self.level.visibility;
-        let visible =
-            visibility.seen_from_around(self.get(viewer, ORIGIN) + self.get(viewer, VIEW_OFFSET));
+        let visible = visibility.seen_from_around(
+            self.get(viewer, ORIGIN) + self.get(viewer, VIEW_OFFSET),
+            &self.work,
+        );
         let is_visible = |&leaf: &usize| {
             visible
                 .get(leaf / 8)
                 .is_some_and(|byte| byte >> (leaf % 8) & 1 != 0)
         };
         for entity in (1..self.entity_count() as u32).map(Entity) {
+            if self.work.is_spent() {
+                break;
+            }
             if entity != viewer {
                 let model = self.get(entity, MODEL_INDEX);
                 let name = self.text(self.get(entity, MODEL)).unwrap_or_default();
@@ -186,7 +191,7 @@ impl World {
                 }
                 let Tracked { linked, leaves, .. } = recorder.tracked(entity);
                 if let Some(bounds) = linked.take() {
-                    visibility.touched_leaves(0, &bounds, leaves);
+                    visibility.touched_leaves(0, &bounds, leaves, &self.work);
                 }
                 // One that is in too many leaves to list is seen from everywhere.
                 if leaves.len() < MOST_TOUCHED_LEAVES && !leaves.iter().any(is_visible) {

@@ -30,6 +30,8 @@ const LUMP_NAMES: [&str; 15] = [
 const DEEPEST_TREE: u32 = 1024;
 /// Counting a shared branch each time it is reached, since a trace may visit it each time.
 const LARGEST_TREE: u32 = 1 << 24;
+/// In bytes, once read. That is two million clip nodes.
+const LARGEST_TABLE: usize = 1 << 26;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
@@ -52,6 +54,8 @@ pub(crate) struct Submodel {
     /// Into [`Bsp::hull_nodes`], for a point, a player and a large monster.
     pub(crate) roots: [i32; 3],
     pub(crate) visible_leaves: usize,
+    /// Of the deepest tree in the file.
+    pub(crate) depth: usize,
 }
 
 #[derive(Debug)]
@@ -125,7 +129,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Bsp<'_>, Problem> {
             .map(|node| node.with_children(node.children.map(clipped))),
     )
     .collect();
-    check_trees(&hull_nodes)?;
+    let depth = check_trees(&hull_nodes)?;
 
     let submodels = lumps.table("models", [64; 3], |reader, _| {
         // The engine widens every brush model's box by a unit.
@@ -148,6 +152,7 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Bsp<'_>, Problem> {
             visible_leaves: usize::try_from(reader.i32()?)
                 .unwrap_or(0)
                 .min(leaves.len()),
+            depth,
         })
     })?;
     if submodels.is_empty() {
@@ -206,6 +211,12 @@ impl<'a> Lumps<'a> {
             ));
         }
         let count = bytes.len() / size;
+        let limit = LARGEST_TABLE / size_of::<T>().max(1);
+        if count > limit {
+            return Err(format!(
+                "the {name} lump has {count} entries, and the limit is {limit}"
+            ));
+        }
         let decode = |(index, bytes)| {
             entry(&mut Reader::new(bytes), count)
                 .map_err(|problem| format!("entry {index} of the {name}: {problem}"))
@@ -274,8 +285,9 @@ fn check_child(child: i32, count: usize) -> Result<i32, Problem> {
     Ok(child)
 }
 
-/// Refuses cycles, and trees that would take too much stack or time to walk.
-fn check_trees(nodes: &[Node]) -> Result<(), Problem> {
+/// Refuses cycles, and trees that would take too much stack or time to walk. Gives the depth of
+/// the deepest.
+fn check_trees(nodes: &[Node]) -> Result<usize, Problem> {
     /// The depth and size of a node's tree. Zero depth means not yet known.
     type Measure = (u32, u32);
 
@@ -302,5 +314,9 @@ fn check_trees(nodes: &[Node]) -> Result<(), Problem> {
             )
         })?;
     }
-    Ok(())
+    Ok(known
+        .iter()
+        .map(|&(depth, _)| depth as usize)
+        .max()
+        .unwrap_or(0))
 }

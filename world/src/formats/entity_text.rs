@@ -4,6 +4,10 @@ use super::Problem;
 use crate::text;
 use crate::tokens::Tokens;
 
+/// Over a hundred keys for each of the most entities that there can be.
+const MOST_ITEMS: usize = 1 << 22;
+pub(crate) const LONGEST_TEXT: usize = 1 << 27;
+
 /// A key and its value, as they are written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -49,9 +53,20 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Vec<Block>, Problem> {
     parse_from(bytes, 1)
 }
 
+pub(crate) fn check_length(bytes: &[u8]) -> Result<(), Problem> {
+    if bytes.len() > LONGEST_TEXT {
+        return Err(format!(
+            "the text is longer than the limit of {} MiB",
+            LONGEST_TEXT >> 20
+        ));
+    }
+    Ok(())
+}
+
 pub(crate) fn parse_from(bytes: &[u8], first_line: usize) -> Result<Vec<Block>, Problem> {
+    check_length(bytes)?;
     let mut tokens = Tokens::new(bytes).starting_on(first_line);
-    let mut blocks = Vec::new();
+    let (mut blocks, mut items) = (Vec::new(), 0);
     while let Some(opening) = tokens.next() {
         let line = opening.line;
         if !opening.is_mark(b'{') {
@@ -68,6 +83,13 @@ pub(crate) fn parse_from(bytes: &[u8], first_line: usize) -> Result<Vec<Block>, 
         };
         loop {
             let key = next()?;
+            items += 1;
+            if items > MOST_ITEMS {
+                return Err(format!(
+                    "line {}: there are more than the limit of {MOST_ITEMS} keys and entities",
+                    key.line
+                ));
+            }
             if key.is_mark(b'}') {
                 break;
             }

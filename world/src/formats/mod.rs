@@ -10,3 +10,15 @@ pub(crate) mod reader;
 
 /// What is wrong with a file. The caller knows which file it is.
 pub(crate) type Problem = String;
+
+/// QuakeSpasm allows 2,048 in a PAK.
+const MOST_ARCHIVE_ENTRIES: usize = 1 << 18;
+
+fn check_archive_entries(count: usize) -> Result<(), Problem> {
+    if count > MOST_ARCHIVE_ENTRIES {
+        return Err(format!(
+            "the archive has {count} files, and the limit is {MOST_ARCHIVE_ENTRIES}"
+        ));
+    }
+    Ok(())
+}

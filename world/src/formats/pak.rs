@@ -4,6 +4,7 @@ use std::io::{Read, Seek, SeekFrom};
 
 use super::Problem;
 use super::reader::Reader;
+use crate::files::LARGEST_FILE;
 
 const ENTRY_BYTES: usize = 64;
 const NAME_BYTES: usize = 56;
@@ -32,7 +33,9 @@ pub(crate) fn directory(file: &mut (impl Read + Seek)) -> Result<Vec<Entry>, Pro
         return Err("this is not a PAK archive: it does not start with `PACK`".into());
     }
     let offset = header.unsigned("directory's offset")?;
-    let table = read(offset, header.unsigned("directory's length")?, "directory")?;
+    let length = header.unsigned("directory's length")?;
+    super::check_archive_entries(length / ENTRY_BYTES)?;
+    let table = read(offset, length, "directory")?;
     let entry = |bytes| {
         let mut reader = Reader::new(bytes);
         // Old tools left rubbish after the zero that ends a name.
@@ -55,6 +58,12 @@ pub(crate) fn read_at(
     let size = file.seek(SeekFrom::End(0))?;
     if offset + length as u64 > size {
         return Err(std::io::Error::other("it runs past the end of the archive"));
+    }
+    if length as u64 > LARGEST_FILE {
+        return Err(std::io::Error::other(format!(
+            "it is larger than the limit of {} MiB",
+            LARGEST_FILE >> 20
+        )));
     }
     let mut bytes = vec![0; length];
     file.seek(SeekFrom::Start(offset))?;

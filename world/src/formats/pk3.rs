@@ -16,6 +16,7 @@ impl Archive {
     pub(crate) fn open(file: File) -> Result<(Self, Vec<(String, usize)>), Problem> {
         let zip = ZipArchive::new(BufReader::new(file))
             .map_err(|error| format!("this is not a usable PK3 (zip) archive: {error}"))?;
+        super::check_archive_entries(zip.len())?;
         let names = (0..zip.len())
             .filter_map(|number| Some((zip.name_for_index(number)?.to_owned(), number)))
             .filter(|(name, _)| !name.ends_with(['/', '\\']))
@@ -34,7 +35,8 @@ impl Archive {
                 "it inflates past the limit of {limit} MiB"
             )));
         }
-        let mut bytes = Vec::new();
+        // Growing by doubling would take twice the limit.
+        let mut bytes = Vec::with_capacity(stated as usize + 1);
         file.take(stated + 1).read_to_end(&mut bytes)?;
         if bytes.len() as u64 != stated {
             return Err(io::Error::other(

@@ -42,8 +42,10 @@ impl World {
         self.link(pusher);
 
         self.pushed.clear();
+        self.spend(self.entity_count())?;
         let mut last = Entity::WORLD;
         while let Some(entity) = self.next_to_push(pusher, &destination, last) {
+            self.spend(self.entity_count())?;
             last = entity;
             if !self.is_moved_by(entity, pusher, &destination)? {
                 continue;

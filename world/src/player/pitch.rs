@@ -60,8 +60,11 @@ impl World {
     }
 
     fn is_clear_of_brushes(&self, region: &Bounds, player: Entity) -> bool {
-        let mut clear =
-            self.settings.shortcuts && self.area.misfiled_trigger(region, player).is_none();
+        let mut clear = self.settings.shortcuts
+            && self
+                .area
+                .misfiled_trigger(region, player, &self.work)
+                .is_none();
         self.area
             .each_touching(Class::Brush, region, player, |_| clear = false);
         clear

@@ -34,6 +34,7 @@ impl Save {
     /// Reads the contents of a `.sav`. `label` says in messages where they came from.
     pub fn parse(bytes: &[u8], label: &str) -> Result<Self> {
         let label = text::name(label.as_bytes());
+        entity_text::check_length(bytes).map_err(|problem| Error::damaged(&label, problem))?;
         let mut text = Vec::with_capacity(bytes.len());
         // Windows engines write CRLF, inside values too.
         for line in text::from_editor(bytes).split(|&byte| byte == b'\n') {

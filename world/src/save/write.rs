@@ -1,10 +1,12 @@
 //! The text of a save, byte for byte as QuakeSpasm writes it.
 
-use qcvm_vm::{Definition, Entity, Function, Global, StringId, Type};
+use hashbrown::HashMap;
+use qcvm_vm::{Definition, Entity, Fault, Function, Global, StringId, Type};
 
 use super::VERSION;
 use crate::bindings::{field, global};
 use crate::error::{Error, Result};
+use crate::formats::entity_text::LONGEST_TEXT;
 use crate::number::write_fixed;
 use crate::slots::Alpha;
 use crate::world::World;
@@ -13,6 +15,8 @@ const TITLE_BYTES: usize = 22;
 const COMMENT_BYTES: usize = 39;
 /// Engines read a value into a buffer of this size.
 const LONGEST_VALUE: usize = 1023;
+/// Four quotes, a space and a line feed.
+const PUNCTUATION_BYTES: usize = 6;
 
 impl World {
     /// The contents of a `.sav` for the game as it is now.
@@ -34,17 +38,18 @@ impl World {
         }));
         let mut output = lines.join(&b'\n');
         output.extend(b"\n{\n");
+        let mut spelling = Spelling::new(self);
         for global in self.game.program.globals() {
             if global.saved && matches!(global.kind, Type::String | Type::Float | Type::Entity) {
                 let word = self.vm.get(Global::at(global.offset));
-                write_pair(&mut output, &global.name, &self.spell(global, &[word]));
+                write_pair(&mut output, &global.name, &spelling.spell(global, &[word])?);
             }
         }
         output.extend(b"}\n");
         for entity in (0..self.entity_count() as u32).map(Entity) {
             output.extend(b"{\n");
             if self.is_in_use(entity) {
-                self.write_fields(entity, &mut output);
+                self.write_fields(entity, &mut spelling, &mut output)?;
             }
             output.extend(b"}\n");
         }
@@ -74,7 +79,12 @@ impl World {
     }
 
     #[doc(alias = "ED_Write")]
-    fn write_fields(&self, entity: Entity, output: &mut Vec<u8>) {
+    fn write_fields(
+        &self,
+        entity: Entity,
+        spelling: &mut Spelling<'_>,
+        output: &mut Vec<u8>,
+    ) -> Result {
         let (program, all_words) = (&self.game.program, self.vm.entities().words(entity));
         for field in program.fields().iter().skip(1) {
             // Meant for `origin_x`, but the engine drops any name of that shape.
@@ -85,33 +95,66 @@ impl World {
                 && !is_component
                 && !matches!(field.kind, Type::Other(_))
             {
-                write_pair(output, &field.name, &self.spell(field, words));
+                write_pair(output, &field.name, &spelling.spell(field, words)?);
             }
         }
         let alpha = self.slots.alpha(entity);
         if alpha != Alpha::DEFAULT && program.find_field("alpha").is_none() {
             write_pair(output, "alpha", &fixed(&[alpha.to_float()]));
         }
+        Ok(())
+    }
+}
+
+/// Turns values into text, for as long as the save can still be loaded.
+struct Spelling<'a> {
+    world: &'a World,
+    /// The first at each offset.
+    field_names: HashMap<u32, &'a String>,
+    bytes: usize,
+}
+
+impl<'a> Spelling<'a> {
+    fn new(world: &'a World) -> Self {
+        let fields = world.game.program.fields().iter().rev();
+        let field_names = fields.map(|field| (field.offset, &field.name)).collect();
+        Self {
+            world,
+            field_names,
+            bytes: 0,
+        }
+    }
+
+    fn spell(&mut self, definition: &Definition, words: &[u32]) -> Result<Vec<u8>> {
+        let text = self.text(definition, words)?;
+        self.bytes += definition.name.len() + text.len() + PUNCTUATION_BYTES;
+        if self.bytes > LONGEST_TEXT {
+            return Err(Error::refused(format!(
+                "the save would be larger than the limit of {} MiB",
+                LONGEST_TEXT >> 20
+            )));
+        }
+        Ok(text)
     }
 
     #[doc(alias = "PR_UglyValueString")]
-    fn spell(&self, definition: &Definition, words: &[u32]) -> Vec<u8> {
-        let (program, word) = (&self.game.program, words[0]);
+    fn text(&self, definition: &Definition, words: &[u32]) -> Result<Vec<u8>> {
+        let (program, word) = (&self.world.game.program, words[0]);
         let name = |name: Option<&String>| name.cloned().unwrap_or_default().into_bytes();
-        match definition.kind {
+        Ok(match definition.kind {
             Type::Float | Type::Vector => {
                 fixed(&Vec::from_iter(words.iter().copied().map(f32::from_bits)))
             }
-            Type::String => self.text(StringId(word)).unwrap_or_default().to_vec(),
+            Type::String => match self.world.vm.strings().get(StringId(word)) {
+                Err(fault @ Fault::LongString(_)) => return Err(fault.into()),
+                text => text.unwrap_or_default().to_vec(),
+            },
             Type::Entity => word.to_string().into(),
             Type::Function => name(program.function(Function(word)).map(|info| &info.name)),
-            Type::Field => {
-                let field = program.fields().iter().find(|field| field.offset == word);
-                name(field.map(|field| &field.name))
-            }
+            Type::Field => name(self.field_names.get(&word).copied()),
             Type::Void => b"void".into(),
             _ => b"bad type 7".into(),
-        }
+        })
     }
 }
 

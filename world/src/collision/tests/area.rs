@@ -66,7 +66,8 @@ fn searches_meet_the_same_entities_in_the_same_order() {
             !trigger && fields[entity.index()].1 == Solid::TRIGGER
         };
         assert_eq!(
-            area.misfiled_trigger(&search, except).is_some(),
+            area.misfiled_trigger(&search, except, &Default::default())
+                .is_some(),
             reached.iter().any(is_misfiled)
         );
 

@@ -31,7 +31,7 @@ fn compare(random: &mut Rng, nodes: &[Node], level: &Submodel, traces: usize) ->
         Vec3::from(level.bounds.max) + 80.0,
     );
     let (mut hits, mut buried) = (0, 0);
-    let mut start = Vec3::ZERO;
+    let (mut start, work) = (Vec3::ZERO, &Default::default());
     for _ in 0..traces {
         let size = random.usize(..3);
         let plain = PlainHull {
@@ -44,13 +44,14 @@ fn compare(random: &mut Rng, nodes: &[Node], level: &Submodel, traces: usize) ->
         );
         let mut trace = Trace::towards(end);
         let vicinity = hulls.vicinity(start.into(), &mover, end.into());
-        if !vicinity.is_some_and(|near| near.clip(start.into(), end.into(), &mut trace)) {
+        if !vicinity.is_some_and(|near| near.clip(start.into(), end.into(), &mut trace, work)) {
             brush.clip(
                 Vec3::ZERO.into(),
                 start.into(),
                 &mover,
                 end.into(),
                 &mut trace,
+                work,
             );
         }
         assert_eq!(
@@ -133,6 +134,7 @@ fn grids_change_nothing_in_random_trees() {
             bounds: Bounds::cube(400.0),
             roots,
             visible_leaves: 0,
+            depth: 9,
         };
         total += compare(random, &nodes, &level, 3000).0;
     }

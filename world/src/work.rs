@@ -1,0 +1,110 @@
+//! A budget for what the engine does in one tick, as the machine has one for statements.
+//!
+//! One statement can make the engine search every entity or read a file, and physics in a crowd
+//! takes time with no statements at all. Such work is counted in steps, each worth at most a few
+//! nanoseconds. What would fill memory is counted by the byte, so that is bounded too.
+
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::error::{Error, Result};
+use crate::world::World;
+
+const STEPS_FOR_EACH_STATEMENT: u64 = 4;
+const UNMETERED: i64 = i64::MAX;
+
+/// The steps that some kinds of work count for.
+pub(crate) mod steps {
+    /// Into QuakeC, or out of it to a builtin.
+    pub(crate) const CALL: usize = 32;
+    /// Taking a string, besides a step for each of its bytes.
+    pub(crate) const TEXT: usize = 24;
+    /// Besides its text.
+    pub(crate) const EVENT: usize = 512;
+    /// For each byte of text that is kept.
+    pub(crate) const KEPT_BYTE: usize = 8;
+    /// Moving a box in the index, as far as it can go.
+    pub(crate) const LINK: usize = 96;
+    /// Trying an entity that a search has found, and putting it in order.
+    pub(crate) const CANDIDATE: usize = 12;
+    /// Looking for a file on the search path.
+    pub(crate) const FILE: usize = 1 << 15;
+    /// Building a level's grids.
+    pub(crate) const LEVEL: usize = 1 << 24;
+}
+
+/// The steps that are left. It is atomic only so that traces, which take `&self`, can count: it is
+/// never written outside a tick, and in one the world is not shared.
+#[derive(Debug)]
+pub(crate) struct Work(AtomicI64);
+
+impl Default for Work {
+    fn default() -> Self {
+        Self(UNMETERED.into())
+    }
+}
+
+/// A snapshot goes on from the start of a tick.
+impl Clone for Work {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl Work {
+    #[inline(always)]
+    pub(crate) fn add(&self, steps: usize) {
+        let left = self.0.load(Relaxed);
+        if left != UNMETERED {
+            self.0
+                .store(left.saturating_sub_unsigned(steps as u64), Relaxed);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_spent(&self) -> bool {
+        self.0.load(Relaxed) < 0
+    }
+}
+
+impl World {
+    /// Counts work against the tick's budget, and fails once that is spent. A builtin whose time
+    /// grows with anything but the length of its texts should spend a step for each item that it
+    /// looks at. Between ticks, work is free.
+    #[inline(always)]
+    pub fn spend(&self, steps: usize) -> Result {
+        self.work.add(steps);
+        match self.work.is_spent() {
+            false => Ok(()),
+            true => Err(self.overworked()),
+        }
+    }
+
+    /// Runs a tick or the like with a new budget, unless it is part of one that is under way.
+    #[inline(always)]
+    pub(crate) fn metered<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let is_outermost = *self.work.0.get_mut() == UNMETERED;
+        if is_outermost {
+            self.work.0 = self.most_steps().into();
+        }
+        let outcome = run(self);
+        if is_outermost {
+            self.work = Work::default();
+        }
+        outcome
+    }
+
+    fn most_steps(&self) -> i64 {
+        let steps = |budget: u64| i64::try_from(budget.checked_mul(STEPS_FOR_EACH_STATEMENT)?).ok();
+        self.statement_budget().and_then(steps).unwrap_or(UNMETERED)
+    }
+
+    #[cold]
+    fn overworked(&self) -> Error {
+        Error::refused(format!(
+            "runaway work: searches, traces, text and files went past the limit of {} steps in \
+             one tick; if the game means to do so much, raise --max-statements",
+            self.most_steps()
+        ))
+    }
+}
