@@ -15,8 +15,8 @@ use crate::formats::entity_text::{self, Block};
 use crate::formats::geometry::Geometry;
 use crate::formats::model;
 use crate::save::Save;
-use crate::sight::Visibility;
 use crate::text;
+use crate::visibility::Visibility;
 
 /// Enough to go back and forth through a hub, and few enough that memory stays flat.
 const KEPT_LEVELS: usize = 3;

@@ -74,6 +74,7 @@ mod spawn;
 pub mod text;
 mod tokens;
 mod values;
+mod visibility;
 mod work;
 mod world;
 

@@ -63,7 +63,10 @@ impl Block {
         let (word, bit) = (entity.index() / 64 % WORDS, entity.index() % 64);
         let (firsts, ends) = (numbers(before.min(after)), numbers(before.max(after)));
         for (side, rows) in self.rows.iter_mut().enumerate() {
-            for row in &mut rows[firsts[side]..ends[side]] {
+            // A side nearly always crosses one line or none, and no processor can guess which.
+            let (first, end) = (firsts[side], ends[side]);
+            rows[first % STRIPS][word] ^= u64::from(first < end) << bit;
+            for row in rows.get_mut(first + 1..end).unwrap_or_default() {
                 row[word] ^= 1 << bit;
             }
         }

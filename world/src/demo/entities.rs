@@ -12,8 +12,8 @@ use crate::error::Result;
 use crate::kinds::MoveType;
 use crate::math::round;
 use crate::messages::{Destination, Item, Service};
-use crate::sight::MOST_TOUCHED_LEAVES;
 use crate::slots::Alpha;
+use crate::visibility::MOST_TOUCHED_LEAVES;
 use crate::world::World;
 
 const USUAL_SCALE: u8 = 16;

@@ -3,76 +3,26 @@
 //! The machine returns here for each builtin, so a builtin has the whole world to itself, and a
 //! call back into QuakeC is plain recursion. An error leaves every frame where it is.
 
-use std::any::Any;
+mod backtrace;
+mod observer;
+
 use std::fmt;
 
 use glam::Vec3;
 use qcvm_vm::{Body, Entity, Exit, Fault, Function, Store};
 
 use crate::bindings::global;
-use crate::error::{Error, ErrorKind, Result, Scene, Step};
-use crate::event::{Event, Warning};
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::Warning;
 use crate::work::steps;
 use crate::world::World;
+pub use backtrace::Cause;
+pub use observer::Observer;
 
 /// Builtins can be think and touch functions, so the machine's own depth limit is not enough.
 const DEEPEST_NESTING: usize = 128;
 /// How many times the limit for one call all the calls of a tick may run together.
 const CALLS_IN_BUDGET: u64 = 8;
-
-/// Why the engine calls QuakeC.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages document the fields")]
-pub enum Cause {
-    /// [`World::call`]
-    Host,
-    /// An entity of the level is being set up.
-    Spawn(Entity),
-    /// Physics is about to run.
-    StartFrame,
-    /// An entity's `nextthink` has come.
-    Think(Entity),
-    /// Something was linked inside a trigger.
-    Touch { trigger: Entity, by: Entity },
-    /// One entity ran into another.
-    Impact { mover: Entity, obstacle: Entity },
-    /// A door or a lift could not move.
-    Blocked { pusher: Entity, by: Entity },
-    /// A player is about to move, or has moved.
-    PlayerMove(Entity),
-    /// A player joins a level.
-    Join(Entity),
-    /// A player leaves a level for the next.
-    Leave(Entity),
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Host => write!(formatter, "direct call"),
-            Self::Spawn(entity) => write!(formatter, "spawning {entity}"),
-            Self::StartFrame => write!(formatter, "start of the frame"),
-            Self::Think(entity) => write!(formatter, "{entity} thinks"),
-            Self::Touch { trigger, by } => write!(formatter, "{by} moved into trigger {trigger}"),
-            Self::Impact { mover, obstacle } => write!(formatter, "{mover} ran into {obstacle}"),
-            Self::Blocked { pusher, by } => write!(formatter, "{pusher} is blocked by {by}"),
-            Self::PlayerMove(entity) => write!(formatter, "moving player {entity}"),
-            Self::Join(entity) => write!(formatter, "player {entity} joins"),
-            Self::Leave(entity) => write!(formatter, "player {entity} leaves the level"),
-        }
-    }
-}
-
-/// Something that follows a run statement by statement, such as a debugger or a profiler.
-///
-/// While one is attached the machine steps through the statements as the compiler wrote them. A
-/// run is the same with one as without, unless the observer changes it.
-pub trait Observer: Any + Send + Sync {
-    /// Called before each statement, which is [`qcvm_vm::Vm::next_statement`]. An error, such as
-    /// [`ErrorKind::Halted`], ends the run with every frame in place.
-    fn statement(&mut self, world: &mut World) -> Result;
-}
 
 #[derive(Clone, Copy, Debug)]
 struct Entry {
@@ -141,56 +91,6 @@ impl World {
     /// The builtin that is being called, as the program declares it.
     pub fn current_builtin(&self) -> Function {
         self.calls.builtin
-    }
-
-    /// Attaches an observer in place of any other.
-    pub fn attach(&mut self, observer: impl Observer) {
-        self.calls.observer = Some(Box::new(observer));
-    }
-
-    /// Takes the observer back, if it is a `T`.
-    pub fn detach<T: Observer>(&mut self) -> Option<T> {
-        let observer: Box<dyn Any> = self
-            .calls
-            .observer
-            .take_if(|observer| (&**observer as &dyn Any).is::<T>())?;
-        observer.downcast().ok().map(|observer| *observer)
-    }
-
-    /// Starts or stops listing each statement on the console, until the engine next calls QuakeC.
-    #[doc(alias = "traceon")]
-    pub fn list_statements(&mut self, listing: bool) {
-        self.calls.listing = listing;
-    }
-
-    /// What is running, innermost first.
-    pub fn backtrace(&self) -> Vec<Step> {
-        let program = &self.game.program;
-        let builtin = |function: Function| {
-            let info = program
-                .function(function)
-                .filter(|_| function != Function::NULL)?;
-            Some(Step::Builtin(info.name.clone()))
-        };
-        let mut frames = self.vm.frames().enumerate().rev().peekable();
-        let mut steps = Vec::from_iter(builtin(self.calls.builtin));
-        for entry in self.calls.entries.iter().rev() {
-            while let Some((depth, frame)) = frames.next_if(|&(depth, _)| depth >= entry.depth) {
-                steps.extend(program.function(frame.function).map(|info| Step::Function {
-                    function: frame.function,
-                    name: info.name.clone(),
-                    file: info.file.clone(),
-                    line: program.line(frame.statement),
-                    statement: frame.statement,
-                    depth,
-                }));
-            }
-            if entry.cause != Cause::Host {
-                steps.push(Step::Engine(entry.cause));
-            }
-            steps.extend(builtin(entry.within));
-        }
-        steps
     }
 
     /// Abandons whatever an error left running.
@@ -285,45 +185,6 @@ impl World {
         self.step_entered()
     }
 
-    #[inline(never)]
-    fn step_entered(&mut self) -> Result {
-        loop {
-            let exit = match self.calls.observer {
-                None if !self.calls.listing => self.vm.run().map_err(Error::from),
-                _ => self.step_observed(),
-            };
-            self.reindex_written();
-            match exit? {
-                Exit::Returned => return Ok(()),
-                Exit::Builtin(function) => self.run_builtin(function)?,
-                Exit::Paused => {}
-            }
-        }
-    }
-
-    fn step_observed(&mut self) -> Result<Exit> {
-        self.vm.pause();
-        if let Some(mut observer) = self.calls.observer.take() {
-            let verdict = observer.statement(self);
-            self.calls.observer = Some(observer);
-            verdict?;
-        }
-        if self.calls.listing {
-            self.emit(|world| Event::Console(world.next_statement_text().into_bytes()));
-            self.spend(0)?;
-        }
-        Ok(self.vm.step()?)
-    }
-
-    fn next_statement_text(&self) -> String {
-        let index = self.vm.next_statement();
-        let statement = self.game.program.statements().get(index);
-        statement.map_or_else(String::new, |statement| {
-            let [a, b, c] = statement.operands.map(|operand| operand as i32);
-            format!("{index:6} {:10} {a} {b} {c}\n", statement.opcode.mnemonic())
-        })
-    }
-
     #[inline(always)]
     fn run_builtin(&mut self, function: Function) -> Result {
         self.calls.builtin = function;
@@ -374,20 +235,5 @@ impl World {
     pub(crate) fn set_actors(&mut self, (own, other): (Entity, Entity)) {
         self.set_global(global::SELF, own);
         self.set_global(global::OTHER, other);
-    }
-
-    /// Adds where the game was to an error that it caused.
-    #[cold]
-    pub(crate) fn with_scene(&self, mut error: Error) -> Error {
-        if error.is_game_failure() || !self.calls.entries.is_empty() {
-            let own = self.global(global::SELF);
-            error.set_scene(Scene {
-                tick: self.has_level().then_some(self.tick),
-                own,
-                classname: crate::text::name(self.classname(own)),
-                backtrace: self.backtrace(),
-            });
-        }
-        error
     }
 }
