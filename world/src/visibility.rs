@@ -2,11 +2,13 @@
 
 use glam::Vec3;
 
-use crate::collision::{Bounds, Node};
+use crate::collision::{Bounds, Grid, Node, lanes};
 use crate::formats::bsp::{Bsp, Leaf};
 use crate::kinds::Contents;
 use crate::work::Work;
 
+/// Larger than for hulls, since leaves are asked for less often and their trees share less.
+const SMALLEST_CELL: f32 = 128.0;
 /// A client's view sways, so it is sent what can be seen from this far around its eyes.
 const VIEW_MARGIN: f32 = 8.0;
 pub(crate) const MOST_TOUCHED_LEAVES: usize = 32;
@@ -14,15 +16,27 @@ pub(crate) const MOST_TOUCHED_LEAVES: usize = 32;
 /// Which leaves of a level may be seen from which. Leaf 0 is everything solid.
 #[derive(Debug, Default)]
 pub(crate) struct Visibility {
+    /// The drawn tree, and then the trees of the grid.
     nodes: Vec<Node>,
+    grid: Grid,
     leaves: Vec<Leaf>,
     packed: Vec<u8>,
     row_bytes: usize,
 }
 
 impl Visibility {
-    pub(crate) fn new(map: Bsp<'_>) -> Self {
+    pub(crate) fn new(mut map: Bsp<'_>) -> Self {
+        // A grid goes by a plane's axis, and the search for a leaf by its normal.
+        let agrees = |node: &Node| {
+            let axis = Vec3::AXES.get(node.plane.axis as usize);
+            axis.is_none_or(|&axis| axis == node.plane.normal)
+        };
+        let grid = match map.nodes.iter().all(agrees) {
+            true => Grid::build(&mut map.nodes, 0, map.submodels[0].bounds, SMALLEST_CELL),
+            false => Grid::default(),
+        };
         Self {
+            grid,
             row_bytes: map.submodels[0].visible_leaves.div_ceil(8),
             packed: map.visibility.to_vec(),
             nodes: map.nodes,
@@ -33,7 +47,12 @@ impl Visibility {
     /// Unlike a hull test, this is in single precision, and a point on a plane is behind it.
     #[doc(alias = "Mod_PointInLeaf")]
     pub(crate) fn leaf_at(&self, point: Vec3) -> usize {
-        let mut child = if self.nodes.is_empty() { !0 } else { 0 };
+        let root = if self.nodes.is_empty() { !0 } else { 0 };
+        self.leaf_under(self.grid.root_at(lanes(point)).unwrap_or(root), point)
+    }
+
+    #[inline(always)]
+    fn leaf_under(&self, mut child: i32, point: Vec3) -> usize {
         while let Some(node) = self.nodes.get(child as u32 as usize) {
             let in_front = point.dot(node.plane.normal) - node.plane.distance > 0.0;
             child = node.child(!in_front);
@@ -130,5 +149,38 @@ impl Visibility {
             row.resize((row.len() + count).min(self.row_bytes), byte);
             packed = rest;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_grid_finds_the_leaf_that_the_whole_tree_does() {
+        let mut files = qcvm_sample::FILES.iter();
+        let (_, bytes) = files.find(|(name, _)| name.ends_with(".bsp")).unwrap();
+        let map = crate::formats::bsp::parse(bytes).unwrap();
+        let Bounds { min, max } = map.submodels[0].bounds;
+        let (visibility, mut random) = (Visibility::new(map), fastrand::Rng::with_seed(1));
+        let mut shortened = 0;
+        for round in 0..50_000 {
+            let share = Vec3::from_array([(); 3].map(|()| random.f32() * 1.2 - 0.1));
+            let anywhere = Vec3::from(min) + Vec3::from(max - min) * share;
+            // Planes are on this lattice.
+            let point = [anywhere, (anywhere / 8.0).round() * 8.0][round % 2];
+            assert_eq!(
+                visibility.leaf_at(point),
+                visibility.leaf_under(0, point),
+                "{point}"
+            );
+            shortened += usize::from(
+                visibility
+                    .grid
+                    .root_at(point.into())
+                    .is_some_and(|root| root != 0),
+            );
+        }
+        assert!(shortened > 20_000, "only {shortened} began below the root");
     }
 }

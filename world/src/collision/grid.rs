@@ -13,10 +13,9 @@ use glam::{Vec3, Vec3A};
 use super::hull::{Node, Plane};
 use super::{Bounds, ROUNDER};
 
-const SMALLEST_CELL: f32 = 64.0;
 /// Larger levels get larger cells.
 const MOST_CELLS: usize = 1 << 18;
-/// How far around a cell its tree is good, in cells. For the smallest, that covers a monster's step.
+/// How far around a cell its tree is good, in cells.
 const REACH: f32 = 0.3125;
 /// Far more than rounding can move a point, within [`LARGEST_COORDINATE`].
 const SLACK: f32 = 0.5;
@@ -41,14 +40,19 @@ struct Tier {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Grid {
+pub(crate) struct Grid {
     /// Finest first.
     tiers: Vec<Tier>,
 }
 
 impl Grid {
     /// Appends the cells' trees to `nodes`, sharing every branch that loses no plane.
-    pub(super) fn build(nodes: &mut Vec<Node>, root: i32, bounds: Bounds) -> Self {
+    pub(crate) fn build(
+        nodes: &mut Vec<Node>,
+        root: i32,
+        bounds: Bounds,
+        smallest_cell: f32,
+    ) -> Self {
         let (corner, size) = (Vec3::from(bounds.min), bounds.max - bounds.min);
         let within = |corner: Vec3A| corner.abs().cmplt(Vec3A::splat(LARGEST_COORDINATE)).all();
         if !(within(bounds.min) && within(bounds.max) && size.min_element() > 0.0) {
@@ -61,7 +65,7 @@ impl Grid {
                 .map(|&count| count as u64)
                 .product::<u64>()
         };
-        let mut cell = SMALLEST_CELL;
+        let mut cell = smallest_cell;
         while total(cell) > 1 {
             cell *= 2.0;
         }
@@ -73,7 +77,7 @@ impl Grid {
             recent: vec![-1; 1 << RECENT_BITS],
         };
         let mut tiers: Vec<Tier> = Vec::new();
-        while cell >= SMALLEST_CELL
+        while cell >= smallest_cell
             && total(cell) <= MOST_CELLS as u64
             && pruner.visits < MOST_VISITS
         {
@@ -108,7 +112,7 @@ impl Grid {
 
     /// The root of a tree that is good for this point.
     #[inline(always)]
-    pub(super) fn root_at(&self, point: Vec3A) -> Option<i32> {
+    pub(crate) fn root_at(&self, point: Vec3A) -> Option<i32> {
         self.tiers.first()?.root(point, point)
     }
 

@@ -306,15 +306,13 @@ impl<'a> Hull<'a> {
             (normal, distance)
         };
         for _ in 0..MOST_RETREATS {
-            if self.contents_at(&middle) != Contents::SOLID {
+            // With no room to retreat it stays where it is, so there is no need to look.
+            share = (f64::from(share) - RETREAT) as f32;
+            if share < 0.0 || self.contents_at(&middle) != Contents::SOLID {
                 break;
             }
             std::hint::cold_path();
             self.descents.update(|count| count + 1);
-            share = (f64::from(share) - RETREAT) as f32;
-            if share < 0.0 {
-                break;
-            }
             middle = between(from, to, share);
         }
         (trace.fraction, trace.end) = (middle.w, middle.truncate());

@@ -23,6 +23,7 @@ use glam::{Vec3, Vec3A};
 
 pub(crate) use area::Area;
 pub(crate) use box_index::Class;
+pub(crate) use grid::Grid;
 pub use hull::Trace;
 pub(crate) use hull::{Node, Plane};
 pub(crate) use shape::{Brush, Hulls};

@@ -18,6 +18,9 @@ const HULL_CORNERS: [Vec3A; 3] = [
     Vec3A::new(-32.0, -32.0, -24.0),
 ];
 
+/// A tree for a cell of this size is good for a whole step of a monster.
+const SMALLEST_CELL: f32 = 64.0;
+
 /// The nodes of all the hulls in one map file.
 #[derive(Debug, Default)]
 pub(crate) struct Hulls {
@@ -38,9 +41,12 @@ impl Hulls {
     }
 
     pub(crate) fn with_grids(mut nodes: Vec<Node>, level: &Submodel) -> Self {
-        let grids = level
-            .roots
-            .map(|root| (root, Grid::build(&mut nodes, root, level.bounds)));
+        let grids = level.roots.map(|root| {
+            (
+                root,
+                Grid::build(&mut nodes, root, level.bounds, SMALLEST_CELL),
+            )
+        });
         nodes.shrink_to_fit();
         Self {
             grids,
