@@ -4,5 +4,6 @@
 mod assembler;
 mod call;
 mod engines;
+mod released;
 mod run;
 mod support;
