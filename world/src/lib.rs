@@ -74,6 +74,8 @@ mod spawn;
 pub mod text;
 mod tokens;
 mod values;
+mod visibility;
+mod work;
 mod world;
 
 pub use bindings::{FieldKey, GlobalKey, field, global};

@@ -13,16 +13,17 @@ use glam::{Vec3, Vec3A};
 use super::hull::{Node, Plane};
 use super::{Bounds, ROUNDER};
 
-const SMALLEST_CELL: f32 = 64.0;
 /// Larger levels get larger cells.
 const MOST_CELLS: usize = 1 << 18;
-/// How far around a cell its tree is good, in cells. For the smallest, that covers a monster's step.
+/// How far around a cell its tree is good, in cells.
 const REACH: f32 = 0.3125;
 /// Far more than rounding can move a point, within [`LARGEST_COORDINATE`].
 const SLACK: f32 = 0.5;
 const LARGEST_COORDINATE: f32 = 131_072.0;
 /// Building gives up after this many visits to nodes, which only a contrived map needs.
 const MOST_VISITS: usize = 1 << 23;
+/// Or once it has added this many.
+const MOST_NEW_NODES: usize = 1 << 20;
 const RECENT_BITS: u32 = 14;
 
 #[derive(Debug)]
@@ -39,14 +40,19 @@ struct Tier {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Grid {
+pub(crate) struct Grid {
     /// Finest first.
     tiers: Vec<Tier>,
 }
 
 impl Grid {
     /// Appends the cells' trees to `nodes`, sharing every branch that loses no plane.
-    pub(super) fn build(nodes: &mut Vec<Node>, root: i32, bounds: Bounds) -> Self {
+    pub(crate) fn build(
+        nodes: &mut Vec<Node>,
+        root: i32,
+        bounds: Bounds,
+        smallest_cell: f32,
+    ) -> Self {
         let (corner, size) = (Vec3::from(bounds.min), bounds.max - bounds.min);
         let within = |corner: Vec3A| corner.abs().cmplt(Vec3A::splat(LARGEST_COORDINATE)).all();
         if !(within(bounds.min) && within(bounds.max) && size.min_element() > 0.0) {
@@ -59,18 +65,19 @@ impl Grid {
                 .map(|&count| count as u64)
                 .product::<u64>()
         };
-        let mut cell = SMALLEST_CELL;
+        let mut cell = smallest_cell;
         while total(cell) > 1 {
             cell *= 2.0;
         }
 
         let mut pruner = Pruner {
+            most_nodes: nodes.len() + MOST_NEW_NODES,
             nodes,
             visits: 0,
             recent: vec![-1; 1 << RECENT_BITS],
         };
         let mut tiers: Vec<Tier> = Vec::new();
-        while cell >= SMALLEST_CELL
+        while cell >= smallest_cell
             && total(cell) <= MOST_CELLS as u64
             && pruner.visits < MOST_VISITS
         {
@@ -105,7 +112,7 @@ impl Grid {
 
     /// The root of a tree that is good for this point.
     #[inline(always)]
-    pub(super) fn root_at(&self, point: Vec3A) -> Option<i32> {
+    pub(crate) fn root_at(&self, point: Vec3A) -> Option<i32> {
         self.tiers.first()?.root(point, point)
     }
 
@@ -143,6 +150,7 @@ impl Tier {
 struct Pruner<'a> {
     nodes: &'a mut Vec<Node>,
     visits: usize,
+    most_nodes: usize,
     /// Nodes lately added, by a hash of their contents.
     recent: Vec<i32>,
 }
@@ -189,6 +197,9 @@ impl Pruner<'_> {
         {
             *recent = self.nodes.len() as i32;
             self.nodes.push(node);
+            if self.nodes.len() > self.most_nodes {
+                self.visits = MOST_VISITS;
+            }
         }
         *recent
     }

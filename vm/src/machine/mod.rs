@@ -1,17 +1,19 @@
 //! The state of a running program, and the host's side of the call protocol.
 
+mod faults;
+
 use std::sync::Arc;
 
 use crate::entities::Entities;
 use crate::error::Fault;
 use crate::globals::{self, Globals};
 use crate::interpreter::{self, Pure, State, Stop};
-use crate::opcode::Operand;
+use crate::overtime::Overtime;
 use crate::program::Program;
 use crate::stack::{Frame, Stack};
 use crate::store::Store;
 use crate::strings::{Strings, Temporaries};
-use crate::value::{Entity, Function, Global, StringId, Type, Value};
+use crate::value::{Function, Global, Type, Value};
 
 /// Far beyond any real run, and small enough that sums of budgets cannot overflow.
 const UNLIMITED: u64 = 1 << 60;
@@ -94,6 +96,7 @@ impl Vm {
                 stack: Stack::new(limits.call_depth, limits.local_words),
                 next: 0,
                 fuel: 0,
+                overtime: Overtime(UNLIMITED as i64),
                 floor: 0,
                 argument_count: 0,
                 builtin: Function::NULL,
@@ -227,9 +230,11 @@ impl Vm {
     }
 
     /// Limits the statements that all entries together may run from now on. Nested entries each
-    /// have their own [`Limits::statements`], so that alone bounds nothing.
+    /// have their own [`Limits::statements`], so that alone bounds nothing. Slow statements, such as
+    /// comparisons of long strings, count as several.
     pub fn set_budget(&mut self, statements: Option<u64>) {
         self.budget = bounded(statements);
+        self.state.overtime = Overtime(self.budget as i64);
         self.budget_end = self.executed() + self.budget as i64;
         self.allow(self.entry_end - self.executed());
     }
@@ -250,13 +255,15 @@ impl Vm {
         // A paused frame is remembered as if it had called, so that all outer frames read alike.
         let return_to = self.state.next + u32::from(self.between_statements);
         let first_statement = callee.first_statement;
-        if let Err(stop) = self.state.stack.push(
-            &mut self.globals.window,
-            &mut self.state.far,
-            function,
-            callee,
-            return_to,
-        ) {
+        let State {
+            overtime,
+            stack,
+            far,
+            ..
+        } = &mut self.state;
+        let pushed = (overtime.spend_on_words(callee.locals_count))
+            .and_then(|()| stack.push(&mut self.globals.window, far, function, callee, return_to));
+        if let Err(stop) = pushed {
             return Err(self.explain(stop));
         }
         self.entries.push(Entry {
@@ -389,73 +396,6 @@ impl Vm {
         self.entry_end = executed + statements;
         self.fuel_end = self.entry_end.min(self.budget_end);
         self.state.fuel = self.fuel_end - executed;
-    }
-
-    #[cold]
-    fn uncallable(&self, function: Function) -> Fault {
-        match function {
-            Function::NULL => Fault::NullFunction,
-            _ => Fault::BadFunction {
-                index: function.0 as i32,
-                count: self.program.functions().len(),
-            },
-        }
-    }
-
-    /// The interpreter reports only the kind of a fault, which keeps its loop small. The details
-    /// are still in the operands of the statement that failed.
-    #[cold]
-    fn explain(&self, stop: Stop) -> Fault {
-        match stop {
-            Stop::CallDepth => Fault::CallDepth(self.limits.call_depth),
-            Stop::LocalsOverflow => Fault::LocalsOverflow(self.limits.local_words),
-            Stop::OutOfFuel if self.executed() >= self.entry_end => {
-                Fault::Runaway(self.entry_limit as u64)
-            }
-            Stop::OutOfFuel => Fault::Budget(self.budget),
-            Stop::Recorded => self.state.fault.clone().unwrap_or(Fault::PastEnd),
-            Stop::WorldAssignment => Fault::WorldAssignment,
-            Stop::NoFrameFields => Fault::NoFrameFields,
-            Stop::BadSelf => Fault::BadEntity {
-                index: self
-                    .program
-                    .code
-                    .frame_fields
-                    .map_or(0, |fields| self.get(fields.own).0 as i32),
-                count: self.entities().count(),
-            },
-            _ => self.bad_operand().unwrap_or(Fault::PastEnd),
-        }
-    }
-
-    fn bad_operand(&self) -> Option<Fault> {
-        let statement = self
-            .program
-            .statements()
-            .get(self.next_statement().checked_sub(1)?)?;
-        let roles = statement.opcode.operands();
-        // A pointer's value may be anything at all, so only the pointer can be at fault.
-        if roles[1] == Operand::Read(Type::Pointer) {
-            return Some(Fault::BadPointer(
-                self.get(Global::at(statement.operands[1])),
-            ));
-        }
-        roles
-            .into_iter()
-            .zip(statement.operands)
-            .find_map(|(role, offset)| {
-                let word: u32 = self.get(Global::at(offset));
-                match role {
-                    Operand::Read(Type::Entity) => self.entities().check(Entity(word)).err(),
-                    Operand::Read(Type::String) => self.strings().get(StringId(word)).err(),
-                    Operand::Read(Type::Function) => Some(self.uncallable(Function(word))),
-                    Operand::Read(Type::Field) => Some(Fault::BadField {
-                        offset: word as i32,
-                        words: self.program.entity_words(),
-                    }),
-                    _ => None,
-                }
-            })
     }
 }
 
