@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use qcvm_vm::{Body, Function, Program, Type, Vm};
+use qcvm_vm::{Body, Function, Operand, Program, Statement, Type, Vm};
 use qcvm_world::text;
 
 use crate::excerpt;
@@ -101,4 +101,13 @@ impl Layout {
             _ => Spelled { vm, kind, words }.to_string(),
         }
     }
+}
+
+/// Each operand with its role.
+pub(crate) fn operands(statement: &Statement) -> impl Iterator<Item = (Operand, u32)> {
+    statement
+        .opcode
+        .operands()
+        .into_iter()
+        .zip(statement.operands)
 }

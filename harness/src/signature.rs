@@ -6,7 +6,7 @@
 use qcvm_vm::{Function, Global, Opcode, Operand, Statement, Type};
 use qcvm_world::Game;
 
-use crate::layout::Layout;
+use crate::layout::{Layout, operands};
 
 /// How far to follow functions that return what another returns.
 const DEEPEST_FORWARDING: usize = 4;
@@ -119,11 +119,7 @@ fn first_use(statements: &[Statement], offset: u32) -> Option<Type> {
 
 /// The type as which a statement writes or reads a global.
 fn role_of(statement: &Statement, offset: u32, writing: bool) -> Option<Type> {
-    let mut roles = statement
-        .opcode
-        .operands()
-        .into_iter()
-        .zip(statement.operands);
+    let mut roles = operands(statement);
     roles.find_map(|(role, operand)| match (role, writing) {
         (Operand::Write(kind), true) | (Operand::Read(kind), false)
             if operand == offset && kind != Type::Void =>

@@ -174,7 +174,7 @@ fn a_signal_leaves_the_old_file_and_no_draft() {
 
     let sandbox = prepared();
     sandbox.write("old", "good");
-    sandbox.write("endless.qct", "test a\ntick 4000000000\n");
+    sandbox.write("endless.qct", "test a\ntick 10000000\n");
     for (arguments, signal) in [
         ("run --ticks 4000000000 --save old --report new", 2),
         ("run --ticks 4000000000 --save old", 15),

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use qcvm_vm::{Function, Operand, Type};
 use qcvm_world::{World, global};
 
+use crate::layout::operands;
 use crate::symbols::Symbols;
 
 /// The engine's entry points and these classes' spawn functions, and every function that one of
@@ -50,12 +51,7 @@ pub(super) fn reachable(
             continue;
         }
         for statement in &program.statements()[symbols.statements(function)] {
-            for (role, word) in statement
-                .opcode
-                .operands()
-                .into_iter()
-                .zip(statement.operands)
-            {
+            for (role, word) in operands(statement) {
                 if matches!(role, Operand::Read(kind) if kind == Type::Function || declared.contains(&word))
                 {
                     pending.extend(

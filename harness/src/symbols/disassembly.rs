@@ -5,6 +5,7 @@ use std::ops::Range;
 use qcvm_vm::{Body, Function, Global, Limits, Opcode, Operand, Type, Vm};
 
 use super::{RESERVED_WORDS, Symbols, is_named};
+use crate::layout;
 
 const AXES: [&str; 3] = ["_x", "_y", "_z"];
 
@@ -115,12 +116,7 @@ impl Symbols {
             let statement = program.statements()[index];
             let returns = matches!(statement.opcode, Opcode::Return | Opcode::Done);
             let mut operands = String::new();
-            for (role, offset) in statement
-                .opcode
-                .operands()
-                .into_iter()
-                .zip(statement.operands)
-            {
+            for (role, offset) in layout::operands(&statement) {
                 let (joint, operand) = match (role, target(index)) {
                     (Operand::Read(_), _) if returns && offset == 0 => continue,
                     (Operand::Read(kind), _) => (", ", self.operand(vm, function, offset, kind)),

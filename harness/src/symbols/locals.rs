@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use qcvm_vm::{Definition, Function, FunctionInfo, Operand, Program, Type};
 
 use super::{Symbols, Word, is_named};
+use crate::layout::operands;
 use crate::signature::parameter_types;
 
 #[derive(Clone, Debug)]
@@ -118,12 +119,7 @@ impl Symbols {
             && (!self.local_names.are_kept || self.local_names.are_shared(info))
         {
             for statement in statements {
-                for (role, offset) in statement
-                    .opcode
-                    .operands()
-                    .into_iter()
-                    .zip(statement.operands)
-                {
+                for (role, offset) in operands(statement) {
                     if let Operand::Write(kind) = role {
                         written.entry(offset).or_insert(kind);
                     }

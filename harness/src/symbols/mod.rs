@@ -18,7 +18,7 @@ use qcvm_vm::{
 use qcvm_world::{Game, text};
 
 use crate::error::{Error, Result};
-use crate::layout::Layout;
+use crate::layout::{Layout, operands};
 use crate::setup::Setup;
 use locals::LocalNames;
 use source_code::SourceCode;
@@ -109,12 +109,7 @@ impl Symbols {
             }
         }
         for statement in program.statements() {
-            for (role, offset) in statement
-                .opcode
-                .operands()
-                .into_iter()
-                .zip(statement.operands)
-            {
+            for (role, offset) in operands(statement) {
                 if let Operand::Write(kind) = role {
                     mark(offset, kind.words(), &|word| word.written = true);
                 }
