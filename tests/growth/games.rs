@@ -8,10 +8,9 @@ use crate::{failure_of, game, numbered};
 /// Each `hoard` has a string of 500,000 bytes in 16 fields.
 fn hoarder(entities: usize) -> Sandbox {
     let source = format!(
-        "{}string long='{}'\nfunction shout\n{}function hoard\n{}",
+        "{}string long='{}'\nfunction hoard\n{}",
         numbered(16, ".string text@"),
         "a".repeat(500_000),
-        "call bprint long\n".repeat(500),
         numbered(16, "set self .text@ long")
     );
     game(&source, &r#"{ "classname" "hoard" }"#.repeat(entities))
@@ -41,9 +40,14 @@ fn a_tick_whose_trace_is_too_long_is_refused_wherever_it_is_traced() {
 
 #[test]
 fn a_test_that_has_forgotten_events_does_not_deny_them() {
+    let source = format!(
+        "string line='{}'\nfunction shout\n{}",
+        "a".repeat(1000),
+        "call bprint line\n".repeat(500)
+    );
     let shouts = "call shout()\ntick\n".repeat(140);
     let message = failure_of(
-        &hoarder(0),
+        &game(&source, ""),
         &format!("map start\n{shouts}expect print \"aaa\"\nexpect no level"),
     );
     assert_in_order(&message, &["limit of 64 MiB"]);
