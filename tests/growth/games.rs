@@ -102,3 +102,16 @@ fn a_check_has_only_so_many_maps() {
         .qcvm(&format!("check --map {}", "sample ".repeat(2001)))
         .fails(2, &["limit of 2000"]);
 }
+
+#[test]
+fn a_check_tries_no_more_modes_after_a_tick_has_run_away() {
+    let text = "a".repeat(60_000);
+    let source = format!("function hungry; call localcmd '{text}'; GOTO -2");
+    let sandbox = crate::game(&source, r#"{ "classname" "hungry" }"#);
+    let survey = sandbox.qcvm("check . --json").fails(1, &[]).json();
+    assert_eq!(survey["maps"][0]["modes"].as_array().map(Vec::len), Some(1));
+    assert!(
+        survey["findings"].to_string().contains("runaway work"),
+        "{survey}"
+    );
+}

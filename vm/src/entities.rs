@@ -12,8 +12,8 @@ const POINTER_SHIFT: u32 = 16;
 /// Leaves room below the 16,384 words that a pointer can reach for fields that a host reserves.
 pub(crate) const MOST_DECLARED_WORDS: usize = 16_000;
 const MOST_ENTITIES: usize = 1 << 15;
-/// 512 MiB, so that no program can exhaust memory by having huge entities.
-const MOST_WORDS: usize = 1 << 27;
+/// 160 MiB. Arcane Dimensions fits with every slot in use, and a host can afford a few snapshots.
+const MOST_WORDS: usize = 40 << 20;
 
 /// Entity memory. Slot 0, the world, always exists. Which slots are in use is the host's business.
 ///
@@ -56,6 +56,10 @@ impl Entities {
         let count = self.count();
         if count == MOST_ENTITIES || self.words.len() + self.stride > MOST_WORDS {
             return Err(Fault::TooManyEntities(count));
+        }
+        if self.words.capacity() < self.words.len() + self.stride {
+            // Doubling would ask for twice the limit.
+            self.words.reserve_exact(self.stride * (16 + count / 4));
         }
         self.words.resize(self.words.len() + self.stride, 0);
         self.write_flags.push(u8::MAX);

@@ -21,6 +21,11 @@ pub enum ErrorKind {
     /// The game asked for something that the engine refuses.
     #[error("{0}")]
     Refused(String),
+    #[error(
+        "runaway work: searches, traces, text and files went past the limit of {0} steps in one \
+         tick; if the game means to do so much, raise --max-statements"
+    )]
+    Overwork(u64),
     #[error("unknown builtin #{number} (`{name}`): QuakeSpasm does not implement it")]
     UnknownBuiltin { number: u32, name: String },
     #[error(
@@ -140,7 +145,7 @@ impl Error {
         use ErrorKind::*;
         matches!(
             self.kind(),
-            Fault(_) | Raised(_) | Refused(_) | UnknownBuiltin { .. }
+            Fault(_) | Raised(_) | Refused(_) | Overwork(_) | UnknownBuiltin { .. }
         )
     }
 

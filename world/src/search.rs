@@ -36,7 +36,7 @@ impl World {
     /// middles within a radius. Returns the last of them, or the world.
     #[doc(alias = "findradius")]
     pub fn chain_within(&mut self, point: Vec3, radius: f32) -> Entity {
-        self.work.add(2 * self.entity_count());
+        self.work.add(4 * self.entity_count());
         let limit = radius * radius;
         let mut chain = Entity::WORLD;
         let (entities, bindings) = (self.vm.entities_mut(), &self.bindings);

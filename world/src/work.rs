@@ -7,7 +7,7 @@
 use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::world::World;
 
 const STEPS_FOR_EACH_STATEMENT: u64 = 4;
@@ -101,10 +101,6 @@ impl World {
 
     #[cold]
     fn overworked(&self) -> Error {
-        Error::refused(format!(
-            "runaway work: searches, traces, text and files went past the limit of {} steps in \
-             one tick; if the game means to do so much, raise --max-statements",
-            self.most_steps()
-        ))
+        ErrorKind::Overwork(self.most_steps() as u64).into()
     }
 }

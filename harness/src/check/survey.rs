@@ -111,14 +111,15 @@ impl Plan {
             false => modes.into_iter().map(Some).collect(),
         };
         let written = keys::examine(world.game().program(), &map);
-        let trials: Vec<_> = (modes.into_par_iter())
-            .map(|mode| {
-                let mut world = world.clone();
-                mode.inspect(|mode| mode.apply(&mut world));
-                trial::run(world, &map, &written.findings, self)
-            })
-            .collect();
-        let trials = trials.into_iter().collect::<Result<Vec<_>>>()?;
+        let mut trials: Vec<trial::Trial> = Vec::new();
+        for mode in modes {
+            if trials.last().is_some_and(|trial| trial.ran_away) {
+                break;
+            }
+            let mut world = world.clone();
+            mode.inspect(|mode| mode.apply(&mut world));
+            trials.push(trial::run(world, &map, &written.findings, self)?);
+        }
         let mut peaks = Peaks::default();
         trials.iter().for_each(|trial| peaks.merge(&trial.peaks));
         Ok(Some(Level {

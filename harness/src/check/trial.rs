@@ -2,18 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use qcvm_world::{Event, Map, World};
+use qcvm_vm::Fault;
+use qcvm_world::{ErrorKind, Event, Map, World};
 
 use super::assets::{Asset, Kind};
 use super::finding::Finding;
 use super::inspector::Inspector;
 use super::limits::{Peaks, Resource, commonest};
-use crate::mode::Mode;
-
 use super::rule::{Rule, Severity};
 use super::survey::Plan;
 use super::{placement, targets};
 use crate::error::Result;
+use crate::mode::Mode;
 
 #[derive(Debug)]
 pub(super) struct Trial {
@@ -21,6 +21,8 @@ pub(super) struct Trial {
     pub(super) findings: Vec<Finding>,
     pub(super) peaks: Peaks,
     pub(super) precached: BTreeMap<Asset, Vec<u8>>,
+    /// It used up the budget of a tick, which takes seconds.
+    pub(super) ran_away: bool,
 }
 
 /// `written` is what is wrong with the map's text, by block.
@@ -82,6 +84,12 @@ pub(super) fn run(
             && (findings.iter())
                 .any(|found| (found.rule, found.severity) == (Rule::BadValue, Severity::Error))
     };
+    let ran_away = played.as_ref().is_err_and(|error| {
+        matches!(
+            error.kind(),
+            ErrorKind::Overwork(_) | ErrorKind::Fault(Fault::Budget(_))
+        )
+    });
     match played {
         Err(error) if is_explained(&error) || inspector.monitor.fail(&world, &error) => {}
         Err(error) => return Err(error.into()),
@@ -98,6 +106,7 @@ pub(super) fn run(
         findings,
         peaks: inspector.peaks,
         precached: inspector.precached,
+        ran_away,
     })
 }
 
