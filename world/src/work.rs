@@ -56,8 +56,7 @@ impl Work {
     pub(crate) fn add(&self, steps: usize) {
         let left = self.0.load(Relaxed);
         if left != UNMETERED {
-            self.0
-                .store(left.saturating_sub_unsigned(steps as u64), Relaxed);
+            self.0.store(left.wrapping_sub(steps as i64), Relaxed);
         }
     }
 
@@ -73,7 +72,8 @@ impl World {
     /// looks at. Between ticks, work is free.
     #[inline(always)]
     pub fn spend(&self, steps: usize) -> Result {
-        self.work.add(steps);
+        // No count can then wrap round.
+        self.work.add(steps.min(i32::MAX as usize));
         match self.work.is_spent() {
             false => Ok(()),
             true => Err(self.overworked()),

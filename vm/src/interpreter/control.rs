@@ -232,10 +232,7 @@ handler! {
         let (code, function) = (registers.code, registers.called_function().unwrap_or_default());
         match code.callee(function) {
             None => registers.fail(Stop::BadOperand),
-            Some(callee) if !callee.is_builtin() => match (callee.locals_count, callee.argument_words) {
-                (0, 0) => registers.enter(function, callee),
-                _ => registers.pass_to(call_with_locals),
-            },
+            Some(callee) if !callee.is_builtin() => registers.pass_to(call_function),
             // A host that steps wants to see every builtin, so it is left the pure ones too.
             Some(callee) if callee.pure.is_none() || registers.rest.len() <= 2 => {
                 let argument_count = registers.rest.first().map_or(0, |slot| slot.b);
@@ -249,7 +246,7 @@ handler! {
 handler! {
     /// Apart from [`call`], which then needs no registers saved.
     #[inline(never)]
-    fn call_with_locals(registers) {
+    fn call_function(registers) {
         let function = registers.called_function().unwrap_or_default();
         match registers.code.callee(function) {
             Some(callee) => registers.enter(function, callee),
