@@ -4,6 +4,8 @@
 //! them, every write, whoever makes it, leaves a trace here: see [`Entities::write_flags`] and
 //! [`Entities::watch`].
 
+use std::ops::Range;
+
 use crate::error::Fault;
 use crate::value::{Entity, Field, Value};
 
@@ -15,32 +17,63 @@ const MOST_ENTITIES: usize = 1 << 15;
 /// 160 MiB. Arcane Dimensions fits with every slot in use, and a host can afford a few snapshots.
 const MOST_WORDS: usize = 40 << 20;
 
+/// Any 16-bit offset, and the rest of its vector.
+const ROW_WORDS: usize = (1 << 16) + 2;
+/// In the list of reports, for an entity that is not in it, and for its end.
+const UNREPORTED: u32 = u32::MAX;
+const NO_MORE: u32 = u32::MAX - 1;
+
+/// An entity's fields and whatever follows them, which is so much that a 16-bit offset needs no check.
+#[doc(hidden)]
+pub type Row = [u32; ROW_WORDS];
+
 /// Entity memory. Slot 0, the world, always exists. Which slots are in use is the host's business.
 ///
 /// Reading past the last entity gives zero, and writing there does nothing.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Entities {
+    /// It ends where the last entity's [`Row`] does, so an entity exists if its row does.
     words: Vec<u32>,
-    stride: usize,
+    stride: u32,
     write_flags: Vec<u8>,
     /// By field offset.
     watched: Box<[bool]>,
-    reports: Vec<Entity>,
-    /// By entity: whether it is in `reports`.
-    reported: Vec<bool>,
+    /// The entity last reported, and by entity the one before it. A linked list never has to grow,
+    /// so the instructions that add to it call nothing.
+    last_report: u32,
+    earlier_reports: Vec<u32>,
+    /// Takes the writes to rows that do not exist.
+    nowhere: Option<Box<Row>>,
     /// 1 while the world is read-only, so that one comparison checks for it.
     pub(crate) first_writable: u32,
+}
+
+impl Clone for Entities {
+    /// Pages of the last row that are never touched cost nothing.
+    fn clone(&self) -> Self {
+        let (mut words, used) = (vec![0; self.words.len()], self.count() * self.stride());
+        words[..used].copy_from_slice(&self.words[..used]);
+        Self {
+            words,
+            write_flags: self.write_flags.clone(),
+            watched: self.watched.clone(),
+            earlier_reports: self.earlier_reports.clone(),
+            nowhere: None,
+            ..*self
+        }
+    }
 }
 
 impl Entities {
     pub(crate) fn new(stride: usize) -> Self {
         Self {
-            words: vec![0; stride],
-            stride,
+            words: vec![0; ROW_WORDS],
+            stride: stride as u32,
             write_flags: vec![u8::MAX],
             watched: vec![false; stride].into(),
-            reports: Vec::new(),
-            reported: vec![false],
+            last_report: NO_MORE,
+            earlier_reports: vec![UNREPORTED],
+            nowhere: None,
             first_writable: 0,
         }
     }
@@ -53,24 +86,25 @@ impl Entities {
 
     /// Adds a slot with every field zero.
     pub fn push(&mut self) -> Result<Entity, Fault> {
-        let count = self.count();
-        if count == MOST_ENTITIES || self.words.len() + self.stride > MOST_WORDS {
+        let (count, stride) = (self.count(), self.stride());
+        if count == MOST_ENTITIES || (count + 1) * stride > MOST_WORDS {
             return Err(Fault::TooManyEntities(count));
         }
-        if self.words.capacity() < self.words.len() + self.stride {
+        if self.words.capacity() < self.words.len() + stride {
             // Doubling would ask for twice the limit.
-            self.words.reserve_exact(self.stride * (16 + count / 4));
+            self.words.reserve_exact(stride * (16 + count / 4));
         }
-        self.words.resize(self.words.len() + self.stride, 0);
+        self.words.resize(self.words.len() + stride, 0);
         self.write_flags.push(u8::MAX);
-        self.reported.push(false);
+        self.earlier_reports.push(UNREPORTED);
         Ok(Entity(count as u32))
     }
 
     /// Sets every field of an entity to zero.
     pub fn clear(&mut self, entity: Entity) {
         if self.check(entity).is_ok() {
-            self.words[entity.index() * self.stride..][..self.stride].fill(0);
+            let stride = self.stride();
+            self.words[entity.index() * stride..][..stride].fill(0);
             self.write_flags[entity.index()] = u8::MAX;
             self.report(entity);
         }
@@ -96,23 +130,45 @@ impl Entities {
         }
         Err(Fault::BadField {
             offset: field.offset() as i32,
-            words: self.stride,
+            words: self.stride(),
         })
     }
 
     /// All the words of an entity.
     #[inline]
     pub fn words(&self, entity: Entity) -> &[u32] {
-        let start = entity.index().saturating_mul(self.stride);
-        let range = start..start.saturating_add(self.stride);
-        self.words.get(range).unwrap_or_default()
+        self.existing_row(entity)
+            .map_or(&[], |row| &row[..self.stride()])
+    }
+
+    /// For a host that reads several fields. An entity that does not exist has a row of zeros.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn row(&self, entity: Entity) -> &Row {
+        static ZEROS: Row = [0; ROW_WORDS];
+        self.existing_row(entity).unwrap_or(&ZEROS)
+    }
+
+    /// For a host that writes several fields as [`Self::set_unwatched`] does. It must keep to the
+    /// entity's own.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn row_mut(&mut self, entity: Entity) -> &mut Row {
+        let range = self.row_range(entity);
+        if let Some(flags) = self.write_flags.get_mut(entity.index())
+            && let Some(row) = self.words.get_mut(range).and_then(<[u32]>::first_chunk_mut)
+        {
+            *flags = u8::MAX;
+            return row;
+        }
+        blank(&mut self.nowhere)
     }
 
     /// Reads a field.
     #[inline(always)]
     pub fn get<T: Value>(&self, entity: Entity, field: Field<T>) -> T {
-        self.slice(entity, field)
-            .map_or_else(crate::value::absent, T::from_words)
+        self.load(entity, field)
+            .unwrap_or_else(crate::value::absent)
     }
 
     /// Writes a field.
@@ -125,14 +181,8 @@ impl Entities {
     /// own indexes.
     #[inline(always)]
     pub fn set_unwatched<T: Value>(&mut self, entity: Entity, field: Field<T>, value: T) {
-        let start = self.position(entity, field);
-        if let Some(flags) = self.write_flags.get_mut(entity.index())
-            && let Some(words) = self.words.get_mut(start..start + T::WORDS)
-        {
-            *flags = u8::MAX;
-            value.to_words(words);
-        } else {
-            std::hint::cold_path();
+        if self.holds(field) && entity.index() < self.count() {
+            value.to_words(&mut self.row_mut(entity)[within_row(field)]);
         }
     }
 
@@ -148,6 +198,16 @@ impl Entities {
         &mut self.write_flags
     }
 
+    /// One of those bytes.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn write_flags_of(&self, entity: Entity) -> u8 {
+        self.write_flags
+            .get(entity.index())
+            .copied()
+            .unwrap_or(u8::MAX)
+    }
+
     /// Has [`Self::take_report`] name each entity in which this field is written.
     pub fn watch<T: Value>(&mut self, field: Field<T>) {
         let words = self.watched.iter_mut().skip(field.offset() as usize);
@@ -157,28 +217,34 @@ impl Entities {
     /// An entity in which a watched field was written since it was last reported.
     #[inline(always)]
     pub fn take_report(&mut self) -> Option<Entity> {
-        let entity = self.reports.pop()?;
-        self.reported[entity.index()] = false;
+        if self.last_report == NO_MORE {
+            return None;
+        }
+        let entity = Entity(self.last_report);
+        self.last_report = std::mem::replace(&mut self.earlier_reports[entity.index()], UNREPORTED);
         Some(entity)
     }
 
     #[inline(always)]
     fn holds<T: Value>(&self, field: Field<T>) -> bool {
-        u64::from(field.offset()) + T::WORDS as u64 <= self.stride as u64
+        u64::from(field.offset()) + T::WORDS as u64 <= u64::from(self.stride)
     }
 
     #[inline(always)]
-    fn position<T: Value>(&self, entity: Entity, field: Field<T>) -> usize {
-        // The narrowing tells the compiler that nothing here can overflow.
-        let position =
-            u64::from(entity.0) * u64::from(self.stride as u16) + u64::from(field.offset());
-        usize::try_from(position).unwrap_or(usize::MAX / 2)
+    fn stride(&self) -> usize {
+        self.stride as usize
     }
 
     #[inline(always)]
-    fn slice<T: Value>(&self, entity: Entity, field: Field<T>) -> Option<&[u32]> {
-        let start = self.position(entity, field);
-        self.words.get(start..start + T::WORDS)
+    fn row_range(&self, entity: Entity) -> Range<usize> {
+        let start = u64::from(entity.0) * u64::from(self.stride);
+        let place = |word: u64| usize::try_from(word).unwrap_or(usize::MAX);
+        place(start)..place(start + ROW_WORDS as u64)
+    }
+
+    #[inline(always)]
+    fn existing_row(&self, entity: Entity) -> Option<&Row> {
+        self.words.get(self.row_range(entity))?.first_chunk()
     }
 
     /// Reads for the program, which may name any entity and any field.
@@ -187,7 +253,9 @@ impl Entities {
         if !self.holds(field) {
             return None;
         }
-        self.slice(entity, field).map(T::from_words)
+        Some(T::from_words(
+            &self.existing_row(entity)?[within_row(field)],
+        ))
     }
 
     /// Writes likewise.
@@ -198,12 +266,38 @@ impl Entities {
         field: Field<T>,
         value: T,
     ) -> Option<()> {
-        let (offset, start) = (field.offset() as usize, self.position(entity, field));
+        let (offset, row) = (field.offset() as usize, self.row_range(entity));
         let watched = self.watched.get(offset..offset + T::WORDS)?;
         let watched = watched.iter().fold(false, |any, &word| any | word);
         *self.write_flags.get_mut(entity.index())? = u8::MAX;
-        value.to_words(self.words.get_mut(start..start + T::WORDS)?);
+        value.to_words(
+            &mut self.words.get_mut(row)?.first_chunk_mut::<ROW_WORDS>()?[within_row(field)],
+        );
         if watched {
+            std::hint::cold_path();
+            self.report(entity);
+        }
+        Some(())
+    }
+
+    /// Writes several words of one entity, or none of them.
+    #[inline(always)]
+    pub(crate) fn store_each<const COUNT: usize>(
+        &mut self,
+        entity: Entity,
+        words: [(Field<u32>, u32); COUNT],
+    ) -> Option<()> {
+        let (mut watched, row) = (false, self.row_range(entity));
+        for (field, _) in words {
+            watched |= self.watched.get(field.offset() as usize)?;
+        }
+        *self.write_flags.get_mut(entity.index())? = u8::MAX;
+        let row: &mut Row = self.words.get_mut(row)?.first_chunk_mut()?;
+        for (field, word) in words {
+            word.to_words(&mut row[within_row(field)]);
+        }
+        if watched {
+            std::hint::cold_path();
             self.report(entity);
         }
         Some(())
@@ -222,11 +316,27 @@ impl Entities {
         (Entity(pointer >> POINTER_SHIFT), Field::at(bytes >> 2))
     }
 
-    #[cold]
-    #[inline(never)]
+    #[inline(always)]
     fn report(&mut self, entity: Entity) {
-        if !std::mem::replace(&mut self.reported[entity.index()], true) {
-            self.reports.push(entity);
+        if let Some(earlier @ &mut UNREPORTED) = self.earlier_reports.get_mut(entity.index()) {
+            *earlier = std::mem::replace(&mut self.last_report, entity.0);
         }
     }
+}
+
+/// For a field that lies within an entity.
+#[inline(always)]
+fn within_row<T: Value>(field: Field<T>) -> Range<usize> {
+    let start = usize::from(field.offset() as u16);
+    start..start + T::WORDS
+}
+
+#[cold]
+#[inline(never)]
+fn blank(row: &mut Option<Box<Row>>) -> &mut Row {
+    row.insert(
+        vec![0; ROW_WORDS]
+            .try_into()
+            .expect("the length is a row's"),
+    )
 }

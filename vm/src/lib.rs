@@ -59,6 +59,8 @@ mod strings;
 mod value;
 
 pub use entities::Entities;
+#[doc(hidden)]
+pub use entities::Row;
 pub use error::{Fault, LoadError};
 pub use extension::Extension;
 pub use glam::Vec3;

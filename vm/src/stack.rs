@@ -1,9 +1,13 @@
 //! The call stack. Locals are globals: a call saves those of its function, and a return puts
 //! them back, which is what lets functions recurse and share them.
 
+use std::num::NonZeroU32;
+use std::ops::Range;
+
 use crate::error::Fault;
 use crate::globals::{self, Window};
 use crate::interpreter::{Callee, Stop};
+use crate::overtime::Overtime;
 use crate::value::{Function, Global};
 
 /// Bounds on what a host can ask for, since the room is taken in advance.
@@ -20,16 +24,45 @@ pub struct Frame {
     pub statement: usize,
 }
 
+/// The locals of a function.
 #[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Locals {
+    start: u32,
+    count: u32,
+}
 
+impl Locals {
+    pub(crate) fn new(words: &Range<u32>) -> Self {
+        Self {
+            start: words.start,
+            count: words.len() as u32,
+        }
+    }
+
+    /// Whether they can be saved as a block of this many words, which is one of [`BLOCKS`], and be
+    /// restored without a loop.
+    #[inline(always)]
+    pub(crate) fn fit(self, block: usize) -> bool {
+        let fewest = match block {
+            0 => 0,
+            3 => 1,
+            _ => block / 2,
+        };
+        (fewest..=block).contains(&(self.count as usize))
+    }
+}
+
+/// The sizes of block that calls and returns have instructions of their own for.
+pub(crate) const BLOCKS: [usize; 4] = [0, 3, 8, 16];
+
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Call {
     pub(crate) function: Function,
     /// The caller's next statement.
     pub(crate) return_to: u32,
     /// Where its locals are saved.
     saved_at: u32,
-    locals_start: u32,
-    locals_count: u32,
+    locals: Locals,
 }
 
 #[derive(Clone, Debug)]
@@ -57,54 +90,96 @@ impl Stack {
     }
 
     /// Saves the callee's locals and hands it its arguments.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn push(
         &mut self,
         window: &mut Window,
         far: &mut [u32],
-        function: Function,
+        overtime: &mut Overtime,
         callee: &Callee,
         return_to: u32,
     ) -> Result<(), Stop> {
-        *self.calls.get_mut(self.depth).ok_or(Stop::CallDepth)? = Call {
-            function,
-            return_to,
-            saved_at: self.saved_count,
-            locals_start: callee.locals_start,
-            locals_count: callee.locals_count,
-        };
-        let (start, count) = (callee.locals_start as usize, callee.locals_count as usize);
-        if count != 0 {
-            let saved_at = self.saved_count as usize;
-            let room = self
-                .saved
-                .get_mut(saved_at..saved_at + count)
-                .ok_or(Stop::LocalsOverflow)?;
-            match window.get(start..start + count) {
-                Some(locals) => copy(room, locals),
-                None => save_far(room, window, far, start),
-            }
-            self.saved_count += count as u32;
+        overtime.spend_on_words(callee.locals.count)?;
+        self.record(callee, return_to).ok_or(Stop::CallDepth)?;
+        let (start, count) = (callee.locals.start as usize, callee.locals.count as usize);
+        let saved_at = self.saved_count as usize;
+        let room = self
+            .saved
+            .get_mut(saved_at..saved_at + count)
+            .ok_or(Stop::LocalsOverflow)?;
+        match window.get(start..start + count) {
+            Some(locals) => room.copy_from_slice(locals),
+            None => save_far(room, window, far, start),
         }
-        let (mut target, mut sources) = (start, callee.argument_words);
-        while sources != 0 {
-            globals::write(
-                window,
-                far,
-                target,
-                window[sources.trailing_zeros() as usize],
-            );
-            (target, sources) = (target + 1, sources & (sources - 1));
+        for (target, source) in (start..).zip(argument_words(callee)) {
+            globals::write(window, far, target, window[source]);
         }
+        self.saved_count += callee.locals.count;
         self.depth += 1;
         Ok(())
     }
 
-    /// Whether the innermost function has locals to restore.
+    /// A shortcut for [`Self::push`], for a callee with this [`Callee::block`]. Near a limit it
+    /// gives up, and then nothing has changed.
     #[inline(always)]
-    pub(crate) fn has_locals(&self) -> bool {
-        let call = self.calls.get(self.depth.wrapping_sub(1));
-        call.is_none_or(|call| call.locals_count != 0)
+    pub(crate) fn push_block<const BLOCK: usize>(
+        &mut self,
+        window: &mut Window,
+        callee: &Callee,
+        return_to: u32,
+    ) -> Option<()> {
+        self.record(callee, return_to)?;
+        if BLOCK != 0 {
+            let mut start = callee.locals.start as u16;
+            let saved_at = self.saved_count as usize;
+            let room = self.saved.get_mut(saved_at..saved_at + BLOCK)?;
+            room.copy_from_slice(window.get(start.into()..usize::from(start) + BLOCK)?);
+            self.saved_count += callee.locals.count;
+            for source in argument_words(callee) {
+                window[usize::from(start)] = window[source];
+                start = start.wrapping_add(1);
+            }
+        }
+        self.depth += 1;
+        Some(())
+    }
+
+    #[inline(always)]
+    fn record(&mut self, callee: &Callee, return_to: u32) -> Option<()> {
+        *self.calls.get_mut(self.depth)? = Call {
+            function: callee.function,
+            return_to,
+            saved_at: self.saved_count,
+            locals: callee.locals,
+        };
+        Some(())
+    }
+
+    /// A shortcut for [`Self::pop`]. It gives up unless the locals fit this block.
+    #[inline(always)]
+    pub(crate) fn pop_block<const BLOCK: usize>(&mut self, window: &mut Window) -> Option<u32> {
+        let call = self.calls.get(self.depth.wrapping_sub(1))?;
+        if !call.locals.fit(BLOCK) {
+            return None;
+        }
+        if BLOCK != 0 {
+            let (start, count) = (call.locals.start as usize, call.locals.count as usize);
+            let saved_at = call.saved_at as usize;
+            let saved = self.saved.get(saved_at..saved_at + BLOCK)?;
+            let locals = window.get_mut(start..start + BLOCK)?;
+            if BLOCK == 3 {
+                for place in [0, count / 2, count - 1] {
+                    locals[place] = saved[place];
+                }
+            } else {
+                // The two halves overlap in the middle.
+                for half in [0..BLOCK / 2, count - BLOCK / 2..count] {
+                    locals[half.clone()].copy_from_slice(&saved[half]);
+                }
+            }
+        }
+        (self.depth, self.saved_count) = (self.depth - 1, call.saved_at);
+        Some(call.return_to)
     }
 
     /// Restores the innermost function's locals, and says where its caller goes on.
@@ -112,14 +187,11 @@ impl Stack {
     pub(crate) fn pop(&mut self, window: &mut Window, far: &mut [u32]) -> Option<u32> {
         let call = self.calls.get(self.depth.wrapping_sub(1))?;
         (self.depth, self.saved_count) = (self.depth - 1, call.saved_at);
-        let (start, count) = (call.locals_start as usize, call.locals_count as usize);
-        if count != 0 {
-            let saved_at = call.saved_at as usize;
-            let saved = &self.saved[saved_at..saved_at + count];
-            match window.get_mut(start..start + count) {
-                Some(locals) => copy(locals, saved),
-                None => restore_far(saved, window, far, start),
-            }
+        let (start, count) = (call.locals.start as usize, call.locals.count as usize);
+        let saved = &self.saved[call.saved_at as usize..][..count];
+        match window.get_mut(start..start + count) {
+            Some(locals) => locals.copy_from_slice(saved),
+            None => restore_far(saved, window, far, start),
         }
         Some(call.return_to)
     }
@@ -150,37 +222,21 @@ impl Stack {
             .iter()
             .skip(depth.saturating_add(1))
             .find_map(|call| {
-                let place = global.offset().wrapping_sub(call.locals_start);
-                (place < call.locals_count).then(|| self.saved[(call.saved_at + place) as usize])
+                let place = global.offset().wrapping_sub(call.locals.start);
+                (place < call.locals.count).then(|| self.saved[(call.saved_at + place) as usize])
             })
     }
 }
 
-/// Most functions have so few locals that calling `memcpy` would cost more than copying both ends,
-/// which overlap in the middle.
+/// The globals in which the caller has left the words of the parameters.
 #[inline(always)]
-fn copy(target: &mut [u32], source: &[u32]) {
-    #[inline(always)]
-    fn ends<const WORDS: usize>(target: &mut [u32], source: &[u32]) {
-        if let (Some(&first), Some(&last)) =
-            (source.first_chunk::<WORDS>(), source.last_chunk::<WORDS>())
-        {
-            target[..WORDS].copy_from_slice(&first);
-            target[source.len() - WORDS..].copy_from_slice(&last);
-        }
-    }
-
-    match source.len() {
-        1 => target[0] = source[0],
-        2 | 3 => {
-            for place in [0, 1, source.len() - 1] {
-                target[place] = source[place];
-            }
-        }
-        4..8 => ends::<4>(target, source),
-        8..=16 => ends::<8>(target, source),
-        _ => target.copy_from_slice(source),
-    }
+fn argument_words(callee: &Callee) -> impl Iterator<Item = usize> {
+    let mut rest = callee.argument_words;
+    std::iter::from_fn(move || {
+        let word = NonZeroU32::new(rest)?.trailing_zeros();
+        rest &= rest - 1;
+        Some(word as usize)
+    })
 }
 
 #[cold]

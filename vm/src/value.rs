@@ -251,12 +251,17 @@ impl<T: Value> Global<T> {
 #[inline(always)]
 pub fn truncate(value: impl Into<f64>) -> i32 {
     let value = value.into();
-    if value.abs() < 2_147_483_648.0 {
-        // SAFETY: the value is finite, and its whole part fits. `as` would check both again,
-        // and every test of a flag comes through here: `docs/performance.md` has the cost.
-        #[allow(unsafe_code)]
-        return unsafe { value.to_int_unchecked() };
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+    // SAFETY: these need only SSE2, which this build has, and are defined for every value. Each
+    // test of a flag comes through here: `docs/performance.md` has the gain.
+    #[allow(unsafe_code)]
+    unsafe {
+        std::arch::x86_64::_mm_cvttsd_si32(std::arch::x86_64::_mm_set_sd(value))
     }
-    std::hint::cold_path();
-    i32::MIN
+    #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+    if value.abs() < 2_147_483_648.0 {
+        value as i32
+    } else {
+        i32::MIN
+    }
 }

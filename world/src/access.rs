@@ -12,7 +12,7 @@ impl World {
     /// Reads one of the engine's fields.
     #[inline(always)]
     pub fn get<T: Value>(&self, entity: Entity, key: FieldKey<T>) -> T {
-        self.vm.entities().get(entity, self.bindings.field(key))
+        self.fields(entity).get(key)
     }
 
     /// Writes one of the engine's fields.
@@ -26,9 +26,7 @@ impl World {
 
     #[inline(always)]
     pub(crate) fn set_unindexed<T: Value>(&mut self, entity: Entity, key: FieldKey<T>, value: T) {
-        self.vm
-            .entities_mut()
-            .set_unwatched(entity, self.bindings.field(key), value);
+        self.fields_mut(entity).set(key, value);
     }
 
     /// Replaces a field with a function of its value.
@@ -39,7 +37,10 @@ impl World {
         key: FieldKey<T>,
         change: impl FnOnce(T) -> T,
     ) {
-        self.set(entity, key, change(self.get(entity, key)));
+        self.fields_mut(entity).update(key, change);
+        if key.is_indexed() {
+            self.reindex(entity);
+        }
     }
 
     /// Reads one of the engine's globals.
@@ -57,6 +58,12 @@ impl World {
     /// An argument of the builtin being called, counting from 0.
     #[inline(always)]
     pub fn argument<T: Value>(&self, index: usize) -> T {
+        if T::WORDS == 3 && index < 8 {
+            // It was just written a word at a time, and is quickest to read in the same way.
+            let start = Global::<T>::argument(index).offset();
+            let places = [0, std::hint::black_box(1u8).into(), 2];
+            return T::from_words(&places.map(|place: u32| self.vm.get(Global::at(start + place))));
+        }
         self.vm.get(Global::argument(index))
     }
 

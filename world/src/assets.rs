@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use hashbrown::HashMap;
 
-use crate::collision::{Bounds, Brush, Hulls};
+use crate::collision::{Allowance, Bounds, Brush, Hulls};
 use crate::error::{Error, ErrorKind, Result};
 use crate::files::{Files, Found};
 use crate::formats::bsp;
@@ -207,12 +207,13 @@ impl Assets {
             std::mem::take(&mut map.hull_nodes),
             &map.submodels[0],
         ));
+        let allowance = &mut Allowance::default();
         Ok(Level {
             name: name.to_owned(),
             models: map
                 .submodels
                 .iter()
-                .map(|part| brush_model(&hulls, part))
+                .map(|part| brush_model(&hulls, part, allowance))
                 .collect(),
             hulls,
             visibility: Visibility::new(map),
@@ -297,10 +298,10 @@ fn load_model(bytes: &[u8]) -> std::result::Result<Model, String> {
                 bytes.len() + 2 * size_of_val(&*map.hull_nodes),
                 &map.submodels[0],
             );
-            let hulls = Arc::new(Hulls::plain(map.hull_nodes, level));
+            let hulls = Arc::new(Hulls::plain(&map.hull_nodes, level));
             return Ok(Model {
                 steps,
-                ..brush_model(&hulls, level)
+                ..brush_model(&hulls, level, &mut Allowance::default())
             });
         }
     };
@@ -312,13 +313,10 @@ fn load_model(bytes: &[u8]) -> std::result::Result<Model, String> {
     })
 }
 
-fn brush_model(hulls: &Arc<Hulls>, part: &bsp::Submodel) -> Model {
+fn brush_model(hulls: &Arc<Hulls>, part: &bsp::Submodel, allowance: &mut Allowance) -> Model {
     Model {
         bounds: part.bounds,
-        brush: Some(Brush {
-            hulls: hulls.clone(),
-            roots: part.roots,
-        }),
+        brush: Some(Brush::new(hulls.clone(), part.roots, allowance)),
         ..Model::default()
     }
 }

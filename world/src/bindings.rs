@@ -30,8 +30,15 @@ impl<T> FieldKey<T> {
             field::ABSOLUTE_MAX.0,
             field::SOLID.0,
             field::EFFECTS.0,
+            field::GROUND_ENTITY.0,
         ]
         .contains(&self.0)
+    }
+
+    /// Whether this vector is often read just after it is written.
+    #[inline(always)]
+    pub(crate) fn is_lively(&self) -> bool {
+        [field::ORIGIN.0, field::VELOCITY.0, field::ANGLES.0].contains(&self.0)
     }
 }
 

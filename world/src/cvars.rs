@@ -18,6 +18,7 @@ macro_rules! cvars {
             $($variant,)*
         }
 
+        const ENGINE_CVARS: usize = [$($name),*].len();
         const DEFAULTS: &[(&str, &str)] = &[$(($name, $default),)* $(($other, $other_default),)*];
     };
 }
@@ -81,6 +82,8 @@ struct Variable {
 pub struct Cvars {
     /// Those of [`DEFAULTS`] first, in its order.
     variables: Vec<Variable>,
+    /// Copies of the values that the engine reads, side by side.
+    engine_values: [f32; ENGINE_CVARS],
     /// Where some names from the program's own strings lead. Games ask for a few on every tick.
     recent: [Option<(StringId, u32)>; 1 << REMEMBERED_BITS],
 }
@@ -92,8 +95,10 @@ impl Default for Cvars {
             text: text.as_bytes().into(),
             value: number::read_cvar(text.as_bytes()),
         };
+        let variables: Vec<_> = DEFAULTS.iter().map(variable).collect();
         Self {
-            variables: DEFAULTS.iter().map(variable).collect(),
+            engine_values: std::array::from_fn(|place| variables[place].value),
+            variables,
             recent: Default::default(),
         }
     }
@@ -122,19 +127,22 @@ impl Cvars {
         let bucket = (name.0.wrapping_mul(0x9e37_79b1) >> (32 - REMEMBERED_BITS)) as usize;
         let place = match self.recent[bucket] {
             Some((known, place)) if known == name => place,
-            _ => {
-                let text = vm.strings().get(name)?;
-                work.add(text.len() + self.steps());
-                let place = self.place(text).map_or(u32::MAX, |place| place as u32);
-                let is_constant = name.index() < vm.program().string_table().len();
-                self.recent[bucket] = is_constant.then_some((name, place));
-                place
-            }
+            _ => self.look_up(vm, work, name, bucket)?,
         };
         Ok(self
             .variables
             .get(place as usize)
             .map_or(0.0, |variable| variable.value))
+    }
+
+    #[cold]
+    fn look_up(&mut self, vm: &Vm, work: &Work, name: StringId, bucket: usize) -> Result<u32> {
+        let text = vm.strings().get(name)?;
+        work.add(text.len() + self.steps());
+        let place = self.place(text).map_or(u32::MAX, |place| place as u32);
+        let is_constant = name.index() < vm.program().string_table().len();
+        self.recent[bucket] = is_constant.then_some((name, place));
+        Ok(place)
     }
 
     /// Changes a cvar that exists, and says whether players should be told.
@@ -145,6 +153,9 @@ impl Cvars {
             return Some(false);
         }
         variable.value = number::read_cvar(text);
+        if let Some(copy) = self.engine_values.get_mut(place) {
+            *copy = variable.value;
+        }
         let buffer = variable.text.to_mut();
         buffer.clear();
         buffer.extend_from_slice(text);
@@ -182,6 +193,6 @@ impl std::ops::Index<Cvar> for Cvars {
 
     #[inline(always)]
     fn index(&self, cvar: Cvar) -> &f32 {
-        &self.variables[cvar as usize].value
+        &self.engine_values[cvar as usize]
     }
 }

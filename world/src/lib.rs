@@ -54,6 +54,7 @@ mod effects;
 mod error;
 mod event;
 mod execute;
+mod fields;
 mod files;
 mod formats;
 mod game;
@@ -77,6 +78,7 @@ mod values;
 mod visibility;
 mod work;
 mod world;
+mod written;
 
 pub use bindings::{FieldKey, GlobalKey, field, global};
 pub use collision::{Clipping, Trace};

@@ -102,9 +102,9 @@ impl World {
             (max.x, min.y),
             (max.x, max.y),
         ];
-        self.work.add(corners.len() * self.level.hulls.steps);
+        self.work.add(corners.len() * self.hulls.steps);
         let under = |corner: Vec3A| corner.with_z(min.z - 1.0);
-        if self.level.hulls.is_solid_at_corners(under(min), under(max)) {
+        if self.hulls.is_solid_at_corners(under(min), under(max)) {
             return Ok(true);
         }
         let floor_under = |(x, y): (f32, f32)| -> Result<Option<f32>> {
@@ -137,9 +137,8 @@ impl World {
 
     #[doc(alias = "SV_CloseEnough")]
     fn is_within(&self, entity: Entity, goal: Entity, distance: f32) -> bool {
-        let bounds =
-            |of: Entity| Bounds::new(self.get(of, ABSOLUTE_MIN), self.get(of, ABSOLUTE_MAX));
-        bounds(goal).touches(&bounds(entity).widened(Vec3A::splat(distance)))
+        let reach = self.absolute_box(entity).widened(Vec3A::splat(distance));
+        self.absolute_box(goal).touches(&reach)
     }
 
     #[doc(alias = "SV_movestep")]
@@ -189,7 +188,7 @@ impl World {
             if desperate {
                 self.set(entity, FLAGS, flags - Flags::PARTIAL_GROUND);
             }
-            self.set(entity, GROUND_ENTITY, trace.entity.unwrap_or_default());
+            self.set_ground(entity, trace.entity);
         } else if !desperate {
             self.set(entity, ORIGIN, origin);
             return Ok(false);

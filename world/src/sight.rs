@@ -75,7 +75,7 @@ impl World {
         match self.lookout.eyes.get_mut(entity.index()) {
             Some(Some((last_eye, leaf))) if *last_eye == eye && self.settings.shortcuts => *leaf,
             Some(memory) => {
-                self.work.add(self.level.hulls.steps);
+                self.work.add(self.hulls.steps);
                 memory.insert((eye, self.level.visibility.leaf_at(eye))).1
             }
             None => 0,

@@ -43,6 +43,8 @@ impl Alpha {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Slots {
+    /// By slot. `free` says the opposite, in the form that is quick to search.
+    in_use: Vec<bool>,
     free: BitSet,
     /// By slot: when it was last freed.
     freed_at: Vec<f32>,
@@ -69,6 +71,16 @@ impl Slots {
         self.free.contains(entity)
     }
 
+    fn push(&mut self) {
+        self.freed_at.push(0.0);
+        self.in_use.push(true);
+    }
+
+    fn set_in_use(&mut self, entity: Entity, in_use: bool) {
+        self.in_use[entity.index()] = in_use;
+        self.free.set(entity, !in_use);
+    }
+
     pub(crate) fn alpha(&self, entity: Entity) -> Alpha {
         self.alphas.get(entity.index()).copied().unwrap_or_default()
     }
@@ -92,7 +104,7 @@ impl World {
     /// Whether a slot exists and is in use.
     #[inline(always)]
     pub fn is_in_use(&self, entity: Entity) -> bool {
-        entity.index() < self.entity_count() && !self.slots.is_free(entity)
+        self.slots.in_use.get(entity.index()) == Some(&true)
     }
 
     /// The entities in use, in slot order.
@@ -127,7 +139,7 @@ impl World {
         self.work
             .add(self.entity_count() / 64 + self.game.program.entity_words() / 2);
         if let Some(entity) = reusable {
-            self.slots.free.set(entity, false);
+            self.slots.set_in_use(entity, true);
             self.clear_fields(entity);
             return Ok(entity);
         }
@@ -141,9 +153,9 @@ impl World {
             return;
         };
         *freed_at = self.time as f32;
-        self.slots.free.set(entity, true);
+        self.slots.set_in_use(entity, false);
         self.slots.set_alpha(entity, Alpha::DEFAULT);
-        self.area.unlink(entity);
+        self.unlink(entity);
         for key in [TAKE_DAMAGE, MODEL_INDEX, COLOR_MAP, SKIN, FRAME] {
             self.set_unindexed(entity, key, 0.0);
         }
@@ -161,8 +173,8 @@ impl World {
 
     /// Empties a slot, and leaves it in use or free with no rest.
     pub(crate) fn reset_slot(&mut self, entity: Entity, in_use: bool) {
-        self.area.unlink(entity);
-        self.slots.free.set(entity, !in_use);
+        self.unlink(entity);
+        self.slots.set_in_use(entity, in_use);
         self.clear_fields(entity);
     }
 
@@ -177,6 +189,7 @@ impl World {
             self.remove(last);
             self.reset_slot(last, true);
             self.slots.freed_at.pop();
+            self.slots.in_use.pop();
             self.slots.spare += 1;
         }
         Ok(())
@@ -192,7 +205,7 @@ impl World {
         if self.slots.spare > 0 {
             let entity = Entity(self.entity_count() as u32);
             self.slots.spare -= 1;
-            self.slots.freed_at.push(0.0);
+            self.slots.push();
             self.clear_fields(entity);
             return Ok(entity);
         }
@@ -204,7 +217,7 @@ impl World {
     /// Gives each of the machine's slots its place in the engine's own tables.
     pub(crate) fn adopt_new_slots(&mut self) {
         while self.entity_count() + self.slots.spare < self.vm.entities().count() {
-            self.slots.freed_at.push(0.0);
+            self.slots.push();
             self.area.grow();
             self.schedule.grow();
         }

@@ -118,6 +118,7 @@ impl World {
         entities.watch(self.bindings.field(ABSOLUTE_MAX));
         entities.watch(self.bindings.field(SOLID));
         entities.watch(self.bindings.field(EFFECTS));
+        entities.watch(self.bindings.field(GROUND_ENTITY));
         self.renew_budget();
         self.slots = Slots::new(
             1 + clients,
@@ -136,6 +137,7 @@ impl World {
         self.loading = true;
         self.light_styles = vec![None; LIGHT_STYLES];
         self.time = 1.0;
+        self.hulls = level.hulls.clone();
         self.level = level;
         self.adopt_new_slots();
         for _ in 0..clients {

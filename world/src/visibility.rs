@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use crate::collision::{Bounds, Grid, Node, lanes};
+use crate::collision::{Bounds, Forest, Grid, Node, lanes};
 use crate::formats::bsp::{Bsp, Leaf};
 use crate::kinds::Contents;
 use crate::work::Work;
@@ -16,8 +16,10 @@ pub(crate) const MOST_TOUCHED_LEAVES: usize = 32;
 /// Which leaves of a level may be seen from which. Leaf 0 is everything solid.
 #[derive(Debug, Default)]
 pub(crate) struct Visibility {
-    /// The drawn tree, and then the trees of the grid.
+    /// The drawn tree.
     nodes: Vec<Node>,
+    /// The same, and then the trees of the grid.
+    forest: Forest,
     grid: Grid,
     leaves: Vec<Leaf>,
     packed: Vec<u8>,
@@ -31,11 +33,16 @@ impl Visibility {
             let axis = Vec3::AXES.get(node.plane.axis as usize);
             axis.is_none_or(|&axis| axis == node.plane.normal)
         };
+        let kept = map.nodes.len();
         let grid = match map.nodes.iter().all(agrees) {
             true => Grid::build(&mut map.nodes, 0, map.submodels[0].bounds, SMALLEST_CELL),
             false => Grid::default(),
         };
+        let forest = Forest::new(&map.nodes);
+        map.nodes.truncate(kept);
+        map.nodes.shrink_to_fit();
         Self {
+            forest,
             grid,
             row_bytes: map.submodels[0].visible_leaves.div_ceil(8),
             packed: map.visibility.to_vec(),
@@ -47,15 +54,16 @@ impl Visibility {
     /// Unlike a hull test, this is in single precision, and a point on a plane is behind it.
     #[doc(alias = "Mod_PointInLeaf")]
     pub(crate) fn leaf_at(&self, point: Vec3) -> usize {
-        let root = if self.nodes.is_empty() { !0 } else { 0 };
+        let root = self.forest.first_root();
         self.leaf_under(self.grid.root_at(lanes(point)).unwrap_or(root), point)
     }
 
     #[inline(always)]
     fn leaf_under(&self, mut child: i32, point: Vec3) -> usize {
-        while let Some(node) = self.nodes.get(child as u32 as usize) {
-            let in_front = point.dot(node.plane.normal) - node.plane.distance > 0.0;
-            child = node.child(!in_front);
+        let trees = self.forest.trees();
+        while let Some(fork) = trees.fork(child) {
+            let in_front = point.dot(trees.normal(fork)) - fork.distance > 0.0;
+            child = fork.child(!in_front);
         }
         !child as usize
     }

@@ -25,6 +25,8 @@ pub(crate) mod steps {
     pub(crate) const KEPT_BYTE: usize = 8;
     /// Moving a box in the index, as far as it can go.
     pub(crate) const LINK: usize = 96;
+    /// Looking at the boxes of a group that a search has found.
+    pub(crate) const GROUP: usize = 24;
     /// Trying an entity that a search has found, and putting it in order.
     pub(crate) const CANDIDATE: usize = 12;
     /// Looking for a file on the search path.
@@ -33,14 +35,21 @@ pub(crate) mod steps {
     pub(crate) const LEVEL: usize = 1 << 24;
 }
 
-/// The steps that are left. It is atomic only so that traces, which take `&self`, can count: it is
-/// never written outside a tick, and in one the world is not shared.
 #[derive(Debug)]
-pub(crate) struct Work(AtomicI64);
+pub(crate) struct Work {
+    /// It is atomic only so that traces, which take `&self`, can count: it matters only in a tick,
+    /// and in one the world is not shared. It is boxed so that the compiler knows that nothing else
+    /// in a `&World` changes.
+    left: Box<AtomicI64>,
+    is_metered: bool,
+}
 
 impl Default for Work {
     fn default() -> Self {
-        Self(UNMETERED.into())
+        Self {
+            left: Box::new(UNMETERED.into()),
+            is_metered: false,
+        }
     }
 }
 
@@ -54,15 +63,24 @@ impl Clone for Work {
 impl Work {
     #[inline(always)]
     pub(crate) fn add(&self, steps: usize) {
-        let left = self.0.load(Relaxed);
-        if left != UNMETERED {
-            self.0.store(left.wrapping_sub(steps as i64), Relaxed);
-        }
+        self.left_after(steps);
+    }
+
+    #[inline(always)]
+    fn left_after(&self, steps: usize) -> i64 {
+        let left = self.left.load(Relaxed).wrapping_sub(steps as i64);
+        self.left.store(left, Relaxed);
+        left
+    }
+
+    #[inline(always)]
+    fn restart(&mut self, steps: i64, is_metered: bool) {
+        (*self.left.get_mut(), self.is_metered) = (steps, is_metered);
     }
 
     #[inline(always)]
     pub(crate) fn is_spent(&self) -> bool {
-        self.0.load(Relaxed) < 0
+        self.left.load(Relaxed) < 0
     }
 }
 
@@ -73,23 +91,28 @@ impl World {
     #[inline(always)]
     pub fn spend(&self, steps: usize) -> Result {
         // No count can then wrap round.
-        self.work.add(steps.min(i32::MAX as usize));
-        match self.work.is_spent() {
-            false => Ok(()),
-            true => Err(self.overworked()),
+        self.spend_few(steps.min(i32::MAX as usize))
+    }
+
+    /// The same, for a count that is known to be small.
+    #[inline(always)]
+    pub(crate) fn spend_few(&self, steps: usize) -> Result {
+        if self.work.left_after(steps) < 0 {
+            return Err(self.overworked());
         }
+        Ok(())
     }
 
     /// Runs a tick or the like with a new budget, unless it is part of one that is under way.
     #[inline(always)]
     pub(crate) fn metered<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let is_outermost = *self.work.0.get_mut() == UNMETERED;
+        let is_outermost = !self.work.is_metered;
         if is_outermost {
-            self.work.0 = self.most_steps().into();
+            self.work.restart(self.most_steps(), true);
         }
         let outcome = run(self);
         if is_outermost {
-            self.work = Work::default();
+            self.work.restart(UNMETERED, false);
         }
         outcome
     }

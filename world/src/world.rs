@@ -8,7 +8,7 @@ use qcvm_vm::{Entity, Limits, Vm};
 use crate::assets::Level;
 use crate::bindings::{Bindings, global};
 use crate::bit_set::BitSet;
-use crate::collision::Area;
+use crate::collision::{Area, Hulls};
 use crate::console::Console;
 use crate::cvars::Cvars;
 use crate::demo::Recorder;
@@ -117,6 +117,8 @@ pub struct World {
     // Each level starts these afresh.
     pub(crate) vm: Vm,
     pub(crate) level: Arc<Level>,
+    /// The level's, one step nearer.
+    pub(crate) hulls: Arc<Hulls>,
     pub(crate) precache: Arc<Precache>,
     pub(crate) slots: Slots,
     pub(crate) area: Area,
@@ -198,6 +200,7 @@ impl World {
             last_player: Entity::WORLD,
             pending_touches: Vec::new(),
             pushed: Vec::new(),
+            hulls: level.hulls.clone(),
             level: level.clone(),
             game,
         };
@@ -229,6 +232,7 @@ impl World {
         self.run_console()?;
         self.frame_time = 1.0 / self.settings.rate;
         self.set_global(global::FRAME_TIME, self.frame_time as f32);
+        self.check_level();
         self.move_players()?;
         self.run_physics()?;
         match self.recorder {

@@ -31,16 +31,21 @@ macro_rules! chain {
                 if registers.rest.len() <= [$(Instruction::$part),+].len() {
                     return registers.pause();
                 }
+                let mut place = 0;
                 $({
                     const NUMBER: u8 = Instruction::$part as u8;
-                    let slot = &registers.rest[0];
+                    let slot = &registers.rest[place];
                     match registers.perform::<NUMBER, { is_chained!($($chained)?) }>(slot) {
-                        Ok(Flow::Onward) => registers.rest = &registers.rest[1..],
-                        Ok(flow) => return registers.follow(flow),
-                        Err(stop) => return registers.fail(stop),
+                        Ok(Flow::Onward) => place += 1,
+                        Ok(flow) => return registers.follow(place, flow),
+                        Err(stop) => {
+                            registers.rest = &registers.rest[place..];
+                            return registers.fail(stop);
+                        }
                     }
                 })+
-                registers.proceed()
+                registers.store_truth(registers.result != 0);
+                registers.follow(place - 1, Flow::Onward)
             }
         }
         $name
@@ -128,7 +133,6 @@ instruction_set! {
         AddIntoBitAnd = [Add, BitAnd(chained)],
         AddIntoCopy = [Add, Copy(chained)],
         AddIntoMultiplyAdd = [Add, Multiply(chained), Add],
-        AddReturn = [Add, Return],
         AddVectorCopyVector = [AddVector, CopyVector],
         AddressAddStore = [Address, Add, Store],
         AddressIntoStore = [Address, Store(chained)],
@@ -142,22 +146,16 @@ instruction_set! {
         BitAndIntoCopy = [BitAnd, Copy(chained)],
         BitAndIntoIfNot = [BitAnd, IfNot(chained)],
         BitOrAddressIntoStore = [BitOr, Address, Store(chained)],
-        CopyCall = [Copy, Call],
         CopyCopy = [Copy, Copy],
-        CopyCopyCall = [Copy, Copy, Call],
-        CopyCopyCopyCall = [Copy, Copy, Copy, Call],
-        CopyCopyCopyReturn = [Copy, Copy, Copy, Return],
+        CopyCopyCopy = [Copy, Copy, Copy],
         CopyGoto = [Copy, Goto],
         CopyIf = [Copy, If],
         CopyIntoIf = [Copy, If(chained)],
         CopyIntoIfNot = [Copy, IfNot(chained)],
-        CopyIntoIfReturn = [Copy, If(chained), Return],
         CopyIntoLessGreater = [Copy, Less(chained), Greater],
         CopyIntoLessIntoIfNot = [Copy, Less(chained), IfNot(chained)],
         CopyLoad = [Copy, Load],
-        CopyLoadCall = [Copy, Load, Call],
         CopyLoadIntoEqualIntoIfNot = [Copy, Load, Equal(chained), IfNot(chained)],
-        CopyVectorCall = [CopyVector, Call],
         CopyVectorCopyVector = [CopyVector, CopyVector],
         CopyVectorDotIntoGreaterIntoIfNot = [CopyVector, Dot, Greater(chained), IfNot(chained)],
         DifferIntoIf = [Differ, If(chained)],
@@ -168,15 +166,11 @@ instruction_set! {
         EqualAndLoadIntoDiffer = [Equal, And, Load, Differ(chained)],
         EqualEqualWordOr = [Equal, EqualWord, Or],
         EqualIntoIfNot = [Equal, IfNot(chained)],
-        EqualIntoIfNotReturn = [Equal, IfNot(chained), Return],
         EqualStringIntoIfNot = [EqualString, IfNot(chained)],
         EqualWordIntoIfNot = [EqualWord, IfNot(chained)],
         GreaterIntoIfNot = [Greater, IfNot(chained)],
-        IfReturn = [If, Return],
         LessIntoIfNot = [Less, IfNot(chained)],
-        LessIntoIfNotReturn = [Less, IfNot(chained), Return],
         LoadAddLessIntoIfNot = [Load, Add, Less, IfNot(chained)],
-        LoadCall = [Load, Call],
         LoadGreaterIntoIfNot = [Load, Greater, IfNot(chained)],
         LoadGreaterLoad = [Load, Greater, Load],
         LoadIntoAdd = [Load, Add(chained)],
@@ -207,11 +201,9 @@ instruction_set! {
         LoadIntoSubtract = [Load, Subtract(chained)],
         LoadLessIntoIfNot = [Load, Less, IfNot(chained)],
         LoadLoad = [Load, Load],
-        LoadVectorCall = [LoadVector, Call],
         LoadVectorEqualVectorIntoIfNot = [LoadVector, EqualVector, IfNot(chained)],
         LoadVectorLoadVectorAddVector = [LoadVector, LoadVector, AddVector],
-        LoadVectorLoadVectorAddVectorCall = [LoadVector, LoadVector, AddVector, Call],
-        LoadVectorLoadVectorSubtractVectorCall = [LoadVector, LoadVector, SubtractVector, Call],
+        LoadVectorLoadVectorSubtractVector = [LoadVector, LoadVector, SubtractVector],
         LoadVectorSubtractVector = [LoadVector, SubtractVector],
         MultiplyIntoAdd = [Multiply, Add(chained)],
         MultiplyIntoAddIntoBitAnd = [Multiply, Add(chained), BitAnd(chained)],
@@ -222,13 +214,10 @@ instruction_set! {
         NotWordIntoIfNot = [NotWord, IfNot(chained)],
         OrIntoIfNot = [Or, IfNot(chained)],
         ScaleFirstAddVector = [ScaleFirst, AddVector],
-        StateCall = [State, Call],
-        StateCopyCall = [State, Copy, Call],
-        StateReturn = [State, Return],
+        StateCopy = [State, Copy],
         SubtractAddressIntoStore = [Subtract, Address, Store(chained)],
         SubtractAtLeastLoadIntoBitAnd = [Subtract, AtLeast, Load, BitAnd(chained)],
         SubtractIntoCopy = [Subtract, Copy(chained)],
-        SubtractVectorCall = [SubtractVector, Call],
         SubtractVectorCopyVector = [SubtractVector, CopyVector],
     }
 }

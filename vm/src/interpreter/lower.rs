@@ -5,16 +5,17 @@
 //! middle of one just runs what is left, and no index ever needs translating.
 
 use super::STRETCH;
-use super::control::{Handler, Pure};
+use super::calls::{self, Pure};
+use super::control::Handler;
 use super::instructions::Instruction;
 use crate::extension::Action;
 use crate::globals::ADDRESSABLE_WORDS;
 use crate::opcode::{Opcode, Operand};
 use crate::program::{Body, FunctionInfo, Program, Statement};
+use crate::stack::{BLOCKS, Locals};
 use crate::value::{Entity, Field, Function, Global, Type};
 
 #[derive(Clone, Copy, Debug)]
-
 pub(super) struct Slot {
     /// The longest instruction that starts here.
     pub(super) fused: Handler,
@@ -27,14 +28,18 @@ pub(super) struct Slot {
 
 /// What a call needs to know of a function.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(align(32))]
 pub(crate) struct Callee {
+    pub(crate) function: Function,
     /// Zero for a builtin.
     pub(crate) first_statement: u32,
-    pub(crate) locals_start: u32,
-    pub(crate) locals_count: u32,
+    pub(crate) locals: Locals,
+    /// Which of [`BLOCKS`] its locals fit, if its parameters are among them and all are near.
+    pub(crate) block: Option<u8>,
     /// A bit for each global in which the caller leaves a word of the parameters.
     pub(crate) argument_words: u32,
-    pub(super) pure: Option<Pure>,
+    /// Its place in [`Code::pure`].
+    pub(super) pure: Option<u16>,
 }
 
 /// What `STATE` reads and writes.
@@ -42,7 +47,7 @@ pub(crate) struct Callee {
 pub(crate) struct FrameFields {
     pub(crate) own: Global<Entity>,
     pub(super) time: Global<f32>,
-    pub(super) next_think: Field<f32>,
+    pub(super) next_think: Field<u32>,
     pub(super) frame: Field<u32>,
     pub(super) think: Field<u32>,
 }
@@ -52,6 +57,7 @@ pub(crate) struct Code {
     pub(super) slots: Vec<Slot>,
     /// From function 1 on, so that one range check also refuses the null function.
     callees: Vec<Callee>,
+    pub(super) pure: Vec<Pure>,
     pub(crate) frame_fields: Option<FrameFields>,
     /// By statement, if any of them has no instruction of its own.
     pub(super) general: Vec<(Action, [u32; 3])>,
@@ -86,14 +92,13 @@ impl Code {
                 slots[index].fused = fused.handler();
             }
         }
+        let functions = (0..).map(Function).zip(program.functions());
+        let callees: Vec<_> = functions.skip(1).map(Callee::new).collect();
+        calls::specialise(&mut slots, &callees, program.initial_globals());
         Self {
             slots,
-            callees: program
-                .functions()
-                .iter()
-                .skip(1)
-                .map(Callee::new)
-                .collect(),
+            callees,
+            pure: Vec::new(),
             frame_fields: FrameFields::bind(program),
             general: (statements.iter().filter(|_| has_general))
                 .map(|statement| general(statement, extended))
@@ -108,25 +113,36 @@ impl Code {
     }
 
     pub(crate) fn bind_pure(&mut self, function: Function, pure: Pure) {
-        if let Some(callee) = self.callees.get_mut(function.index().wrapping_sub(1)) {
-            callee.pure = Some(pure);
+        if let Some(callee) = self.callees.get_mut(function.index().wrapping_sub(1))
+            && let Ok(place) = self.pure.len().try_into()
+        {
+            callee.pure = Some(place);
+            self.pure.push(pure);
         }
     }
 }
 
 impl Callee {
-    fn new(function: &FunctionInfo) -> Self {
-        let Body::Statements(first_statement) = function.body else {
+    fn new((function, info): (Function, &FunctionInfo)) -> Self {
+        let Body::Statements(first_statement) = info.body else {
             return Self::default();
         };
         let words = |(index, size): (usize, &u8)| {
             ((1 << size) - 1) << Global::<u32>::argument(index).offset()
         };
+        let argument_words: u32 = info.parameters.iter().enumerate().map(words).sum();
+        let locals = Locals::new(&info.locals);
+        let is_ordinary = argument_words.count_ones() as usize <= info.locals.len()
+            && info.locals.end as usize <= ADDRESSABLE_WORDS;
+        let block = BLOCKS
+            .into_iter()
+            .find(|&block| is_ordinary && locals.fit(block));
         Self {
+            function,
             first_statement,
-            locals_start: function.locals.start,
-            locals_count: function.locals.len() as u32,
-            argument_words: function.parameters.iter().enumerate().map(words).sum(),
+            locals,
+            block: block.map(|block| block as u8),
+            argument_words,
             pure: None,
         }
     }
@@ -187,7 +203,8 @@ fn slot(statement: &Statement, extended: bool) -> Slot {
         };
     }
     let is_far = |(role, offset): (Operand, u32)| {
-        matches!(role, Operand::Read(_) | Operand::Write(_)) && offset as usize >= ADDRESSABLE_WORDS
+        matches!(role, Operand::Read(_) | Operand::Write(_))
+            && offset as usize + 1 >= ADDRESSABLE_WORDS
     };
     // An extended program's pointers lead to more than entities.
     let stores_anywhere =

@@ -2,7 +2,7 @@
 //!
 //! `operations` says what each statement does, `instructions` which runs of them are dispatched as
 //! one, and `lower` turns a program into those. A fused instruction calls the same operations as
-//! its statements would, so the two cannot disagree. Statements too rare or too wide for an
+//! its statements would, so the two cannot disagree. `calls` has calls and returns. Statements too rare or too wide for an
 //! instruction are left to `general`.
 //!
 //! Each instruction is a function that ends by calling the next, which an optimising build turns
@@ -10,6 +10,7 @@
 //! and stops at its end or after a short spell, so even unoptimised it takes little stack.
 
 mod arithmetic;
+mod calls;
 mod control;
 mod general;
 mod instructions;
@@ -24,7 +25,7 @@ use crate::overtime::Overtime;
 use crate::stack::Stack;
 use crate::strings::Strings;
 use crate::value::{Function, Type};
-pub use control::Pure;
+pub use calls::Pure;
 pub(crate) use lower::{Callee, Code};
 
 /// How many slots a chain of instructions sees from each place that it goes back, calls or returns to.

@@ -31,6 +31,23 @@ impl Registers<'_> {
             usize::from(slot.c),
         );
 
+        if CHAINED && let branch @ (If | IfNot) = const { Instruction::single(NUMBER) } {
+            let flow = |truth: bool| {
+                if truth == (branch == If) {
+                    Flow::Skip(slot.c)
+                } else {
+                    Flow::Onward
+                }
+            };
+            if self.result != 0 {
+                self.store_truth(true);
+                return Ok(flow(true));
+            }
+            self.store_truth(false);
+            return Ok(flow(false));
+        }
+        self.store_truth(self.result != 0);
+
         // Reads that an instruction does not use are optimised away.
         let main = if CHAINED {
             self.result
@@ -88,9 +105,14 @@ impl Registers<'_> {
             LoadVector => self
                 .load::<Vec3>(main, second)?
                 .to_words(&mut self.globals[c..c + 3]),
-            Address => self.put(c, self.address(Entity(main), Field::at(second))?),
-            Store => self.store(if CHAINED { main } else { second }, self.globals[a])?,
-            StoreVector => self.store(if CHAINED { main } else { second }, self.vector(a))?,
+            Address => {
+                self.pointee = (Entity(main), Field::at(second));
+                self.put(c, self.address(Entity(main), Field::at(second))?);
+            }
+            Store if CHAINED => self.store_addressed(self.globals[a])?,
+            StoreVector if CHAINED => self.store_addressed(self.vector(a))?,
+            Store => self.store(second, self.globals[a])?,
+            StoreVector => self.store(second, self.vector(a))?,
 
             // These test bits, so negative zero is true.
             If if main != 0 => return Ok(Flow::Skip(slot.c)),
@@ -132,7 +154,10 @@ impl Registers<'_> {
 
     #[inline(always)]
     fn vector(&self, at: usize) -> Vec3 {
-        Vec3::from_words(&self.globals[at..at + 3])
+        // With a sum in 16 bits, the compiler cannot tell that the words are neighbours. One read
+        // across two recent writes would have to wait until both reached the cache.
+        let places = [at, (at as u16).wrapping_add(1).into(), at + 2];
+        Vec3::from_words(&places.map(|place| self.globals[place]))
     }
 
     #[inline(always)]
@@ -163,7 +188,14 @@ impl Registers<'_> {
 
     #[inline(always)]
     fn put_truth(&mut self, at: usize, truth: bool) {
-        self.put(at, if truth { 1f32.to_bits() } else { 0 });
+        (self.unstored, self.result) = (Some(at), truth_word(truth));
+    }
+
+    #[inline(always)]
+    pub(super) fn store_truth(&mut self, truth: bool) {
+        if let Some(at) = self.unstored.take() {
+            self.globals[at] = truth_word(truth);
+        }
     }
 
     #[inline(always)]
@@ -207,6 +239,17 @@ impl Registers<'_> {
             .store(entity, field, value)
             .ok_or(Stop::BadOperand)
     }
+
+    /// Stores through the pointer that was just made, which need not be taken apart again.
+    #[inline(always)]
+    fn store_addressed<T: Value>(&mut self, value: T) -> Result<(), Stop> {
+        let (entity, field) = self.pointee;
+        let stored = self
+            .state
+            .entities
+            .store(entity, Field::at(field.offset()), value);
+        stored.ok_or(Stop::BadOperand)
+    }
 }
 
 #[inline(always)]
@@ -221,10 +264,15 @@ pub(super) fn set_frame(
     let [own, time] =
         [fields.own.offset(), fields.time.offset()].map(|at| globals[usize::from(at as u16)]);
     let next_think = (f64::from(f32::from_bits(time)) + FRAME_INTERVAL) as f32;
-    entities
-        .store(Entity(own), fields.next_think, next_think)
-        .ok_or(Stop::BadSelf)?;
-    entities.set(Entity(own), fields.frame, frame);
-    entities.set(Entity(own), fields.think, think);
-    Ok(())
+    let words = [
+        (fields.next_think, next_think.to_bits()),
+        (fields.frame, frame),
+        (fields.think, think),
+    ];
+    entities.store_each(Entity(own), words).ok_or(Stop::BadSelf)
+}
+
+#[inline(always)]
+fn truth_word(truth: bool) -> u32 {
+    if truth { 1f32.to_bits() } else { 0 }
 }

@@ -71,7 +71,9 @@ pub struct Vm {
     globals: Globals,
     state: State,
     limits: Limits,
+    /// The outermost call has none, since it interrupted nothing but perhaps a builtin.
     entries: Vec<Entry>,
+    outermost_argument_count: u16,
     store: Store,
     /// These three are counts of statements: at which the innermost entry has run away, at which
     /// the budget is spent, and the sooner of the two, at which the fuel is gone.
@@ -108,6 +110,7 @@ impl Vm {
             program,
             limits,
             entries: Vec::new(),
+            outermost_argument_count: 0,
             store: Store::default(),
             entry_end: 0,
             budget_end: UNLIMITED as i64,
@@ -261,22 +264,37 @@ impl Vm {
             far,
             ..
         } = &mut self.state;
-        let pushed = (overtime.spend_on_words(callee.locals_count))
-            .and_then(|()| stack.push(&mut self.globals.window, far, function, callee, return_to));
-        if let Err(stop) = pushed {
+        let window = &mut self.globals.window;
+        let pushed = match callee.block {
+            Some(0) => stack.push_block::<0>(window, callee, return_to),
+            Some(3 | 8) => stack.push_block::<8>(window, callee, return_to),
+            _ => None,
+        };
+        if pushed.is_none()
+            && let Err(stop) = stack.push(window, far, overtime, callee, return_to)
+        {
             return Err(self.explain(stop));
         }
+        if floor == 0 {
+            self.outermost_argument_count = self.state.argument_count;
+        } else {
+            self.interrupt();
+        }
+        self.state.floor = floor;
+        self.state.next = first_statement;
+        self.allow(self.entry_limit);
+        self.between_statements = true;
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn interrupt(&mut self) {
         self.entries.push(Entry {
             floor: self.state.floor,
             allowance: self.entry_end - self.executed(),
             argument_count: self.state.argument_count,
             between_statements: self.between_statements,
         });
-        self.state.floor = floor;
-        self.state.next = first_statement;
-        self.allow(self.entry_limit);
-        self.between_statements = true;
-        Ok(())
     }
 
     /// Runs until the function that was last entered returns, or a builtin is called.
@@ -353,7 +371,7 @@ impl Vm {
 
     #[inline(always)]
     fn resume<const STEPPING: bool>(&mut self) -> Result<Exit, Fault> {
-        if self.entries.is_empty() {
+        if self.state.stack.depth == 0 {
             return Ok(Exit::Returned);
         }
         let go = if STEPPING {
@@ -377,6 +395,8 @@ impl Vm {
                     self.state.next -= u32::from(entry.between_statements);
                     self.between_statements = entry.between_statements;
                     self.allow(entry.allowance);
+                } else {
+                    self.state.argument_count = self.outermost_argument_count;
                 }
                 Ok(Exit::Returned)
             }

@@ -10,7 +10,7 @@
 use qcvm_vm::Entity;
 
 use super::Bounds;
-use super::box_index::{BoxIndex, Class};
+use super::box_index::{BoxIndex, Group, Seat};
 use crate::bit_set::BitSet;
 use crate::kinds::Solid;
 use crate::work::{Work, steps};
@@ -20,21 +20,43 @@ const FORKS: usize = (1 << DEPTH) - 1;
 /// Leaves 56 bits of a rank for counting links.
 const NODE_SHIFT: u32 = 56;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum List {
-    #[default]
     None,
     Solids,
     Triggers,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+/// What a search is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    /// Linked among the solids, and not since made non-solid.
+    Solid,
+    /// Those of them that have brush models.
+    Brush,
+    /// Linked among the triggers, and still one.
+    Trigger,
+    /// The rest, which only a door or a lift looks for.
+    Loose,
+}
+
+impl Class {
+    /// Between them, these have each entity once.
+    pub(crate) const EVERYONE: [Self; 3] = [Self::Solid, Self::Trigger, Self::Loose];
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
 struct Link {
     linked: Bounds,
     serial: u64,
     list: List,
-    /// A copy of `solid`, which the game can change without linking.
-    solid: Solid,
+    /// The list that its `solid` calls for, which the game can change without linking.
+    proper_list: List,
+    is_brush: bool,
+    /// It is [`Class::Brush`] for one that is among the solids too.
+    class: Class,
+    seats: [Seat; 4],
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -48,10 +70,9 @@ pub(crate) struct Area {
     /// The fork at `n` has its high side at `2n + 1` and its low side at `2n + 2`.
     forks: [Fork; FORKS],
     links: Vec<Link>,
-    /// By slot: a copy of `absmin` and `absmax`, which the game can change without linking.
-    boxes: Vec<Bounds>,
     serial: u64,
-    index: BoxIndex,
+    /// By class: copies of `absmin` and `absmax`, which the game can change without linking.
+    indexes: [BoxIndex; 4],
     /// Entities whose `solid` is not zero, linked or not.
     tangible: BitSet,
     /// Triggers that are still linked among the solids, which stop the engine when it meets them.
@@ -79,9 +100,8 @@ impl Area {
         Self {
             forks,
             links: Vec::new(),
-            boxes: Vec::new(),
             serial: 0,
-            index: BoxIndex::new(level),
+            indexes: std::array::from_fn(|_| BoxIndex::new(level)),
             tangible: BitSet::default(),
             misfiled: BitSet::default(),
             misfiled_count: 0,
@@ -91,87 +111,108 @@ impl Area {
     /// Makes room for the next slot.
     pub(crate) fn grow(&mut self) {
         let entity = Entity(self.links.len() as u32);
-        self.links.push(Link::default());
-        self.boxes.push(Bounds::POINT);
-        self.index.grow(entity);
-        self.index.set_box(entity, &Bounds::POINT);
+        self.links.push(Link {
+            linked: Bounds::POINT,
+            serial: 0,
+            list: List::None,
+            proper_list: List::None,
+            is_brush: false,
+            class: Class::Loose,
+            seats: [Seat::NONE; 4],
+        });
+        self.classify(entity, &Bounds::POINT);
     }
 
     /// Moves an entity to the end of the list that its box and its solidity call for, and says
     /// whether there is one.
     #[inline(always)]
-    pub(crate) fn link(&mut self, entity: Entity, bounds: Bounds) -> bool {
+    pub(crate) fn link(&mut self, entity: Entity, bounds: &Bounds) -> bool {
         let link = &mut self.links[entity.index()];
         self.serial += 1;
-        (self.boxes[entity.index()], link.linked, link.serial) = (bounds, bounds, self.serial);
-        let list = match link.solid {
+        (link.linked, link.serial) = (*bounds, self.serial);
+        let (list, class) = (link.proper_list, link.class);
+        if std::mem::replace(&mut link.list, list) == list && class != Class::Brush {
+            self.indexes[class as usize].set_box(link.seats[class as usize], bounds);
+        } else {
+            self.classify(entity, bounds);
+        }
+        list != List::None
+    }
+
+    pub(crate) fn unlink(&mut self, entity: Entity, bounds: &Bounds) {
+        self.links[entity.index()].list = List::None;
+        self.classify(entity, bounds);
+    }
+
+    /// Takes note of fields that changed without a link.
+    pub(crate) fn update(&mut self, entity: Entity, bounds: &Bounds, solid: Solid) {
+        let link = &mut self.links[entity.index()];
+        link.is_brush = solid == Solid::BRUSH;
+        link.proper_list = match solid {
             Solid::NOT => List::None,
             Solid::TRIGGER => List::Triggers,
             _ => List::Solids,
         };
-        if std::mem::replace(&mut link.list, list) != list {
-            self.classify(entity);
-        }
-        self.index.set_box(entity, &bounds);
-        list != List::None
-    }
-
-    pub(crate) fn unlink(&mut self, entity: Entity) {
-        self.links[entity.index()].list = List::None;
-        self.classify(entity);
-    }
-
-    /// Takes note of fields that changed without a link.
-    pub(crate) fn update(&mut self, entity: Entity, bounds: Bounds, solid: Solid) {
-        let link = &mut self.links[entity.index()];
-        (self.boxes[entity.index()], link.solid) = (bounds, solid);
-        self.index.set_box(entity, &bounds);
         self.tangible.set(entity, solid != Solid::NOT);
-        self.classify(entity);
-    }
-
-    #[inline(always)]
-    pub(crate) fn set_pushable(&mut self, entity: Entity, pushable: bool) {
-        self.index.set_class(entity, Class::Pushable, pushable);
+        self.classify(entity, bounds);
     }
 
     pub(crate) fn tangible(&self) -> &BitSet {
         &self.tangible
     }
 
+    /// The members of a class whose boxes may touch `bounds`, but for one.
     #[inline(always)]
-    pub(crate) fn bounds(&self, entity: Entity) -> &Bounds {
-        &self.boxes[entity.index()]
-    }
-
-    /// Visits, in slot order, the members of a class whose boxes touch `bounds`. Says how many
-    /// steps of work that was.
-    #[inline(always)]
-    pub(crate) fn each_touching(
+    pub(crate) fn near(
         &self,
         class: Class,
         bounds: &Bounds,
         except: Entity,
-        mut visit: impl FnMut(Entity),
-    ) -> usize {
-        let mut steps = self.links.len() / 64;
-        self.index.each_near(
-            class,
-            bounds,
-            except,
-            #[inline(always)]
-            |entity| {
-                steps += 1;
-                if self.bounds(entity).touches(bounds) {
-                    visit(entity);
-                }
-            },
-        );
-        steps
+    ) -> impl Iterator<Item = Group<'_>> + use<'_> {
+        let seat = self
+            .links
+            .get(except.index())
+            .map_or(Seat::NONE, |link| link.seats[class as usize]);
+        self.indexes[class as usize].near(bounds, seat)
+    }
+
+    /// Those whose boxes do.
+    #[inline(always)]
+    pub(crate) fn touching(
+        &self,
+        class: Class,
+        bounds: &Bounds,
+        except: Entity,
+    ) -> impl Iterator<Item = Entity> {
+        self.near(class, bounds, except)
+            .flat_map(|group| group.touching(bounds))
+    }
+
+    /// The work of a search that finds nothing.
+    #[inline(always)]
+    pub(crate) fn search_steps(&self) -> usize {
+        self.links.len() / 64
+    }
+
+    /// Its [rank](Self::rank), or any number if it is alone. One that was linked where the search
+    /// looks is sure to have one.
+    #[inline(always)]
+    pub(crate) fn rank_among(
+        &self,
+        entity: Entity,
+        bounds: &Bounds,
+        is_alone: bool,
+    ) -> Option<u64> {
+        let Bounds { min, max } = &self.links[entity.index()].linked;
+        match is_alone && (min.cmple(bounds.max) & max.cmpge(bounds.min)).all() {
+            true => Some(0),
+            false => self.rank(entity, bounds),
+        }
     }
 
     /// A number that orders entities as a search of the tree for `bounds` meets them, or `None` if
     /// that search never reaches the entity's node.
+    #[inline(never)]
     pub(crate) fn rank(&self, entity: Entity, bounds: &Bounds) -> Option<u64> {
         let link = &self.links[entity.index()];
         let (mut node, mut order) = (0, 0);
@@ -202,6 +243,11 @@ impl Area {
         Some(order << NODE_SHIFT | link.serial)
     }
 
+    #[inline(always)]
+    pub(crate) fn has_misfiled_triggers(&self) -> bool {
+        self.misfiled_count != 0
+    }
+
     /// A trigger that a search among the solids would meet.
     #[inline(always)]
     pub(crate) fn misfiled_trigger(
@@ -210,7 +256,7 @@ impl Area {
         except: Entity,
         work: &Work,
     ) -> Option<Entity> {
-        if self.misfiled_count == 0 {
+        if !self.has_misfiled_triggers() {
             return None;
         }
         std::hint::cold_path();
@@ -219,20 +265,29 @@ impl Area {
         self.misfiled.iter_from(0).find(met)
     }
 
-    fn classify(&mut self, entity: Entity) {
-        let Link { list, solid, .. } = self.links[entity.index()];
-        let (among_solids, trigger) = (list == List::Solids, solid == Solid::TRIGGER);
-        self.index.set_class(
-            entity,
-            Class::Solid,
-            among_solids && solid != Solid::NOT && !trigger,
-        );
-        self.index
-            .set_class(entity, Class::Brush, among_solids && solid == Solid::BRUSH);
-        self.index
-            .set_class(entity, Class::Trigger, list == List::Triggers && trigger);
-        self.misfiled_count -= usize::from(self.misfiled.contains(entity));
-        self.misfiled_count += usize::from(among_solids && trigger);
-        self.misfiled.set(entity, among_solids && trigger);
+    #[inline(never)]
+    fn classify(&mut self, entity: Entity, bounds: &Bounds) {
+        let link = &mut self.links[entity.index()];
+        let class = match (link.list, link.proper_list) {
+            (List::Solids, List::Solids) if link.is_brush => Class::Brush,
+            (List::Solids, List::Solids) => Class::Solid,
+            (List::Triggers, List::Triggers) => Class::Trigger,
+            _ => Class::Loose,
+        };
+        let indexes_of = |class: Class| {
+            std::iter::once(class as usize)
+                .chain((class == Class::Brush).then_some(Class::Solid as usize))
+        };
+        for index in indexes_of(std::mem::replace(&mut link.class, class)) {
+            self.indexes[index].leave(link.seats[index]);
+        }
+        for index in indexes_of(class) {
+            self.indexes[index].join(entity, &mut link.seats[index], bounds);
+        }
+        let is_misfiled = (link.list, link.proper_list) == (List::Solids, List::Triggers);
+        if is_misfiled != self.misfiled.contains(entity) {
+            self.misfiled.set(entity, is_misfiled);
+            self.misfiled_count = self.misfiled_count + 2 * usize::from(is_misfiled) - 1;
+        }
     }
 }

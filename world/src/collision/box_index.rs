@@ -1,30 +1,21 @@
-//! Finds the entities whose boxes may touch a given one, 256 entities at a time.
+//! Finds the boxes that touch a given one, 64 at a time.
 //!
 //! The level is cut into strips along x and along y. For each of a box's four sides and each
 //! strip, a row of bits says which boxes have that side at or before the strip. The candidates are
 //! then those in all of four rows, however large the box asked about, and a box that moves flips
-//! one bit for each strip that it enters or leaves. The answer may hold too much, never too little.
+//! one bit for each strip that it enters or leaves.
+//!
+//! An entity takes a seat when it first joins an index, and keeps it. So an index of few entities
+//! is quick to search however many the level has, and leaving it for a moment costs nothing.
 
-use glam::Vec4;
+use glam::{Vec4, Vec4Swizzles};
 use qcvm_vm::Entity;
 
 use super::{Bounds, ROUNDER};
 
-const STRIPS: usize = 128;
+const STRIPS: usize = 64;
 const LAST_STRIP: Vec4 = Vec4::splat((STRIPS - 1) as f32);
-const WORDS: usize = 4;
-const BLOCK_ENTITIES: usize = WORDS * 64;
-
-type Row = [u64; WORDS];
-/// For each entity of a block, the row of all the others.
-static ALL_BUT: [Row; BLOCK_ENTITIES] = {
-    let (mut rows, mut entity) = ([[u64::MAX; WORDS]; BLOCK_ENTITIES], 0);
-    while entity < BLOCK_ENTITIES {
-        rows[entity][entity / 64] ^= 1 << (entity % 64);
-        entity += 1;
-    }
-    rows
-};
+const BLOCK_SEATS: usize = 64;
 
 /// A strip for each side: low x, low y, and then high x and high y counted from the far end.
 /// Each has [`ROUNDER`] added.
@@ -34,41 +25,89 @@ type Sides = Vec4;
 fn numbers(sides: Sides) -> [usize; 4] {
     sides
         .to_array()
-        .map(|side| usize::from(side.to_bits() as u8))
+        .map(|side| side.to_bits() as usize % STRIPS)
 }
 
-/// What a search is for. An entity can be in several classes.
+/// An entity's place in one index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Class {
-    /// Linked among the solids, and not since made non-solid.
-    Solid,
-    /// Those of them that have brush models.
-    Brush,
-    /// Linked among the triggers, and still one.
-    Trigger,
-    /// A door or a lift can move it.
-    Pushable,
+pub(super) struct Seat(u16);
+
+impl Seat {
+    /// It is past every block, since there are only half as many entities.
+    pub(super) const NONE: Self = Self(u16::MAX);
+
+    #[inline(always)]
+    fn block(self) -> usize {
+        usize::from(self.0) / BLOCK_SEATS
+    }
+
+    #[inline(always)]
+    fn place(self) -> usize {
+        usize::from(self.0) % BLOCK_SEATS
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
+struct Occupant {
+    bounds: Bounds,
+    sides: Sides,
+    entity: Entity,
 }
 
 #[derive(Clone, Debug)]
 struct Block {
-    classes: [Row; 4],
-    rows: [[Row; STRIPS]; 4],
-    sides: [Sides; BLOCK_ENTITIES],
+    number: usize,
+    members: u64,
+    rows: [[u64; STRIPS]; 4],
+    occupants: [Occupant; BLOCK_SEATS],
 }
 
 impl Block {
+    /// No side is past the last strip, so its rows have every bit.
+    fn new(number: usize) -> Self {
+        let nobody = Occupant {
+            bounds: Bounds::POINT,
+            sides: LAST_STRIP + ROUNDER,
+            entity: Entity::WORLD,
+        };
+        let mut rows = [0; STRIPS];
+        rows[STRIPS - 1] = u64::MAX;
+        Self {
+            number,
+            members: 0,
+            rows: [rows; 4],
+            occupants: [nobody; BLOCK_SEATS],
+        }
+    }
+
     #[inline(never)]
-    fn flip(&mut self, entity: Entity, before: Sides, after: Sides) {
-        let (word, bit) = (entity.index() / 64 % WORDS, entity.index() % 64);
-        let (firsts, ends) = (numbers(before.min(after)), numbers(before.max(after)));
-        for (side, rows) in self.rows.iter_mut().enumerate() {
-            // A side nearly always crosses one line or none, and no processor can guess which.
-            let (first, end) = (firsts[side], ends[side]);
-            rows[first % STRIPS][word] ^= u64::from(first < end) << bit;
-            for row in rows.get_mut(first + 1..end).unwrap_or_default() {
-                row[word] ^= 1 << bit;
-            }
+    fn flip(&mut self, place: usize, after: &Sides) {
+        let before = std::mem::replace(&mut self.occupants[place % BLOCK_SEATS].sides, *after);
+        let (firsts, ends, bit) = (
+            before.min(*after),
+            before.max(*after),
+            1 << (place % BLOCK_SEATS),
+        );
+        if ends.cmpgt(firsts + 1.0).any() {
+            return self.flip_many(bit, &firsts, &ends);
+        }
+        // Each side has crossed one line or none, and no processor can guess which.
+        let crossed = ends.cmpgt(firsts).bitmask();
+        for (side, first) in numbers(firsts).into_iter().enumerate() {
+            self.rows[side][first] ^= bit & u64::from(crossed >> side & 1).wrapping_neg();
+        }
+    }
+
+    #[inline(never)]
+    fn flip_many(&mut self, bit: u64, firsts: &Sides, ends: &Sides) {
+        for ((rows, first), end) in self
+            .rows
+            .iter_mut()
+            .zip(numbers(*firsts))
+            .zip(numbers(*ends))
+        {
+            rows[first..end].iter_mut().for_each(|row| *row ^= bit);
         }
     }
 }
@@ -79,6 +118,7 @@ pub(super) struct BoxIndex {
     starts: Vec4,
     scales: Vec4,
     blocks: Vec<Block>,
+    seats_taken: u16,
 }
 
 impl BoxIndex {
@@ -92,101 +132,100 @@ impl BoxIndex {
                 .into(),
             scales: Vec4::new(x, y, -x, -y),
             blocks: Vec::new(),
+            seats_taken: 0,
         }
     }
 
-    /// Makes room for an entity, which starts in no class and with no box.
-    pub(super) fn grow(&mut self, entity: Entity) {
-        while self.blocks.len() <= entity.index() / BLOCK_ENTITIES {
-            self.blocks.push(Block {
-                classes: [[0; WORDS]; 4],
-                rows: [[[0; WORDS]; STRIPS]; 4],
-                sides: [Vec4::splat(STRIPS as f32 + ROUNDER); BLOCK_ENTITIES],
-            });
+    /// Makes an entity a member, giving it a seat if it has none.
+    pub(super) fn join(&mut self, entity: Entity, seat: &mut Seat, bounds: &Bounds) {
+        if *seat == Seat::NONE {
+            *seat = Seat(self.seats_taken);
+            self.seats_taken += 1;
+            self.blocks
+                .resize_with(seat.block() + 1, || Block::new(seat.block()));
+        }
+        let block = &mut self.blocks[seat.block()];
+        block.members |= 1 << seat.place();
+        block.occupants[seat.place()].entity = entity;
+        self.set_box(*seat, bounds);
+    }
+
+    pub(super) fn leave(&mut self, seat: Seat) {
+        if let Some(block) = self.blocks.get_mut(seat.block()) {
+            block.members &= !(1 << seat.place());
         }
     }
 
     #[inline(always)]
-    pub(super) fn set_class(&mut self, entity: Entity, class: Class, member: bool) {
-        let (word, bit) = (entity.index() / 64 % WORDS, entity.index() % 64);
-        let word = &mut self.blocks[entity.index() / BLOCK_ENTITIES].classes[class as usize][word];
-        *word = *word & !(1 << bit) | u64::from(member) << bit;
-    }
-
-    #[inline(always)]
-    pub(super) fn set_box(&mut self, entity: Entity, bounds: &Bounds) {
+    pub(super) fn set_box(&mut self, seat: Seat, bounds: &Bounds) {
         // A NaN touches everything, so it goes in the first strip, and is in every row.
-        let places = self.places(Vec4::new(
-            bounds.min.x,
-            bounds.min.y,
-            bounds.max.x,
-            bounds.max.y,
-        ));
+        let places = self.places(outline(bounds));
         let sides =
-            Vec4::select(places.cmpgt(Vec4::ZERO), places.min(LAST_STRIP), Vec4::ZERO) + ROUNDER;
-        let block = &mut self.blocks[entity.index() / BLOCK_ENTITIES];
-        let before = std::mem::replace(&mut block.sides[entity.index() % BLOCK_ENTITIES], sides);
-        if before != sides {
-            block.flip(entity, before, sides);
+            Vec4::select(places.cmpgt(Vec4::ZERO), places, Vec4::ZERO).min(LAST_STRIP) + ROUNDER;
+        let block = &mut self.blocks[seat.block()];
+        let occupant = &mut block.occupants[seat.place()];
+        occupant.bounds = *bounds;
+        if occupant.sides != sides {
+            block.flip(seat.place(), &sides);
         }
     }
 
-    /// Visits, in slot order, the members of a class whose boxes may touch `bounds`.
+    /// The members whose boxes may touch `bounds`, but for the one in a seat. Most searches find none.
     #[inline(always)]
-    pub(super) fn each_near(
+    pub(super) fn near(
         &self,
-        class: Class,
         bounds: &Bounds,
-        except: Entity,
-        mut visit: impl FnMut(Entity),
-    ) {
-        let places = self.places(Vec4::new(
-            bounds.max.x,
-            bounds.max.y,
-            bounds.min.x,
-            bounds.min.y,
-        ));
-        let strips = numbers(
-            Vec4::select(places.cmplt(LAST_STRIP), places.max(Vec4::ZERO), LAST_STRIP) + ROUNDER,
-        );
-        for (number, block) in self.blocks.iter().enumerate() {
-            // Doors and triggers come with the level, so most blocks of a crowd have none.
-            if block.classes[class as usize] == [0; WORDS] {
-                continue;
-            }
-            let rows: [&Row; 4] =
-                std::array::from_fn(|side| &block.rows[side][strips[side] % STRIPS]);
-            let members = &block.classes[class as usize];
-            let mut found: Row = std::array::from_fn(|word| {
-                rows.iter()
-                    .fold(members[word], |found, row| found & row[word])
+        except: Seat,
+    ) -> impl Iterator<Item = Group<'_>> + use<'_> {
+        let places = self.places(outline(bounds).zwxy());
+        let places = Vec4::select(places.cmplt(LAST_STRIP), places, LAST_STRIP);
+        let strips = numbers(Vec4::select(places.cmpgt(Vec4::ZERO), places, Vec4::ZERO) + ROUNDER);
+        let own = !(1 << except.place());
+        self.blocks.iter().filter_map(move |block| {
+            let others = if block.number == except.block() {
+                own
+            } else {
+                u64::MAX
+            };
+            let near = (0..4).fold(block.members & others, |near, side| {
+                near & block.rows[side][strips[side]]
             });
-            // A mover is always near itself.
-            if except.index() / BLOCK_ENTITIES == number {
-                let mask = &ALL_BUT[except.index() % BLOCK_ENTITIES];
-                found = std::array::from_fn(|word| found[word] & mask[word]);
-            }
-            if found == [0; WORDS] {
-                continue;
-            }
-            // One loop for all the words, since each way out of a loop is a branch to mispredict.
-            let mut occupied = (0..WORDS).fold(0u32, |mask, word| {
-                mask | u32::from(found[word] != 0) << word
-            });
-            while occupied != 0 {
-                let word = occupied.trailing_zeros() as usize % WORDS;
-                visit(Entity(
-                    (number * BLOCK_ENTITIES + word * 64) as u32 + found[word].trailing_zeros(),
-                ));
-                found[word] &= found[word] - 1;
-                occupied &= !(u32::from(found[word] == 0) << word);
-            }
-        }
+            (near != 0).then_some(Group { block, near })
+        })
     }
 
     /// Rounding is free to go either way, so long as a larger coordinate never gets a smaller strip.
     #[inline(always)]
     fn places(&self, coordinates: Vec4) -> Vec4 {
         (coordinates - self.starts) * self.scales
+    }
+}
+
+#[inline(always)]
+fn outline(bounds: &Bounds) -> Vec4 {
+    Vec4::new(bounds.min.x, bounds.min.y, bounds.max.x, bounds.max.y)
+}
+
+/// Some candidates that sit together.
+#[derive(Clone, Copy)]
+pub(crate) struct Group<'a> {
+    block: &'a Block,
+    near: u64,
+}
+
+impl Group<'_> {
+    /// Those whose boxes do touch `bounds`, in no useful order.
+    #[inline(always)]
+    pub(crate) fn touching(mut self, bounds: &Bounds) -> impl Iterator<Item = Entity> {
+        std::iter::from_fn(move || {
+            while self.near != 0 {
+                let occupant = &self.block.occupants[self.near.trailing_zeros() as usize];
+                self.near &= self.near - 1;
+                if occupant.bounds.touches(bounds) {
+                    return Some(occupant.entity);
+                }
+            }
+            None
+        })
     }
 }

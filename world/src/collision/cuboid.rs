@@ -6,13 +6,22 @@
 use glam::{Vec3, Vec3A};
 
 use super::Bounds;
-use super::hull::{Hull, Node, Plane, Trace, between, share_before_plane};
+use super::hull::{Hull, Trace, between, share_before_plane};
+use super::plane::{Node, Plane};
+use super::tree::{Fork, Trees};
 use crate::kinds::Contents;
 
 /// Fills in `trace`, which starts as [`Trace::towards`].
 #[doc(alias = "SV_HullForBox")]
 #[inline(always)]
 pub(super) fn trace(bounds: &Bounds, start: Vec3A, end: Vec3A, trace: &mut Trace) {
+    let is_inside = |point: Vec3A| {
+        (point - bounds.min).cmpge(Vec3A::ZERO) & (point - bounds.max).cmplt(Vec3A::ZERO)
+    };
+    if (is_inside(start) & is_inside(end)).all() {
+        trace.start_solid = true;
+        return;
+    }
     let (mut from, mut to) = (start.extend(0.0), end.extend(1.0));
     let (mut entry, mut leaves) = (None, false);
     for face in 0..FACES {
@@ -39,8 +48,7 @@ pub(super) fn trace(bounds: &Bounds, start: Vec3A, end: Vec3A, trace: &mut Trace
     let stop = Vec3A::from_vec4(from);
     if stop.cmplt(bounds.max).all() && !stop.cmplt(bounds.min).any() {
         // Rounding has put it inside, and it must retreat.
-        std::hint::cold_path();
-        return Hull::new(&nodes(bounds), 0).trace(start, end, trace);
+        return trace_as_hull(bounds, start, end, trace);
     }
     let (axis, is_high, distance) = plane_of(bounds, face);
     (trace.normal, trace.distance) = match is_high {
@@ -49,6 +57,20 @@ pub(super) fn trace(bounds: &Bounds, start: Vec3A, end: Vec3A, trace: &mut Trace
     };
     (trace.fraction, trace.end) = (from.w, stop.into());
     (trace.all_solid, trace.in_open) = (false, true);
+}
+
+#[cold]
+fn trace_as_hull(bounds: &Bounds, start: Vec3A, end: Vec3A, trace: &mut Trace) {
+    let forks =
+        &nodes(bounds).map(|node| Fork::new(&node.plane, node.plane.axis as u32, node.children));
+    Hull::new(
+        Trees {
+            forks,
+            normals: &Vec3::AXES,
+        },
+        0,
+    )
+    .trace(start, end, trace);
 }
 
 const FACES: usize = 6;

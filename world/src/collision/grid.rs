@@ -10,7 +10,7 @@
 
 use glam::{Vec3, Vec3A};
 
-use super::hull::{Node, Plane};
+use super::plane::{Node, Plane};
 use super::{Bounds, ROUNDER};
 
 /// Larger levels get larger cells.
@@ -26,7 +26,8 @@ const MOST_VISITS: usize = 1 << 23;
 const MOST_NEW_NODES: usize = 1 << 20;
 const RECENT_BITS: u32 = 14;
 
-#[derive(Debug)]
+/// The default one covers nothing, since it has no roots.
+#[derive(Debug, Default)]
 struct Tier {
     /// Twice the middle of the first cell, since the ends of a segment are added and not halved.
     first: Vec3A,
@@ -41,8 +42,9 @@ struct Tier {
 
 #[derive(Debug, Default)]
 pub(crate) struct Grid {
-    /// Finest first.
-    tiers: Vec<Tier>,
+    finest: Tier,
+    /// From fine to coarse.
+    coarser: Vec<Tier>,
 }
 
 impl Grid {
@@ -83,8 +85,8 @@ impl Grid {
         {
             let [columns, rows, layers] = counts(cell);
             let mut roots = Vec::with_capacity(total(cell) as usize);
-            for (y, x) in (0..rows).flat_map(|y| (0..columns).map(move |x| (y, x))) {
-                roots.extend((0..layers).map(|z| {
+            for (z, y) in (0..layers).flat_map(|z| (0..rows).map(move |y| (z, y))) {
+                roots.extend((0..columns).map(|x| {
                     // A coarser cell's surroundings contain those of the eight within it.
                     let outer = tiers
                         .last()
@@ -93,7 +95,8 @@ impl Grid {
                         return outer;
                     }
                     let centre = corner + (Vec3::new(x as f32, y as f32, z as f32) + 0.5) * cell;
-                    pruner.prune(outer, &centre, cell * (0.5 + REACH) + SLACK)
+                    let cube = Bounds::cube(cell * (0.5 + REACH) + SLACK).moved(centre);
+                    pruner.prune(outer, &cube)
                 }));
             }
             tiers.push(Tier {
@@ -106,14 +109,18 @@ impl Grid {
             });
             cell /= 2.0;
         }
+        let finest = tiers.pop().unwrap_or_default();
         tiers.reverse();
-        Self { tiers }
+        Self {
+            finest,
+            coarser: tiers,
+        }
     }
 
     /// The root of a tree that is good for this point.
     #[inline(always)]
     pub(crate) fn root_at(&self, point: Vec3A) -> Option<i32> {
-        self.tiers.first()?.root(point, point)
+        self.finest.root(point, point)
     }
 
     /// The root of a tree that is good for this segment, and the grid if it has smaller trees for
@@ -122,16 +129,18 @@ impl Grid {
     pub(super) fn root_along(&self, start: Vec3A, end: Vec3A) -> Option<(i32, Option<&Self>)> {
         let travel = end - start;
         let fits = |tier: &Tier| travel.abs().cmple(tier.span).all();
-        let place = self.tiers.iter().position(fits)?;
-        let root = self.tiers[place].root(start, end)?;
-        Some((root, (place > 0).then_some(self)))
+        if fits(&self.finest) {
+            return Some((self.finest.root(start, end)?, None));
+        }
+        let tier = self.coarser.iter().find(|tier| fits(tier))?;
+        Some((tier.root(start, end)?, Some(self)))
     }
 }
 
 impl Tier {
     #[inline(always)]
     fn place(&self, [x, y, z]: [u32; 3]) -> usize {
-        ((y * self.counts[0] + x) * self.counts[2] + z) as usize
+        ((z * self.counts[1] + y) * self.counts[0] + x) as usize
     }
 
     #[inline(always)]
@@ -156,18 +165,24 @@ struct Pruner<'a> {
 }
 
 impl Pruner<'_> {
-    /// The tree under `child` as it is within a cube.
-    fn prune(&mut self, mut child: i32, centre: &Vec3, radius: f32) -> i32 {
+    /// The tree under `child` as it is within a box.
+    fn prune(&mut self, mut child: i32, region: &Bounds) -> i32 {
         while let Some(&node) = self.nodes.get(child as u32 as usize) {
             self.visits += 1;
             if self.visits > MOST_VISITS {
                 break;
             }
-            if let Some(side) = side_of_cube(&node.plane, centre, radius) {
+            if let Some(side) = side_of_box(&node.plane, region) {
                 child = node.children[side];
                 continue;
             }
-            let children = node.children.map(|side| self.prune(side, centre, radius));
+            let children = [0, 1].map(|side| match node.children[side] {
+                leaf @ ..0 => leaf,
+                child => self.prune(
+                    child,
+                    &region.trimmed(node.plane.axis as usize, node.plane.distance, side),
+                ),
+            });
 
             if children[0] == children[1] && children[0] < 0 {
                 return children[0];
@@ -189,7 +204,7 @@ impl Pruner<'_> {
             node.children[1] as u32,
         ];
         let recent = &mut self.recent
-            [(words.into_iter().fold(node.plane.axis, mix) >> (32 - RECENT_BITS)) as usize];
+            [(words.into_iter().fold(node.plane.axis as u32, mix) >> (32 - RECENT_BITS)) as usize];
         if !self
             .nodes
             .get(*recent as usize)
@@ -205,20 +220,29 @@ impl Pruner<'_> {
     }
 }
 
-/// The side of a plane that a whole cube is on, if it is on one.
+/// The side of a plane that a whole box is on, if it is on one.
 #[inline(always)]
-fn side_of_cube(plane: &Plane, centre: &Vec3, radius: f32) -> Option<usize> {
-    let coordinates: &[f32; 3] = centre.as_ref();
-    let (along, extent) = match coordinates.get(plane.axis as usize) {
-        Some(&coordinate) => (f64::from(coordinate), f64::from(radius)),
-        None => {
-            let normal = plane.normal.as_dvec3();
+fn side_of_box(plane: &Plane, region: &Bounds) -> Option<usize> {
+    let (nearest, furthest) = match plane.axis as usize {
+        axis @ 0..3 => (f64::from(region.min[axis]), f64::from(region.max[axis])),
+        _ => {
+            let (normal, rising) = (
+                plane.normal.as_dvec3(),
+                Vec3A::from(plane.normal).cmpgt(Vec3A::ZERO),
+            );
+            let along =
+                |high: Vec3A, low: Vec3A| normal.dot(Vec3A::select(rising, high, low).as_dvec3());
+            let slack = normal.abs().element_sum() * f64::from(SLACK);
             (
-                normal.dot(centre.as_dvec3()),
-                normal.abs().element_sum() * f64::from(radius),
+                along(region.min, region.max) - slack,
+                along(region.max, region.min) + slack,
             )
         }
     };
-    let height = along - f64::from(plane.distance);
-    (height.abs() > extent + f64::from(SLACK)).then_some(usize::from(height < 0.0))
+    let distance = f64::from(plane.distance);
+    match f64::from(SLACK) {
+        slack if nearest > distance + slack => Some(0),
+        slack if furthest < distance - slack => Some(1),
+        _ => None,
+    }
 }

@@ -8,6 +8,7 @@ use glam::{Vec3, Vec3A, Vec4};
 use qcvm_vm::Entity;
 
 use super::grid::Grid;
+use super::tree::{Fork, Trees};
 use crate::kinds::Contents;
 
 /// A trace stops this far short of what it hits.
@@ -59,100 +60,19 @@ impl Trace {
             in_water: false,
         }
     }
-}
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Plane {
-    pub(crate) normal: Vec3,
-    pub(crate) distance: f32,
-    /// 0 to 2 if the map says that the plane is square to that axis.
-    pub(crate) axis: u32,
-}
-
-impl Plane {
-    pub(crate) fn new(normal: Vec3, distance: f32, kind: i32) -> Self {
-        Self {
-            normal,
-            distance,
-            axis: kind as u32,
+    /// Names what was traced against, if the trace met it.
+    #[inline(always)]
+    pub(super) fn blame(&mut self, entity: Entity) {
+        if self.fraction < 1.0 || self.start_solid {
+            self.entity = Some(entity);
         }
-    }
-
-    /// How far in front of the plane a point is.
-    #[inline(always)]
-    fn height(&self, point: &Waypoint) -> f32 {
-        match self.coordinate(point) {
-            Some(coordinate) => coordinate - self.distance,
-            None => self.slanted_height(point),
-        }
-    }
-
-    #[inline(always)]
-    fn has_behind(&self, point: &Waypoint) -> bool {
-        match self.coordinate(point) {
-            Some(coordinate) => coordinate < self.distance,
-            None => self.slanted_height(point) < 0.0,
-        }
-    }
-
-    /// The one that matters, if the plane is square to an axis.
-    #[inline(always)]
-    fn coordinate(&self, point: &Waypoint) -> Option<f32> {
-        let lanes: &[f32; 4] = point.as_ref();
-        lanes[..3].get(self.axis as usize).copied()
-    }
-
-    /// Slanted planes need double precision.
-    #[inline(always)]
-    fn slanted_height(&self, point: &Waypoint) -> f32 {
-        (self.normal.as_dvec3().dot(point.truncate().as_dvec3()) - f64::from(self.distance)) as f32
-    }
-}
-
-/// A plane with its two sides, aligned so that visiting it reads one cache line.
-#[derive(Clone, Copy, Debug)]
-#[repr(align(32))]
-pub(crate) struct Node {
-    pub(crate) plane: Plane,
-    /// Front, then back: another node's index, or a negative leaf.
-    pub(crate) children: [i32; 2],
-}
-
-impl Node {
-    /// Chooses by a branch, and not by an index. Descents repeat from tick to tick, so a processor
-    /// that can guess the way need not wait for each plane's test before it fetches the next.
-    #[inline(always)]
-    pub(crate) fn child(&self, behind: bool) -> i32 {
-        if behind {
-            std::hint::cold_path();
-            return self.children[1];
-        }
-        self.children[0]
-    }
-
-    pub(crate) fn with_children(self, children: [i32; 2]) -> Self {
-        Self { children, ..self }
-    }
-
-    /// By bits, since a trace reports the sign of a zero in a plane.
-    pub(super) fn is_same(&self, other: &Self) -> bool {
-        let bits = |plane: &Plane| {
-            (
-                plane
-                    .normal
-                    .extend(plane.distance)
-                    .to_array()
-                    .map(f32::to_bits),
-                plane.axis,
-            )
-        };
-        self.children == other.children && bits(&self.plane) == bits(&other.plane)
     }
 }
 
 /// A tree whose leaves are contents.
 pub(super) struct Hull<'a> {
-    pub(super) nodes: &'a [Node],
+    pub(super) trees: Trees<'a>,
     pub(super) root: i32,
     /// A quicker way to the contents at the end of a long trace.
     pub(super) grid: Option<&'a Grid>,
@@ -162,6 +82,12 @@ pub(super) struct Hull<'a> {
 
 /// A point of a trace, and in the last lane the share of the whole way at which it lies.
 type Waypoint = Vec4;
+
+/// Indexing the vector itself would compile to a jump for each lane.
+#[inline(always)]
+fn coordinate(point: &Waypoint, fork: &Fork) -> f32 {
+    AsRef::<[f32; 4]>::as_ref(point)[fork.lane()]
+}
 
 #[inline(always)]
 pub(super) fn between(from: &Waypoint, to: &Waypoint, share: f32) -> Waypoint {
@@ -185,6 +111,38 @@ pub(super) fn share_before_plane(first: f32, second: f32) -> f32 {
     share.clamp(0.0, 1.0)
 }
 
+/// A box around two points. It settles their side of most planes in one or two comparisons.
+struct Extent {
+    /// NaN in the last lane, and where either point is, so that those settle nothing.
+    low: [f32; 4],
+    high: [f32; 4],
+}
+
+impl Extent {
+    #[inline(always)]
+    fn new(first: Vec4, second: Vec4) -> Self {
+        // Only an infinity, a NaN or the last lane makes this anything but zero.
+        let doubt = (first - second) * Vec4::new(0.0, 0.0, 0.0, f32::NAN);
+        Self {
+            low: (first.min(second) + doubt).to_array(),
+            high: (first.max(second) + doubt).to_array(),
+        }
+    }
+
+    /// The child that has all of it, if that is plain to see.
+    #[inline(always)]
+    fn side_in(&self, fork: &Fork) -> Option<i32> {
+        let (lane, distance) = (fork.lane(), fork.distance);
+        if self.low[lane] >= distance {
+            Some(fork.children[0])
+        } else if self.high[lane] < distance {
+            Some(fork.children[1])
+        } else {
+            None
+        }
+    }
+}
+
 /// How a stretch of a trace fared in a subtree.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Passage {
@@ -196,9 +154,9 @@ enum Passage {
 
 impl<'a> Hull<'a> {
     #[inline(always)]
-    pub(super) fn new(nodes: &'a [Node], root: i32) -> Self {
+    pub(super) fn new(trees: Trees<'a>, root: i32) -> Self {
         Self {
-            nodes,
+            trees,
             root,
             grid: None,
             descents: Cell::new(1),
@@ -211,16 +169,56 @@ impl<'a> Hull<'a> {
         self.contents_at(&point.extend(0.0))
     }
 
+    /// The same hull, as far down as is good for all of the box with these corners.
+    #[inline(always)]
+    pub(super) fn narrowed(mut self, first: Vec3A, second: Vec3A) -> Self {
+        let extent = Extent::new(first.extend(0.0), second.extend(0.0));
+        while let Some(child) = self
+            .trees
+            .fork(self.root)
+            .and_then(|fork| extent.side_in(fork))
+        {
+            self.root = child;
+        }
+        self
+    }
+
     /// Fills in `trace`, which starts as [`Trace::towards`].
     #[inline(always)]
     pub(super) fn trace(&self, start: Vec3A, end: Vec3A, trace: &mut Trace) {
         self.cross(self.root, &start.extend(0.0), &end.extend(1.0), trace);
     }
 
-    /// A negative child is far out of range as an index, so one test finds the leaves.
+    /// How far in front of a plane two points are.
     #[inline(always)]
-    fn node(&self, child: i32) -> Option<&Node> {
-        self.nodes.get(child as u32 as usize)
+    fn heights(&self, fork: &Fork, from: &Waypoint, to: &Waypoint) -> (f32, f32) {
+        match fork.is_slanted() {
+            true => self.slanted_heights(fork, from, to),
+            false => (
+                coordinate(from, fork) - fork.distance,
+                coordinate(to, fork) - fork.distance,
+            ),
+        }
+    }
+
+    /// Inlined, it would be prepared for before each descent.
+    #[inline(never)]
+    fn slanted_heights(&self, fork: &Fork, from: &Waypoint, to: &Waypoint) -> (f32, f32) {
+        (
+            self.slanted_height(fork, from),
+            self.slanted_height(fork, to),
+        )
+    }
+
+    /// Slanted planes need double precision.
+    #[inline(always)]
+    fn slanted_height(&self, fork: &Fork, point: &Waypoint) -> f32 {
+        let along = self
+            .trees
+            .normal(fork)
+            .as_dvec3()
+            .dot(point.truncate().as_dvec3());
+        (along - f64::from(fork.distance)) as f32
     }
 
     #[inline(always)]
@@ -229,8 +227,11 @@ impl<'a> Hull<'a> {
             .grid
             .and_then(|grid| grid.root_at(Vec3A::from_vec4(*point)));
         let mut child = nearer.unwrap_or(self.root);
-        while let Some(node) = self.node(child) {
-            child = node.child(node.plane.has_behind(point));
+        while let Some(fork) = self.trees.fork(child) {
+            child = fork.child(match fork.is_slanted() {
+                true => self.slanted_height(fork, point) < 0.0,
+                false => coordinate(point, fork) < fork.distance,
+            });
         }
         Contents(child)
     }
@@ -239,27 +240,20 @@ impl<'a> Hull<'a> {
     #[doc(alias = "SV_RecursiveHullCheck")]
     #[inline(always)]
     fn cross(&self, mut child: i32, from: &Waypoint, to: &Waypoint, trace: &mut Trace) -> Passage {
-        while let Some(node) = self.node(child) {
-            if let (Some(first), Some(second)) =
-                (node.plane.coordinate(from), node.plane.coordinate(to))
-            {
-                let distance = node.plane.distance;
-                if first > distance && second > distance {
-                    child = node.children[0];
-                    continue;
-                } else if first < distance && second < distance {
-                    child = node.children[1];
-                    continue;
-                }
+        let extent = Extent::new(*from, *to);
+        while let Some(fork) = self.trees.fork(child) {
+            if let Some(side) = extent.side_in(fork) {
+                child = side;
+                continue;
             }
-            let (first, second) = (node.plane.height(from), node.plane.height(to));
+            let (first, second) = self.heights(fork, from, to);
             // A NaN at either end splits the stretch.
             if first >= 0.0 && second >= 0.0 {
-                child = node.children[0];
+                child = fork.children[0];
             } else if first < 0.0 && second < 0.0 {
-                child = node.children[1];
+                child = fork.children[1];
             } else {
-                return self.split(node, (first, second), from, to, trace);
+                return self.split(fork, (first, second), from, to, trace);
             }
         }
         match Contents(child) {
@@ -271,11 +265,11 @@ impl<'a> Hull<'a> {
         Passage::Through
     }
 
-    /// Follows a stretch whose ends are on different sides of a node's plane. It is given their
+    /// Follows a stretch whose ends are on different sides of a fork's plane. It is given their
     /// heights.
     fn split(
         &self,
-        node: &Node,
+        fork: &Fork,
         (first, second): (f32, f32),
         from: &Waypoint,
         to: &Waypoint,
@@ -283,39 +277,54 @@ impl<'a> Hull<'a> {
     ) -> Passage {
         let behind = first < 0.0;
         self.descents.update(|count| count + 1);
-        let mut share = share_before_plane(first, second);
-        let mut middle = between(from, to, share);
+        let share = share_before_plane(first, second);
+        let middle = between(from, to, share);
 
-        match self.cross(node.children[usize::from(behind)], from, &middle, trace) {
+        match self.cross(fork.children[usize::from(behind)], from, &middle, trace) {
             Passage::Through => {}
             passage => return passage,
         }
-        match self.cross(node.children[usize::from(!behind)], &middle, to, trace) {
+        match self.cross(fork.children[usize::from(!behind)], &middle, to, trace) {
             Passage::Barred if trace.all_solid => return Passage::Stopped,
             Passage::Barred => {}
             passage => return passage,
         }
 
-        let Plane {
-            normal, distance, ..
-        } = node.plane;
+        let (normal, distance) = (self.trees.normal(fork), fork.distance);
         // Subtracting from zero keeps zero components positive, where negating would not.
         (trace.normal, trace.distance) = if behind {
             (Vec3::ZERO - normal, -distance)
         } else {
             (normal, distance)
         };
+        (trace.fraction, trace.end) = (middle.w, middle.truncate());
+        // With no room to retreat it stays where it is, so there is no need to look.
+        let is_cornered = share < RETREAT as f32;
+        if !is_cornered && self.is_solid_at(&middle) {
+            self.retreat(from, to, share, trace);
+        }
+        Passage::Stopped
+    }
+
+    #[inline(never)]
+    fn is_solid_at(&self, point: &Waypoint) -> bool {
+        self.contents_at(point) == Contents::SOLID
+    }
+
+    /// Backs a trace that has stopped inside something along its last stretch.
+    #[cold]
+    fn retreat(&self, from: &Waypoint, to: &Waypoint, mut share: f32, trace: &mut Trace) {
         for _ in 0..MOST_RETREATS {
-            // With no room to retreat it stays where it is, so there is no need to look.
             share = (f64::from(share) - RETREAT) as f32;
-            if share < 0.0 || self.contents_at(&middle) != Contents::SOLID {
+            if share < 0.0 {
                 break;
             }
-            std::hint::cold_path();
             self.descents.update(|count| count + 1);
-            middle = between(from, to, share);
+            let middle = between(from, to, share);
+            (trace.fraction, trace.end) = (middle.w, middle.truncate());
+            if !self.is_solid_at(&middle) {
+                break;
+            }
         }
-        (trace.fraction, trace.end) = (middle.w, middle.truncate());
-        Passage::Stopped
     }
 }

@@ -28,9 +28,9 @@ impl World {
         if entity == Entity::WORLD || !self.is_in_use(entity) {
             return None;
         }
-        self.work.add(steps::LINK);
-        let tight = self.own_box(entity).moved(self.get(entity, ORIGIN));
-        let bounds = if self.get(entity, FLAGS).contains(Flags::ITEM) {
+        let mut own = self.fields_mut(entity);
+        let tight = own.own_box().moved(own.get(ORIGIN));
+        let bounds = if own.get(FLAGS).contains(Flags::ITEM) {
             // Adding nothing to the height would lose the sign of a zero.
             let wide = tight.widened(ITEM_MARGIN);
             Bounds {
@@ -41,12 +41,14 @@ impl World {
             // Moves stop just short of what they hit, which must still count as touching.
             tight.widened(Vec3A::ONE)
         };
-        self.set_unindexed(entity, ABSOLUTE_MIN, bounds.min.into());
-        self.set_unindexed(entity, ABSOLUTE_MAX, bounds.max.into());
+        own.set(ABSOLUTE_MIN, bounds.min.into());
+        own.set(ABSOLUTE_MAX, bounds.max.into());
+        let is_listed = self.area.link(entity, &bounds);
+        self.work.add(steps::LINK);
         if self.recorder.is_some() {
             self.note_link(entity, bounds);
         }
-        self.area.link(entity, bounds).then_some(bounds)
+        is_listed.then_some(bounds)
     }
 
     /// Sets an entity's box, and links it.
@@ -66,31 +68,33 @@ impl World {
 
     /// Links an entity, and runs the touch function of each trigger that it is then in.
     #[doc(alias = "SV_TouchLinks")]
+    #[inline(never)]
     pub(crate) fn link_and_touch(&mut self, entity: Entity) -> Result {
         let Some(bounds) = self.place(entity) else {
             return Ok(());
         };
         // Touch functions move and remove things, so the list is made first. They also come back
         // here, so it goes on top of the lists of the touches under way.
-        let first = self.pending_touches.len();
-        let (area, pending) = (&self.area, &mut self.pending_touches);
-        let searched = area.each_touching(Class::Trigger, &bounds, entity, |trigger| {
-            pending.push((0, trigger))
-        });
-        self.spend(searched + (self.pending_touches.len() - first) * steps::CANDIDATE)?;
-        if self.pending_touches.len() > first {
-            self.touch_pending(entity, &bounds, first)?;
+        let (first, mut steps) = (self.pending_touches.len(), self.area.search_steps());
+        for group in self.area.near(Class::Trigger, &bounds, entity) {
+            steps += steps::GROUP;
+            self.pending_touches
+                .extend(group.touching(&bounds).map(|trigger| (0, trigger)));
         }
-        Ok(())
+        if self.pending_touches.len() == first {
+            return self.spend_few(steps);
+        }
+        self.spend_few(steps + (self.pending_touches.len() - first) * steps::CANDIDATE)?;
+        self.touch_pending(entity, &bounds, first)
     }
 
     #[inline(never)]
     fn touch_pending(&mut self, entity: Entity, bounds: &Bounds, first: usize) -> Result {
-        let mut end = first;
+        let (mut end, is_alone) = (first, self.pending_touches.len() == first + 1);
         for place in first..self.pending_touches.len() {
             let (_, trigger) = self.pending_touches[place];
             if self.get(trigger, TOUCH) != Function::NULL
-                && let Some(rank) = self.area.rank(trigger, bounds)
+                && let Some(rank) = self.area.rank_among(trigger, bounds, is_alone)
             {
                 self.pending_touches[end] = (rank, trigger);
                 end += 1;
@@ -102,7 +106,9 @@ impl World {
             let touch = self.get(trigger, TOUCH);
             if touch == Function::NULL
                 || self.get(trigger, SOLID) != Solid::TRIGGER
-                || !self.area.bounds(entity).touches(self.area.bounds(trigger))
+                || !self
+                    .absolute_box(entity)
+                    .touches(&self.absolute_box(trigger))
             {
                 continue;
             }
@@ -125,12 +131,10 @@ impl World {
     /// Brings the engine up to date with the fields that it watches.
     pub(crate) fn reindex(&mut self, entity: Entity) {
         if entity.index() < self.entity_count() {
-            let bounds = Bounds::new(
-                self.get(entity, ABSOLUTE_MIN),
-                self.get(entity, ABSOLUTE_MAX),
-            );
             self.work.add(steps::LINK);
-            self.area.update(entity, bounds, self.get(entity, SOLID));
+            self.area
+                .update(entity, &self.absolute_box(entity), self.get(entity, SOLID));
+            self.note_ground(entity);
             self.note_effects(entity);
         }
     }
@@ -146,6 +150,19 @@ impl World {
     /// An entity's box, around its origin.
     #[inline(always)]
     pub(crate) fn own_box(&self, entity: Entity) -> Bounds {
-        Bounds::new(self.get(entity, MINS), self.get(entity, MAXS))
+        self.fields(entity).own_box()
+    }
+
+    /// Its box in the level, as it was last linked or as the game has written it.
+    #[inline(always)]
+    pub(crate) fn absolute_box(&self, entity: Entity) -> Bounds {
+        Bounds::new(
+            self.get(entity, ABSOLUTE_MIN),
+            self.get(entity, ABSOLUTE_MAX),
+        )
+    }
+
+    pub(crate) fn unlink(&mut self, entity: Entity) {
+        self.area.unlink(entity, &self.absolute_box(entity));
     }
 }

@@ -1,7 +1,7 @@
 //! What is where, and what a moving box would hit.
 //!
-//! `hull` traces through one shape, `area` knows which entities are near a place, and `trace` puts
-//! the two together. `grid`, `cuboid`, `box_index` and `clearance` only make them quicker, and
+//! `hull` traces through one shape, `area` knows which entities are near a place, and `trace` and
+//! `obstacles` put the two together. `grid`, `cuboid`, `box_index` and `clearance` only make them quicker, and
 //! never change an answer.
 //!
 //! Vectors here are `Vec3A`, whose three lanes are worked on at once. Only operations that keep
@@ -14,20 +14,24 @@ mod cuboid;
 mod grid;
 mod hull;
 mod link;
+mod obstacles;
+mod plane;
 mod shape;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod tree;
 
 use glam::{Vec3, Vec3A};
 
-pub(crate) use area::Area;
-pub(crate) use box_index::Class;
+pub(crate) use area::{Area, Class};
+pub(crate) use clearance::Allowance;
 pub(crate) use grid::Grid;
 pub use hull::Trace;
-pub(crate) use hull::{Node, Plane};
+pub(crate) use plane::{Node, Plane};
 pub(crate) use shape::{Brush, Hulls};
 pub use trace::Clipping;
+pub(crate) use tree::Forest;
 
 /// Adding this to a small float rounds it, and leaves the whole number in the sum's low bits, for
 /// less than a checked conversion costs.
@@ -82,6 +86,24 @@ impl Bounds {
         Self {
             min: self.min - margin,
             max: self.max + margin,
+        }
+    }
+
+    /// The part that is above a place along an axis, or for side 1, below it. Past the third axis,
+    /// nothing is cut off.
+    #[inline(always)]
+    fn trimmed(self, axis: usize, place: f32, side: usize) -> Self {
+        let along = Vec3A::new(0.0, 1.0, 2.0).cmpeq(Vec3A::splat(axis as f32));
+        let (Self { min, max }, place) = (self, Vec3A::splat(place));
+        match side {
+            0 => Self {
+                min: Vec3A::select(along & place.cmpgt(min), place, min),
+                max,
+            },
+            _ => Self {
+                min,
+                max: Vec3A::select(along & place.cmplt(max), place, max),
+            },
         }
     }
 

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use glam::{Vec3, Vec3A};
+use qcvm_vm::Entity;
 
 use super::grid::Grid;
-use super::hull::{Hull, Node, Trace};
-use super::{Bounds, cuboid};
+use super::hull::{Hull, Trace};
+use super::{Allowance, Bounds, Forest, Node, clearance, cuboid};
 use crate::formats::bsp::Submodel;
 use crate::kinds::Contents;
 use crate::work::Work;
@@ -24,121 +25,113 @@ const SMALLEST_CELL: f32 = 64.0;
 /// The nodes of all the hulls in one map file.
 #[derive(Debug, Default)]
 pub(crate) struct Hulls {
-    nodes: Vec<Node>,
-    /// For the level's own three hulls, each with the root that it is a shortcut for.
-    grids: [(i32, Grid); 3],
+    forest: Forest,
+    /// For the level's own three hulls.
+    grids: [Grid; 3],
+    /// Whether the first of those starts at the first node, as the contents of a point always do.
+    has_usual_root: bool,
     /// The most work that one descent can be.
     pub(crate) steps: usize,
 }
 
 impl Hulls {
-    pub(crate) fn plain(nodes: Vec<Node>, level: &Submodel) -> Self {
+    pub(crate) fn plain(nodes: &[Node], level: &Submodel) -> Self {
         Self {
-            nodes,
+            forest: Forest::new(nodes),
             steps: level.depth + 8,
             ..Self::default()
         }
     }
 
     pub(crate) fn with_grids(mut nodes: Vec<Node>, level: &Submodel) -> Self {
-        let grids = level.roots.map(|root| {
-            (
-                root,
-                Grid::build(&mut nodes, root, level.bounds, SMALLEST_CELL),
-            )
-        });
-        nodes.shrink_to_fit();
+        let grids = level
+            .roots
+            .map(|root| Grid::build(&mut nodes, root, level.bounds, SMALLEST_CELL));
         Self {
             grids,
-            ..Self::plain(nodes, level)
+            has_usual_root: level.roots[0] == 0,
+            ..Self::plain(&nodes, level)
         }
     }
 
-    /// The contents of the level, which always starts at the first node.
+    /// The contents of the level.
     #[inline(always)]
     pub(crate) fn contents(&self, point: Vec3A) -> Contents {
-        if self.nodes.is_empty() {
-            return Contents::EMPTY;
-        }
-        let root = self
-            .grid(0, 0)
-            .and_then(|grid| grid.root_at(point))
-            .unwrap_or(0);
-        Hull::new(&self.nodes, root).contents(point)
+        Hull::new(
+            self.forest.trees(),
+            self.point_root(self.grids[0].root_at(point)),
+        )
+        .contents(point)
+    }
+
+    #[inline(always)]
+    fn point_root(&self, nearer: Option<i32>) -> i32 {
+        nearer.filter(|_| self.has_usual_root).unwrap_or_else(|| {
+            std::hint::cold_path();
+            self.forest.first_root()
+        })
     }
 
     /// Whether the level is solid at each corner of a level rectangle.
     #[inline(always)]
     pub(crate) fn is_solid_at_corners(&self, low: Vec3A, high: Vec3A) -> bool {
-        let nearer = self.grid(0, 0).and_then(|grid| grid.root_along(low, high));
-        let hull = Hull::new(&self.nodes, nearer.map_or(0, |(root, _)| root));
-        let corners = [low, low.with_y(high.y), high.with_y(low.y), high];
-        corners
-            .into_iter()
-            .all(|corner| hull.contents(corner) == Contents::SOLID)
+        let root = self.point_root(self.grids[0].root_along(low, high).map(|(root, _)| root));
+        let hull = Hull::new(self.forest.trees(), root).narrowed(low, high);
+        hull.root == Contents::SOLID.0
+            || [low, low.with_y(high.y), high.with_y(low.y), high]
+                .into_iter()
+                .all(|corner| hull.contents(corner) == Contents::SOLID)
     }
 
-    /// The part of the level that a move is in, if a grid covers it.
+    /// Moves a box through the level by way of a grid, and says how much work that was. It gives
+    /// up if no grid covers the move, or the move leads out of solid.
     #[inline(always)]
-    pub(super) fn vicinity(
+    pub(super) fn clip(
         &self,
         start: Vec3A,
         mover: &Bounds,
         end: Vec3A,
-    ) -> Option<Vicinity<'_>> {
-        let size = hull_size(mover);
-        let offset = HULL_CORNERS[size] - mover.min + Vec3A::ZERO;
-        let (root, grid) = self.grids[size]
-            .1
-            .root_along(start - offset, end - offset)?;
-        Some(Vicinity {
-            hulls: self,
-            root,
-            grid,
-            offset,
-        })
-    }
-
-    #[inline(always)]
-    fn grid(&self, size: usize, root: i32) -> Option<&Grid> {
-        let (grid_root, grid) = &self.grids[size];
-        (*grid_root == root).then_some(grid)
-    }
-}
-
-/// One of the level's hulls, as it is around one move.
-pub(super) struct Vicinity<'a> {
-    hulls: &'a Hulls,
-    root: i32,
-    grid: Option<&'a Grid>,
-    offset: Vec3A,
-}
-
-impl Vicinity<'_> {
-    /// Makes that move, and says whether it could. If not, `trace` is as it was.
-    #[inline(always)]
-    pub(super) fn clip(&self, start: Vec3A, end: Vec3A, trace: &mut Trace, work: &Work) -> bool {
+        trace: &mut Trace,
+    ) -> Option<usize> {
+        let (size, offset) = hull_for(mover, Vec3A::ZERO);
+        let (root, grid) = self.grids[size].root_along(start - offset, end - offset)?;
         let hull = Hull {
-            grid: self.grid,
-            ..Hull::new(&self.hulls.nodes, self.root)
+            grid,
+            ..Hull::new(self.forest.trees(), root)
         };
-        work.add(clip(hull, self.offset, start, end, trace) * self.hulls.steps);
-        if trace.start_solid && !trace.all_solid {
-            *trace = Trace::towards(end.into());
-            return false;
-        }
-        true
+        let descents = clip(hull, offset, start, end, trace);
+        trace.blame(Entity::WORLD);
+        (!trace.start_solid || trace.all_solid).then_some(descents * self.steps)
     }
 }
 
 /// A brush model's three hulls.
 #[derive(Clone, Debug)]
 pub(crate) struct Brush {
-    pub(crate) hulls: Arc<Hulls>,
-    pub(crate) roots: [i32; 3],
+    hulls: Arc<Hulls>,
+    roots: [i32; 3],
+    /// Around what is solid in each.
+    solid: [Bounds; 3],
 }
 
 impl Brush {
+    pub(crate) fn new(hulls: Arc<Hulls>, roots: [i32; 3], allowance: &mut Allowance) -> Self {
+        let solid =
+            roots.map(|root| clearance::solid_bounds(hulls.forest.trees(), root, allowance));
+        Self {
+            hulls,
+            roots,
+            solid,
+        }
+    }
+
+    /// A box around all that can stop a mover, and where the space that it is in has its origin.
+    #[inline(always)]
+    pub(super) fn solid_bounds(&self, origin: Vec3A, mover: &Bounds) -> (Bounds, Vec3A) {
+        let (size, offset) = hull_for(mover, origin);
+        (self.solid[size], offset)
+    }
+
     /// Moves a box against the model, which stands at `origin`.
     #[inline(always)]
     pub(super) fn clip(
@@ -150,22 +143,28 @@ impl Brush {
         trace: &mut Trace,
         work: &Work,
     ) {
-        let size = hull_size(mover);
-        let hull = Hull::new(&self.hulls.nodes, self.roots[size]);
-        let offset = HULL_CORNERS[size] - mover.min + origin;
+        let (size, offset) = hull_for(mover, origin);
+        let hull = Hull::new(self.hulls.forest.trees(), self.roots[size]);
         work.add(clip(hull, offset, start, end, trace) * self.hulls.steps);
     }
 }
 
-/// A box's width alone picks its hull.
+/// The hull that a box moves in, which its width alone picks, and the origin of that hull's space.
 #[doc(alias = "SV_HullForEntity")]
 #[inline(always)]
-fn hull_size(mover: &Bounds) -> usize {
-    match mover.max.x - mover.min.x {
-        ..3.0 => 0,
-        3.0..=32.0 => 1,
-        _ => 2,
-    }
+fn hull_for(mover: &Bounds, origin: Vec3A) -> (usize, Vec3A) {
+    let width = mover.max.x - mover.min.x;
+    // Branches, so that the lookups which follow need not wait for the width.
+    let size = if width < 3.0 {
+        std::hint::cold_path();
+        0
+    } else if width <= 32.0 {
+        1
+    } else {
+        std::hint::cold_path();
+        2
+    };
+    (size, HULL_CORNERS[size] - mover.min + origin)
 }
 
 /// Moves a point against a box around `origin`.

@@ -1,18 +1,16 @@
 //! Moving a box through the level and everything solid in it. Nothing here runs QuakeC.
 
 use glam::{Vec3, Vec3A};
-use qcvm_vm::{Entity, truncate};
-use smallvec::SmallVec;
+use qcvm_vm::Entity;
 
-use super::shape::clip_to_box;
-use super::{Bounds, Brush, Class, Trace, clearance, lanes};
+use super::{Bounds, Class, Trace, lanes};
 use crate::bindings::field::*;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::fields::Fields;
 use crate::kinds::{Contents, Flags, MoveType, Solid};
-
 use crate::precache::LEVEL_MODEL;
-use crate::work::steps;
 use crate::world::World;
+use crate::written::Purpose;
 
 const MISSILE_BOX: Bounds = Bounds::cube(15.0);
 
@@ -27,31 +25,44 @@ pub enum Clipping {
     Missile,
 }
 
-struct Motion {
-    start: Vec3A,
-    end: Vec3A,
+pub(super) struct Motion {
+    pub(super) start: Vec3A,
+    pub(super) end: Vec3A,
     mover: Bounds,
     clipping: Clipping,
-    ignored: Entity,
+    pub(super) ignored: Entity,
 }
 
 impl Motion {
     #[inline(always)]
-    fn box_against_monsters(&self) -> &Bounds {
-        if self.clipping == Clipping::Missile {
+    pub(super) fn box_against(&self, obstacle: Fields<'_>) -> &Bounds {
+        if self.clipping == Clipping::Missile && obstacle.get(FLAGS).contains(Flags::MONSTER) {
             &MISSILE_BOX
         } else {
             &self.mover
         }
     }
 
+    /// Of the entities that the mover may meet.
+    #[inline(always)]
+    pub(super) fn class(&self) -> Class {
+        match self.clipping {
+            Clipping::Brushes => Class::Brush,
+            _ => Class::Solid,
+        }
+    }
+
     /// Around everywhere that the mover passes.
     #[inline(always)]
-    fn swept(&self) -> Bounds {
-        let (rising, mover) = (self.end.cmpgt(self.start), self.box_against_monsters());
+    pub(super) fn swept(&self) -> Bounds {
+        let mut mover = &self.mover;
+        if self.clipping == Clipping::Missile {
+            std::hint::cold_path();
+            mover = &MISSILE_BOX;
+        }
         let bounds = Bounds {
-            min: Vec3A::select(rising, self.start, self.end) + mover.min,
-            max: Vec3A::select(rising, self.end, self.start) + mover.max,
+            min: Vec3A::select(self.start.cmplt(self.end), self.start, self.end) + mover.min,
+            max: Vec3A::select(self.end.cmpgt(self.start), self.end, self.start) + mover.max,
         };
         bounds.widened(Vec3A::ONE)
     }
@@ -62,8 +73,8 @@ impl World {
     #[doc(alias = "SV_PointContents")]
     #[inline]
     pub fn contents(&self, point: Vec3) -> Contents {
-        self.work.add(self.level.hulls.steps);
-        self.level.hulls.contents(lanes(point)).without_current()
+        self.work.add(self.hulls.steps);
+        self.hulls.contents(lanes(point)).without_current()
     }
 
     /// Moves a box from `start` to `end`. It passes through `ignored`, through that entity's owner,
@@ -133,202 +144,69 @@ impl World {
 
     #[inline(never)]
     fn sweep(&self, motion: &Motion, nearest: &mut Trace) -> Result {
-        // Both searches come before the descent, so that the processor waits for them together.
-        let vicinity = self
-            .level
-            .hulls
-            .vicinity(motion.start, &motion.mover, motion.end);
-        let swept = motion.swept();
-        let class = if motion.clipping == Clipping::Brushes {
-            Class::Brush
-        } else {
-            Class::Solid
+        let quick = match self.is_level_in_place() {
+            true => self
+                .hulls
+                .clip(motion.start, &motion.mover, motion.end, nearest),
+            false => None,
         };
-        let mut candidates = SmallVec::<[Entity; 512]>::new();
-        let searched = self
-            .area
-            .each_touching(class, &swept, motion.ignored, |entity| {
-                candidates.push(entity)
-            });
-        self.spend(searched + candidates.len() * steps::CANDIDATE)?;
-
-        if self.is_level_in_place()
-            && vicinity.is_some_and(|near| near.clip(motion.start, motion.end, nearest, &self.work))
-        {
-            nearest.entity =
-                (nearest.fraction < 1.0 || nearest.start_solid).then_some(Entity::WORLD);
-        } else {
-            self.clip(Entity::WORLD, motion, &motion.mover, nearest)?;
+        match quick {
+            Some(steps) => self.spend_few(steps + self.area.search_steps())?,
+            None => self.clip_to_level(motion, nearest)?,
         }
         if nearest.all_solid {
             return Ok(());
         }
-        if !candidates.is_empty() {
-            self.clip_to_entities(motion, &mut candidates, &swept, nearest)?;
+        self.clip_to_entities(motion, nearest)?;
+        if self.area.has_misfiled_triggers() && !nearest.all_solid {
+            return self.refuse_misfiled_trigger(motion);
         }
+        Ok(())
+    }
+
+    /// Starts a trace afresh, with the level's whole tree.
+    #[inline(never)]
+    fn clip_to_level(&self, motion: &Motion, nearest: &mut Trace) -> Result {
+        *nearest = Trace::towards(motion.end.into());
+        self.clip(Entity::WORLD, motion, &motion.mover, nearest)?;
+        self.spend_few(self.area.search_steps())
+    }
+
+    #[cold]
+    fn refuse_misfiled_trigger(&self, motion: &Motion) -> Result {
         match self
             .area
-            .misfiled_trigger(&swept, motion.ignored, &self.work)
+            .misfiled_trigger(&motion.swept(), motion.ignored, &self.work)
         {
-            Some(trigger) if !nearest.all_solid => Err(self.misplaced(
+            Some(trigger) => Err(self.misplaced(
                 trigger,
                 "became a trigger while linked as a solid (trigger in clipping list); call \
                  setorigin or setsize after changing `solid`",
             )),
-            _ => Ok(()),
+            None => Ok(()),
+        }
+    }
+
+    /// Saves the traces of a tick from looking at the world entity, unless it is written to.
+    #[inline(always)]
+    pub(crate) fn check_level(&mut self) {
+        if self.is_written(Purpose::Level, Entity::WORLD) && self.has_usual_level_fields() {
+            self.forget_writes(Purpose::Level, Entity::WORLD);
         }
     }
 
     /// Whether the world entity is still as the engine made it. A game can move or remove even that.
     #[inline(always)]
     fn is_level_in_place(&self) -> bool {
-        let world = Entity::WORLD;
-        let Vec3 { x, y, z } = self.get(world, ORIGIN);
-        let found = [
-            x,
-            y,
-            z,
-            self.get(world, SOLID).0,
-            self.get(world, MOVE_TYPE).0,
-            self.get(world, MODEL_INDEX),
-        ];
-        let usual = [
-            0.0,
-            0.0,
-            0.0,
-            Solid::BRUSH.0,
-            MoveType::PUSH.0,
-            LEVEL_MODEL as f32,
-        ];
-        found
-            .into_iter()
-            .zip(usual)
-            .all(|(found, usual)| found.to_bits() == usual.to_bits())
-    }
-
-    /// A miss changes nothing whenever it comes, so only the hits are put in the engine's order.
-    #[doc(alias = "SV_ClipToLinks")]
-    #[inline(never)]
-    fn clip_to_entities(
-        &self,
-        motion: &Motion,
-        candidates: &mut [Entity],
-        swept: &Bounds,
-        nearest: &mut Trace,
-    ) -> Result {
-        // All are sifted first, without branches, so that their fields are fetched together.
-        let mut kept = 0;
-        for place in 0..candidates.len() {
-            candidates[kept] = candidates[place];
-            kept += usize::from(!self.is_clearly_missed(candidates[place], motion));
-        }
-        let mut hits = SmallVec::<[(u64, Trace); 64]>::new();
-        for &entity in &candidates[..kept] {
-            let mut trace = Trace::towards(motion.end.into());
-            self.spend(steps::CANDIDATE)?;
-            self.clip_to_entity(entity, motion, &mut trace)?;
-            if trace.entity.is_some()
-                && let Some(rank) = self.area.rank(entity, swept)
-            {
-                hits.push((rank, trace));
-            }
-        }
-        hits.sort_unstable_by_key(|&(rank, _)| rank);
-        for (_, hit) in &hits {
-            // Starting inside an entity wins even over a nearer hit.
-            if !nearest.all_solid && (hit.start_solid || hit.fraction < nearest.fraction) {
-                let start_solid = hit.start_solid || nearest.start_solid;
-                *nearest = Trace {
-                    start_solid,
-                    ..*hit
-                };
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn box_against<'a>(&self, entity: Entity, motion: &'a Motion) -> &'a Bounds {
-        let fattened = motion.clipping == Clipping::Missile
-            && self.get(entity, FLAGS).contains(Flags::MONSTER);
-        if fattened {
-            &MISSILE_BOX
-        } else {
-            &motion.mover
-        }
-    }
-
-    #[inline(always)]
-    fn is_clearly_missed(&self, entity: Entity, motion: &Motion) -> bool {
-        let origin = lanes(self.get(entity, ORIGIN));
-        let bounds = self.grown_box(entity, self.box_against(entity, motion));
-        self.settings.shortcuts
-            & (self.get(entity, SOLID) != Solid::BRUSH)
-            & clearance::misses(&bounds, motion.start - origin, motion.end - origin)
-    }
-
-    #[inline(always)]
-    fn clip_to_entity(&self, entity: Entity, motion: &Motion, trace: &mut Trace) -> Result {
-        let ignored = motion.ignored;
-        // Things with a size pass through things without one.
-        let slips_through = self.get(ignored, SIZE).x != 0.0 && self.get(entity, SIZE).x == 0.0;
-        if slips_through || self.get(ignored, OWNER) == entity || self.get(entity, OWNER) == ignored
-        {
-            return Ok(());
-        }
-        self.clip(entity, motion, self.box_against(entity, motion), trace)
-    }
-
-    /// An entity's box, grown so that the mover can be taken for a point.
-    #[inline(always)]
-    fn grown_box(&self, entity: Entity, mover: &Bounds) -> Bounds {
-        let own = self.own_box(entity);
-        Bounds {
-            min: own.min - mover.max,
-            max: own.max - mover.min,
-        }
-    }
-
-    #[inline(never)]
-    fn clip(&self, entity: Entity, motion: &Motion, mover: &Bounds, trace: &mut Trace) -> Result {
-        let origin = lanes(self.get(entity, ORIGIN));
-        match self.brush(entity)? {
-            Some(brush) => brush.clip(origin, motion.start, mover, motion.end, trace, &self.work),
-            None => clip_to_box(
-                &self.grown_box(entity, mover),
-                origin,
-                motion.start,
-                motion.end,
-                trace,
-            ),
-        }
-        if trace.fraction < 1.0 || trace.start_solid {
-            trace.entity = Some(entity);
-        }
-        Ok(())
-    }
-
-    /// The brush model that an entity collides as, or `None` if it collides as a box.
-    #[inline(always)]
-    fn brush(&self, entity: Entity) -> Result<Option<&Brush>> {
-        if self.get(entity, SOLID) != Solid::BRUSH {
-            return Ok(None);
-        }
-        if self.get(entity, MOVE_TYPE) != MoveType::PUSH {
-            return Err(self.misplaced(entity, "is SOLID_BSP without MOVETYPE_PUSH"));
-        }
-        match self.precache.model(truncate(self.get(entity, MODEL_INDEX))) {
-            Some(model) if model.brush.is_some() || model.missing => Ok(model.brush.as_ref()),
-            _ => Err(self.misplaced(entity, "is SOLID_BSP, but its model is not a brush model")),
-        }
+        !self.is_written(Purpose::Level, Entity::WORLD) || self.has_usual_level_fields()
     }
 
     #[cold]
-    fn misplaced(&self, entity: Entity, problem: &str) -> Error {
-        let Vec3 { x, y, z } = self.get(entity, ORIGIN);
-        Error::refused(format!(
-            "{} at '{x} {y} {z}' {problem}",
-            self.describe(entity)
-        ))
+    fn has_usual_level_fields(&self) -> bool {
+        let level = self.fields(Entity::WORLD);
+        level.get(ORIGIN).to_array().map(f32::to_bits) == [0; 3]
+            && level.get(SOLID) == Solid::BRUSH
+            && level.get(MOVE_TYPE) == MoveType::PUSH
+            && level.get(MODEL_INDEX) == LEVEL_MODEL as f32
     }
 }

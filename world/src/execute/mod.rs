@@ -148,7 +148,7 @@ impl World {
     #[inline(never)]
     fn run_entry(&mut self, function: Function, within: Function) -> Result {
         self.calls.listing = false;
-        self.spend(steps::CALL)?;
+        self.spend_few(steps::CALL)?;
         if self.calls.entries.len() > DEEPEST_NESTING {
             return Err(Fault::CallDepth(DEEPEST_NESTING).into());
         }
@@ -192,7 +192,7 @@ impl World {
             Some(run) => run(self)?,
             None => self.call_unbound(function)?,
         }
-        self.spend(steps::CALL)?;
+        self.spend_few(steps::CALL)?;
         self.calls.builtin = Function::NULL;
         Ok(())
     }

@@ -6,7 +6,6 @@ mod riders;
 mod schedule;
 mod slide;
 mod walk;
-mod written;
 
 use glam::{Vec3, Vec3A};
 use qcvm_vm::{Entity, Function};
@@ -133,17 +132,30 @@ impl World {
 
     #[inline]
     fn run_think_function(&mut self, entity: Entity, time: f32) -> Result {
-        self.set(entity, NEXT_THINK, 0.0);
+        let mut own = self.fields_mut(entity);
+        own.set(NEXT_THINK, 0.0);
+        let think = own.get(THINK);
         self.set_global(global::TIME, time);
         self.set_actors((entity, Entity::WORLD));
-        self.execute(self.get(entity, THINK), Cause::Think(entity))
+        self.execute(think, Cause::Think(entity))
     }
 
     /// Tells two entities that they have collided.
     #[doc(alias = "SV_Impact")]
+    #[inline(always)]
     fn impact(&mut self, mover: Entity, obstacle: Entity) -> Result {
-        let actors = self.actors();
+        let is_felt =
+            [mover, obstacle].map(|entity| self.get(entity, TOUCH)) != [Function::NULL; 2];
         self.set_global(global::TIME, self.time as f32);
+        if is_felt {
+            self.run_impact_functions(mover, obstacle)?;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn run_impact_functions(&mut self, mover: Entity, obstacle: Entity) -> Result {
+        let actors = self.actors();
         for (own, other) in [(mover, obstacle), (obstacle, mover)] {
             let touch = self.get(own, TOUCH);
             if touch != Function::NULL && self.get(own, SOLID) != Solid::NOT {
@@ -176,15 +188,17 @@ impl World {
     /// Stands an entity on what a trace hit.
     pub(crate) fn land(&mut self, entity: Entity, trace: &Trace) {
         self.update(entity, FLAGS, |flags| flags | Flags::ON_GROUND);
-        self.set(entity, GROUND_ENTITY, trace.entity.unwrap_or_default());
+        self.set_ground(entity, trace.entity);
     }
 
     #[doc(alias = "SV_AddGravity")]
+    #[inline(always)]
     fn add_gravity(&mut self, entity: Entity) {
-        let weight = self.get(entity, GRAVITY);
-        let pull = if weight == 0.0 { 1.0 } else { weight } * self.cvars[Cvar::Gravity];
-        let change = f64::from(pull) * self.frame_time;
-        self.update(entity, VELOCITY, |velocity| {
+        let (gravity, seconds) = (self.cvars[Cvar::Gravity], self.frame_time);
+        let mut own = self.fields_mut(entity);
+        let weight = own.get(GRAVITY);
+        let change = f64::from(if weight == 0.0 { 1.0 } else { weight } * gravity) * seconds;
+        own.update(VELOCITY, |velocity| {
             velocity.with_z((f64::from(velocity.z) - change) as f32)
         });
     }
@@ -228,7 +242,8 @@ impl World {
     /// Adds a frame's worth of one field to another.
     #[inline(always)]
     fn advance(&mut self, entity: Entity, value: FieldKey<Vec3>, rate: FieldKey<Vec3>) {
-        let change = self.get(entity, rate) * self.frame_time as f32;
-        self.update(entity, value, |value| value + change);
+        let seconds = self.frame_time as f32;
+        let mut own = self.fields_mut(entity);
+        own.set(value, own.get(value) + own.get(rate) * seconds);
     }
 }

@@ -37,7 +37,7 @@ impl World {
             return Ok(());
         }
         let (origin, offset) = (self.get(pusher, ORIGIN), velocity * seconds);
-        let destination = self.area.bounds(pusher).moved(offset);
+        let destination = self.absolute_box(pusher).moved(offset);
         self.set(pusher, ORIGIN, origin + offset);
         self.link(pusher);
 
@@ -76,7 +76,7 @@ impl World {
         {
             return Ok(true);
         }
-        let bounds = self.area.bounds(entity);
+        let bounds = self.absolute_box(entity);
         let apart =
             bounds.min.cmpge(destination.max).any() || bounds.max.cmple(destination.min).any();
         Ok(!apart && self.is_stuck(entity)?)

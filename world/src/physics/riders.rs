@@ -3,18 +3,32 @@
 
 use qcvm_vm::Entity;
 
-use super::written::Purpose;
 use crate::bindings::field::*;
 use crate::bit_set::BitSet;
 use crate::collision::{Bounds, Class};
 use crate::kinds::MoveType;
 use crate::world::World;
 
-/// The entities that can be pushed and whose `groundentity` is not the world.
+/// The entities whose `groundentity` is not the world.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Riders(BitSet);
 
 impl World {
+    /// Called when `groundentity` may have been written.
+    pub(crate) fn note_ground(&mut self, entity: Entity) {
+        let rides = self.get(entity, GROUND_ENTITY) != Entity::WORLD;
+        self.riders.0.set(entity, rides);
+    }
+
+    /// It is nearly always what it was, and then no index needs to hear of it.
+    #[inline(always)]
+    pub(crate) fn set_ground(&mut self, entity: Entity, ground: Option<Entity>) {
+        let ground = ground.unwrap_or_default();
+        if self.get(entity, GROUND_ENTITY) != ground {
+            self.set(entity, GROUND_ENTITY, ground);
+        }
+    }
+
     pub(super) fn is_pushable(&self, entity: Entity) -> bool {
         self.is_in_use(entity)
             && !matches!(
@@ -26,7 +40,7 @@ impl World {
     /// The next entity that a pusher moving into `bounds` might move. Moving one runs QuakeC that
     /// can change anything, so each is looked for afresh.
     pub(super) fn next_to_push(
-        &mut self,
+        &self,
         pusher: Entity,
         bounds: &Bounds,
         after: Entity,
@@ -34,22 +48,22 @@ impl World {
         if pusher == Entity::WORLD || !self.settings.shortcuts {
             return self.entities_after(after).next();
         }
-        self.each_written(Purpose::Riding, |world, entity| {
-            let pushable = world.is_pushable(entity);
-            world.area.set_pushable(entity, pushable);
-            world.riders.0.set(
-                entity,
-                pushable && world.get(entity, GROUND_ENTITY) != Entity::WORLD,
-            );
-        });
-        let rides = |&entity: &Entity| self.get(entity, GROUND_ENTITY) == pusher;
+        let rides = |&entity: &Entity| {
+            self.get(entity, GROUND_ENTITY) == pusher && self.is_pushable(entity)
+        };
         let mut next = self.riders.0.iter_from(after.index() + 1).find(rides);
-        self.area
-            .each_touching(Class::Pushable, bounds, after, |entity| {
-                if entity > after && next.is_none_or(|next| entity < next) {
-                    next = Some(entity);
-                }
-            });
+        for class in Class::EVERYONE {
+            self.area
+                .touching(class, bounds, pusher)
+                .for_each(|entity| {
+                    if entity > after
+                        && next.is_none_or(|next| entity < next)
+                        && self.is_pushable(entity)
+                    {
+                        next = Some(entity);
+                    }
+                });
+        }
         next
     }
 }

@@ -9,11 +9,12 @@ use std::ops::Range;
 use glam::Vec3;
 use qcvm_vm::Entity;
 
-use super::written::Purpose;
 use crate::bindings::field::*;
 use crate::bindings::global;
+use crate::collision::lanes;
 use crate::kinds::{Contents, Flags, MoveType};
 use crate::world::World;
+use crate::written::Purpose;
 
 const NEVER: f32 = f32::INFINITY;
 const AT_ONCE: f32 = f32::NEG_INFINITY;
@@ -39,9 +40,29 @@ impl World {
     #[inline]
     pub(super) fn wake_due_entities(&mut self) {
         let horizon = ((self.time + self.frame_time) as f32).next_up();
+        let wake = |flags: &mut u8, alarm: &f32| {
+            *flags |= u8::from(*alarm <= horizon) * Purpose::Physics as u8
+        };
+        // A fixed number at a time is what the compiler can do in one go.
+        let wake_chunk = |flags: &mut [u8; 16], alarms: &[f32; 16]| {
+            let mut woken = *flags;
+            woken
+                .iter_mut()
+                .zip(alarms)
+                .for_each(|(flags, alarm)| wake(flags, alarm));
+            *flags = woken;
+        };
+        let alarms = &self.schedule.alarms;
         let flags = self.vm.entities_mut().write_flags();
-        for (flags, &alarm) in flags.iter_mut().zip(&self.schedule.alarms) {
-            *flags |= u8::from(alarm <= horizon) * Purpose::Physics as u8;
+        match (flags.last_chunk_mut(), alarms.last_chunk()) {
+            (Some(flags), Some(alarms)) => wake_chunk(flags, alarms),
+            _ => flags
+                .iter_mut()
+                .zip(alarms)
+                .for_each(|(flags, alarm)| wake(flags, alarm)),
+        }
+        for (flags, alarms) in flags.as_chunks_mut().0.iter_mut().zip(alarms.as_chunks().0) {
+            wake_chunk(flags, alarms);
         }
     }
 
@@ -49,10 +70,13 @@ impl World {
     #[inline(always)]
     pub(super) fn contents_around(&mut self, entity: Entity) -> Contents {
         let origin = self.get(entity, ORIGIN);
-        if self.schedule.surroundings[entity.index()].0 != origin || !self.settings.shortcuts {
-            self.schedule.surroundings[entity.index()] = (origin, self.contents(origin));
+        let (known, contents) = self.schedule.surroundings[entity.index()];
+        if lanes(known) == lanes(origin) && self.settings.shortcuts {
+            return contents;
         }
-        self.schedule.surroundings[entity.index()].1
+        let contents = self.contents(origin);
+        self.schedule.surroundings[entity.index()] = (origin, contents);
+        contents
     }
 
     #[inline(always)]

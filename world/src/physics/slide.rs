@@ -1,18 +1,19 @@
 //! Moving along an entity's velocity, and sliding along whatever is in the way.
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 use qcvm_vm::Entity;
 
 use super::is_floor;
 use crate::bindings::field::*;
-use crate::collision::Clipping;
+use crate::collision::{Clipping, lanes};
 use crate::error::Result;
 use crate::kinds::Solid;
 use crate::world::World;
 
 const MOST_BUMPS: usize = 4;
-/// A slower speed than this along an axis becomes none.
-const STOP_SPEED: f64 = 0.1;
+/// A slower speed than this along an axis becomes none. The engine's is a double, but no float
+/// lies between the two.
+const STOP_SPEED: f32 = 0.1;
 
 /// What a slide ran into.
 #[derive(Clone, Copy, Debug, Default)]
@@ -36,25 +37,35 @@ impl Blocked {
 
 /// Takes away the part of a velocity that goes into a surface, times `bounce`.
 #[doc(alias = "ClipVelocity")]
+#[inline(always)]
 pub(super) fn deflect(velocity: Vec3, normal: Vec3, bounce: f32) -> Vec3 {
     let deflected = velocity - normal * (velocity.dot(normal) * bounce);
-    deflected.map(|speed| {
-        if f64::from(speed).abs() < STOP_SPEED {
-            0.0
-        } else {
-            speed
-        }
-    })
+    let deflected = lanes(deflected);
+    Vec3A::select(
+        deflected.abs().cmplt(Vec3A::splat(STOP_SPEED)),
+        Vec3A::ZERO,
+        deflected,
+    )
+    .into()
 }
 
-/// A velocity along one of the surfaces that does not go into any of the others.
-fn along_one(velocity: Vec3, normals: &[Vec3]) -> Option<Vec3> {
-    normals.iter().enumerate().find_map(|(chosen, &normal)| {
-        let slid = deflect(velocity, normal, 1.0);
+/// A velocity along one of the surfaces that does not go into any of the others, or else along
+/// the crease between two.
+#[inline(never)]
+fn along_several(free_velocity: Vec3, velocity: Vec3, normals: &[Vec3]) -> Option<Vec3> {
+    let along_one = normals.iter().enumerate().find_map(|(chosen, &normal)| {
+        let slid = deflect(free_velocity, normal, 1.0);
         let goes_into =
             |(other, normal): (usize, &Vec3)| other != chosen && slid.dot(*normal) < 0.0;
         (!normals.iter().enumerate().any(goes_into)).then_some(slid)
-    })
+    });
+    match (along_one, normals) {
+        (None, [first, second]) => {
+            let crease = first.cross(*second);
+            Some(crease * crease.dot(velocity))
+        }
+        _ => along_one,
+    }
 }
 
 impl World {
@@ -106,19 +117,13 @@ impl World {
             seconds -= seconds * trace.fraction;
             normals[count] = trace.normal;
             count += 1;
-            let slid = match (
-                along_one(free_velocity, &normals[..count]),
-                &normals[..count],
-            ) {
-                (Some(slid), _) => slid,
-                (None, [first, second]) => {
-                    let crease = first.cross(*second);
-                    crease * crease.dot(self.get(entity, VELOCITY))
-                }
-                (None, _) => {
-                    self.set(entity, VELOCITY, Vec3::ZERO);
-                    return Ok(blocked.completely());
-                }
+            let slid = match count {
+                1 => Some(deflect(free_velocity, trace.normal, 1.0)),
+                _ => along_several(free_velocity, self.get(entity, VELOCITY), &normals[..count]),
+            };
+            let Some(slid) = slid else {
+                self.set(entity, VELOCITY, Vec3::ZERO);
+                return Ok(blocked.completely());
             };
             // Stopping when it has been turned back keeps it from shaking in a corner.
             let turned_back = slid.dot(first_velocity) <= 0.0;

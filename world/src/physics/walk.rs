@@ -62,7 +62,13 @@ impl World {
         if !swimming && !self.get(player, FLAGS).contains(Flags::WATER_JUMP) {
             self.add_gravity(player);
         }
-        self.get_unstuck(player)?;
+        match self.is_stuck(player)? {
+            true => self.get_unstuck(player)?,
+            false => {
+                let mut own = self.fields_mut(player);
+                own.set(OLD_ORIGIN, own.get(ORIGIN));
+            }
+        }
         self.walk_and_climb(player)
     }
 
@@ -77,19 +83,17 @@ impl World {
             feet if !at(origin.z + self.get(player, VIEW_OFFSET).z).is_liquid() => (feet, 2),
             feet => (feet, 3),
         };
-        self.set(player, WATER_TYPE, liquid.to_float());
-        self.set(player, WATER_LEVEL, level.into());
+        let mut own = self.fields_mut(player);
+        own.set(WATER_TYPE, liquid.to_float());
+        own.set(WATER_LEVEL, level.into());
         level
     }
 
     /// Moves a player who is inside something to where they last were not, or to a place nearby.
     #[doc(alias = "SV_CheckStuck")]
+    #[cold]
     fn get_unstuck(&mut self, player: Entity) -> Result {
         let origin = self.get(player, ORIGIN);
-        if !self.is_stuck(player)? {
-            self.set(player, OLD_ORIGIN, origin);
-            return Ok(());
-        }
         let offsets = (0..18i16)
             .flat_map(|z| (-1..=1i16).flat_map(move |x| (-1..=1i16).map(move |y| [x, y, z])));
         let nearby = offsets.map(|offset| origin + Vec3::from_array(offset.map(f32::from)));
@@ -106,11 +110,10 @@ impl World {
     /// Slides, and if a wall is in the way, tries again from a step higher.
     #[doc(alias = "SV_WalkMove")]
     fn walk_and_climb(&mut self, player: Entity) -> Result {
-        let flags = self.get(player, FLAGS);
-        self.set(player, FLAGS, flags - Flags::ON_GROUND);
-        let (origin, velocity) = (self.get(player, ORIGIN), self.get(player, VELOCITY));
-        let seconds = self.frame_time as f32;
-        let first = self.slide(player, seconds)?;
+        let mut own = self.fields_mut(player);
+        let (flags, origin, velocity) = (own.get(FLAGS), own.get(ORIGIN), own.get(VELOCITY));
+        own.set(FLAGS, flags - Flags::ON_GROUND);
+        let first = self.slide(player, self.frame_time as f32)?;
         if !first.by_wall
             || !flags.contains(Flags::ON_GROUND) && self.get(player, WATER_LEVEL) == 0.0
             || self.get(player, MOVE_TYPE) != MoveType::WALK
@@ -121,12 +124,18 @@ impl World {
         {
             return Ok(());
         }
+        self.climb(player, origin, velocity, first)
+    }
+
+    /// Makes a move again from a step higher, and keeps that if it ends on a floor.
+    #[inline(never)]
+    fn climb(&mut self, player: Entity, origin: Vec3, velocity: Vec3, first: Blocked) -> Result {
         let without_step = (self.get(player, ORIGIN), self.get(player, VELOCITY));
 
         self.set(player, ORIGIN, origin);
         self.shove(player, Vec3::new(0.0, 0.0, STEP_HEIGHT))?;
         self.set(player, VELOCITY, velocity.with_z(0.0));
-        let mut second = self.slide(player, seconds)?;
+        let mut second = self.slide(player, self.frame_time as f32)?;
         let wall_normal = second.wall_normal.or(first.wall_normal);
         let progress = (origin - self.get(player, ORIGIN)).abs();
         if (second.by_floor || second.by_wall)

@@ -181,9 +181,10 @@ impl World {
                 },
             ) = (entity_of(client), self.players[client]);
             self.last_player = entity;
-            self.set(entity, VIEW_ANGLE, look);
-            self.set(entity, BUTTON_0, attack.into());
-            self.set(entity, BUTTON_2, jump.into());
+            let mut own = self.fields_mut(entity);
+            own.set(VIEW_ANGLE, look);
+            own.set(BUTTON_0, attack.into());
+            own.set(BUTTON_2, jump.into());
             self.steer(entity, movement)?;
         }
         Ok(())

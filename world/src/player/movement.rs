@@ -33,12 +33,15 @@ impl World {
         if move_type == MoveType::NONE {
             return Ok(());
         }
-        let (direction, punch) = direction_and_length(self.get(player, PUNCH_ANGLE));
-        self.set(
-            player,
-            PUNCH_ANGLE,
-            direction * reduced(punch, PUNCH_RECOVERY * self.frame_time),
-        );
+        // A zero would come out of this as it went in.
+        if self.get(player, PUNCH_ANGLE) != Vec3::ZERO {
+            let (direction, punch) = direction_and_length(self.get(player, PUNCH_ANGLE));
+            self.set(
+                player,
+                PUNCH_ANGLE,
+                direction * reduced(punch, PUNCH_RECOVERY * self.frame_time),
+            );
+        }
         if self.get(player, HEALTH) <= 0.0 {
             return Ok(());
         }
@@ -77,6 +80,7 @@ impl World {
     }
 
     #[doc(alias = "SV_WaterJump")]
+    #[cold]
     fn jump_from_water(&mut self, player: Entity) {
         if self.time > f64::from(self.get(player, TELEPORT_TIME))
             || self.get(player, WATER_LEVEL) == 0.0
@@ -118,6 +122,7 @@ impl World {
     }
 
     #[doc(alias = "SV_NoclipMove")]
+    #[cold]
     fn fly_freely(&mut self, player: Entity, keys: Vec3) {
         let mut velocity = self.wish(self.get(player, VIEW_ANGLE), keys);
         velocity.z += keys.z * 2.0;
@@ -135,6 +140,7 @@ impl World {
     }
 
     #[doc(alias = "SV_WaterMove")]
+    #[inline(never)]
     fn swim(&mut self, player: Entity, keys: Vec3) {
         let mut wish = self.wish(self.get(player, VIEW_ANGLE), keys);
         wish.z += if keys == Vec3::ZERO {

@@ -60,14 +60,15 @@ impl World {
     }
 
     fn is_clear_of_brushes(&self, region: &Bounds, player: Entity) -> bool {
-        let mut clear = self.settings.shortcuts
+        self.settings.shortcuts
             && self
                 .area
                 .misfiled_trigger(region, player, &self.work)
-                .is_none();
-        self.area
-            .each_touching(Class::Brush, region, player, |_| clear = false);
-        clear
+                .is_none()
+            && self
+                .area
+                .near(Class::Brush, region, player)
+                .all(|group| group.touching(region).next().is_none())
     }
 
     fn probe_slope(&mut self, player: Entity, question: Question) -> Result<Option<i32>> {

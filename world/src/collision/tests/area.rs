@@ -43,16 +43,16 @@ fn searches_meet_the_same_entities_in_the_same_order() {
         let solid = [Solid::NOT, Solid::TRIGGER, Solid::BOX, Solid::BRUSH][random.usize(..4)];
         // The game writes the fields, and usually links afterwards.
         fields[entity.index()] = (bounds, solid);
-        area.update(entity, bounds, solid);
+        area.update(entity, &bounds, solid);
         match random.u8(..10) {
             0 => {}
             1 => {
-                area.unlink(entity);
+                area.unlink(entity, &bounds);
                 plain.unlink(entity);
             }
             _ => {
                 plain.unlink(entity);
-                if area.link(entity, bounds) {
+                if area.link(entity, &bounds) {
                     plain.link(entity, &bounds, solid == Solid::TRIGGER);
                 }
             }
@@ -86,9 +86,14 @@ fn searches_meet_the_same_entities_in_the_same_order() {
                 .map(|&(entity, _)| entity)
                 .collect();
             let mut found = Vec::new();
-            area.each_touching(class, &search, except, |entity| {
-                found.extend(area.rank(entity, &search).map(|rank| (rank, entity)));
-            });
+            for entity in area.touching(class, &search, except) {
+                let rank = area.rank(entity, &search);
+                assert_eq!(
+                    area.rank_among(entity, &search, true).is_some(),
+                    rank.is_some()
+                );
+                found.extend(rank.map(|rank| (rank, entity)));
+            }
             found.sort_unstable();
             assert_eq!(
                 found.iter().map(|&(_, entity)| entity).collect::<Vec<_>>(),
@@ -96,6 +101,21 @@ fn searches_meet_the_same_entities_in_the_same_order() {
             );
             met += expected.len();
         }
+
+        let mut everyone: Vec<_> = Class::EVERYONE
+            .into_iter()
+            .flat_map(|class| area.touching(class, &search, except))
+            .collect();
+        everyone.sort_unstable();
+        let touches =
+            |entity: &Entity| *entity != except && fields[entity.index()].0.touches(&search);
+        assert_eq!(
+            everyone,
+            (0..ENTITIES)
+                .map(Entity)
+                .filter(touches)
+                .collect::<Vec<_>>()
+        );
     }
     assert!(met > 30_000, "only {met} were met");
 }

@@ -7,8 +7,9 @@ use glam::Vec3;
 
 use super::plain::PlainHull;
 use super::{movement, point, spelled};
+use crate::collision::clearance::Line;
 use crate::collision::shape::clip_to_box;
-use crate::collision::{Bounds, Brush, Hulls, Node, Plane, Trace, clearance, cuboid};
+use crate::collision::{Allowance, Bounds, Brush, Hulls, Node, Plane, Trace, cuboid};
 use crate::formats::bsp::{self, Submodel};
 use crate::kinds::Contents;
 
@@ -22,10 +23,7 @@ const MOVERS: [(Vec3, Vec3); 3] = [
 /// Returns how many traces hit something, and how many started in solid.
 fn compare(random: &mut Rng, nodes: &[Node], level: &Submodel, traces: usize) -> (usize, usize) {
     let hulls = Arc::new(Hulls::with_grids(nodes.to_vec(), level));
-    let brush = Brush {
-        hulls: hulls.clone(),
-        roots: level.roots,
-    };
+    let brush = Brush::new(hulls.clone(), level.roots, &mut Allowance::default());
     let (low, high) = (
         Vec3::from(level.bounds.min) - 80.0,
         Vec3::from(level.bounds.max) + 80.0,
@@ -43,8 +41,11 @@ fn compare(random: &mut Rng, nodes: &[Node], level: &Submodel, traces: usize) ->
             Bounds::new(MOVERS[size].0, MOVERS[size].1),
         );
         let mut trace = Trace::towards(end);
-        let vicinity = hulls.vicinity(start.into(), &mover, end.into());
-        if !vicinity.is_some_and(|near| near.clip(start.into(), end.into(), &mut trace, work)) {
+        if hulls
+            .clip(start.into(), &mover, end.into(), &mut trace)
+            .is_none()
+        {
+            trace = Trace::towards(end);
             brush.clip(
                 Vec3::ZERO.into(),
                 start.into(),
@@ -54,6 +55,7 @@ fn compare(random: &mut Rng, nodes: &[Node], level: &Submodel, traces: usize) ->
                 work,
             );
         }
+        trace.entity = None;
         assert_eq!(
             spelled(&trace),
             spelled(&plain.trace(Vec3::ZERO, start, end)),
@@ -154,7 +156,7 @@ fn a_clear_miss_is_never_a_hit() {
             Vec3::from(bounds.max) + Vec3::from_array([(); 3].map(|()| random.f32() * 1.2 - 0.4));
         let along = movement(random) * [1.0, 10.0][random.usize(..2)];
         let (start, end) = (beside - along * random.f32(), beside + along * random.f32());
-        if clearance::misses(&bounds, start.into(), end.into()) {
+        if Line::new(start.into(), end.into()).misses(&bounds, Vec3::ZERO.into()) {
             let mut trace = Trace::towards(end);
             clip_to_box(
                 &bounds,
@@ -171,6 +173,66 @@ fn a_clear_miss_is_never_a_hit() {
         }
     }
     assert!(cleared > 50_000, "only {cleared} were cleared");
+}
+
+#[test]
+fn a_clear_miss_of_a_brush_model_is_never_a_hit() {
+    let (random, mut cleared, mut met) = (&mut Rng::with_seed(6), 0, 0);
+    for _ in 0..200 {
+        // A random tree within a box, as a door is.
+        let outline = Bounds::new(
+            point(random, Vec3::splat(-300.0), Vec3::ZERO),
+            point(random, Vec3::ZERO, Vec3::splat(300.0)),
+        );
+        let mut nodes = cuboid::nodes(&outline).to_vec();
+        nodes[5].children[0] = grow_tree(random, &mut nodes, 4);
+        let level = Submodel {
+            bounds: Bounds::POINT,
+            roots: [0; 3],
+            visible_leaves: 0,
+            depth: 10,
+        };
+        let brush = Brush::new(
+            Arc::new(Hulls::plain(&nodes, &level)),
+            level.roots,
+            &mut Allowance::default(),
+        );
+        for _ in 0..500 {
+            let mover = Bounds::new(
+                point(random, Vec3::splat(-40.0), Vec3::ZERO),
+                point(random, Vec3::ZERO, Vec3::splat(40.0)),
+            );
+            let origin = point(random, Vec3::splat(-3000.0), Vec3::splat(3000.0));
+            let (bounds, offset) = brush.solid_bounds(origin.into(), &mover);
+            let beside = point(
+                random,
+                Vec3::from(bounds.max) - 6.0,
+                Vec3::from(bounds.max) + 2.0,
+            ) + Vec3::from(offset);
+            let along = movement(random);
+            let (start, end) = (beside - along * random.f32(), beside + along * random.f32());
+            let mut trace = Trace::towards(end);
+            brush.clip(
+                origin.into(),
+                start.into(),
+                &mover,
+                end.into(),
+                &mut trace,
+                &Default::default(),
+            );
+            let is_met = trace.fraction != 1.0 || trace.start_solid;
+            let is_cleared = Line::new(start.into(), end.into()).misses(&bounds, offset);
+            assert!(
+                !(is_met && is_cleared),
+                "{bounds:?} at {offset}, {start} to {end}"
+            );
+            (cleared, met) = (cleared + usize::from(is_cleared), met + usize::from(is_met));
+        }
+    }
+    assert!(
+        cleared > 10_000 && met > 5000,
+        "{cleared} cleared, {met} met"
+    );
 }
 
 #[test]

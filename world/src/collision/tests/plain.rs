@@ -13,8 +13,8 @@ pub(super) struct PlainHull<'a> {
 }
 
 fn height(node: &Node, point: Vec3) -> f32 {
-    match node.plane.axis {
-        axis @ 0..3 => point[axis as usize] - node.plane.distance,
+    match node.plane.axis as usize {
+        axis @ 0..3 => point[axis] - node.plane.distance,
         _ => {
             (node.plane.normal.as_dvec3().dot(point.as_dvec3()) - f64::from(node.plane.distance))
                 as f32

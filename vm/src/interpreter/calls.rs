@@ -1,0 +1,267 @@
+//! Calls and returns.
+//!
+//! Nearly every call names a function that never changes, and nearly every return belongs to the
+//! function that it stands in. Each gets an instruction made for that case, which checks that it
+//! holds and otherwise leaves the statement to the general one.
+
+use glam::Vec3;
+
+use super::Stop;
+use super::control::{Flow, Handler, Registers, handler};
+use super::instructions::Instruction;
+use super::lower::{Callee, Slot};
+use crate::globals::Window;
+use crate::value::{Function, Global, Value};
+
+/// What a call of a pure builtin counts as, since trigonometry is among them.
+const PURE_STATEMENTS: u32 = 16;
+
+/// A builtin whose result depends on nothing but its one argument, so that the machine can call it
+/// without returning to its host.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Pure {
+    /// `float(float f)`
+    Float(fn(f32) -> f32),
+    /// `float(vector v)`, given the components, which then travel in registers.
+    Measure(fn(f32, f32, f32) -> f32),
+    /// `vector(vector v)`, likewise.
+    Vector(fn(f32, f32, f32) -> Vec3),
+}
+
+impl Pure {
+    /// A handler that kept the result on its own stack could not end in a jump.
+    #[inline(never)]
+    pub(crate) fn apply(&self, globals: &mut Window) {
+        let [argument, result] =
+            [Global::<f32>::argument(0), Global::RESULT].map(|at| at.offset() as usize);
+        let [x, y, z] = [0, 1, 2].map(|axis| f32::from_bits(globals[argument + axis]));
+        match self {
+            Self::Float(function) => globals[result] = function(x).to_bits(),
+            Self::Measure(function) => globals[result] = function(x, y, z).to_bits(),
+            Self::Vector(function) => function(x, y, z).to_words(&mut globals[result..result + 3]),
+        }
+    }
+}
+
+/// Gives calls and returns their own instructions. A call's spare operand becomes the function
+/// that it expects.
+pub(super) fn specialise(slots: &mut [Slot], callees: &[Callee], globals: &[u32]) {
+    let mut blocks = vec![None; slots.len()];
+    for callee in callees.iter().filter(|callee| !callee.is_builtin()) {
+        blocks[callee.first_statement as usize] = Some(callee.block);
+    }
+    let mut own_block = None;
+    for (slot, starting) in slots.iter_mut().zip(blocks) {
+        own_block = starting.unwrap_or(own_block);
+        let special = match slot.single {
+            Instruction::Return => instructions_for(own_block).map(|[_, leave]| leave),
+            Instruction::Call => {
+                let expected = globals.get(usize::from(slot.a)).copied();
+                slot.c = expected
+                    .and_then(|function| function.try_into().ok())
+                    .unwrap_or(0);
+                match callees.get(usize::from(slot.c).wrapping_sub(1)) {
+                    Some(callee) if callee.is_builtin() => Some(call_builtin as Handler),
+                    Some(callee) => instructions_for(callee.block).map(|[call, _]| call),
+                    None => None,
+                }
+            }
+            _ => None,
+        };
+        slot.fused = special.unwrap_or(slot.fused);
+    }
+}
+
+fn instructions_for(block: Option<u8>) -> Option<[Handler; 2]> {
+    match block? {
+        0 => Some([call_block::<0>, leave_block::<0>]),
+        3 => Some([call_block::<3>, leave_block::<3>]),
+        8 => Some([call_block::<8>, leave_block::<8>]),
+        16 => Some([call_block::<16>, leave_block::<16>]),
+        _ => None,
+    }
+}
+
+impl<'a> Registers<'a> {
+    #[inline(always)]
+    pub(super) fn enter(self, callee: &Callee) -> Stop {
+        let return_to = self.after_first();
+        let (far, overtime) = (&mut self.state.far, &mut self.state.overtime);
+        match self
+            .state
+            .stack
+            .push(self.globals, far, overtime, callee, return_to)
+        {
+            Ok(()) => self.go_to(callee.first_statement),
+            Err(stop) => self.fail(stop),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn ask_host(self, builtin: Function, argument_count: u16) -> Stop {
+        (self.state.builtin, self.state.argument_count) = (builtin, argument_count);
+        self.stop_after(1, Stop::Builtin)
+    }
+
+    #[inline(always)]
+    pub(super) fn go_to_caller(self) -> Stop {
+        match self.state.stack.pop(self.globals, &mut self.state.far) {
+            Some(caller) => self.return_to(caller),
+            None => self.fail(Stop::PastEnd),
+        }
+    }
+
+    #[inline(always)]
+    fn return_to(self, caller: u32) -> Stop {
+        match self.state.stack.depth == self.state.floor {
+            true => self.stop_at(caller, Stop::Returned),
+            false => self.go_to(caller),
+        }
+    }
+
+    /// No instruction runs in the last slot of a stretch, which is how a step ends.
+    #[inline(always)]
+    fn is_at_end(&self) -> bool {
+        self.rest.len() <= 1
+    }
+
+    #[inline(always)]
+    fn called_function(&self) -> Function {
+        self.rest.first().map_or(Function::NULL, |slot| {
+            Function(self.globals[usize::from(slot.a)])
+        })
+    }
+
+    /// It is found from the slot, so that the processor need not wait for the global.
+    #[inline(always)]
+    fn expected_callee(&self) -> Option<&'a Callee> {
+        let expected = Function(self.rest.first()?.c.into());
+        self.code
+            .callee(expected)
+            .filter(|_| self.called_function() == expected)
+    }
+
+    /// A return copies three words whatever its type.
+    #[inline(always)]
+    fn copy_result(&mut self) {
+        let source = self.rest.first().map_or(0, |slot| usize::from(slot.a));
+        // Copied word by word, global 0 fills all three. Reading it thrice saves waiting for each.
+        let (result, step) = (Global::<Vec3>::RESULT.offset() as usize, source.min(1));
+        for axis in 0..3 {
+            self.globals[result + axis] = self.globals[source + axis * step];
+        }
+    }
+}
+
+handler! {
+    #[inline(never)]
+    pub(super) fn call(registers) {
+        let function = registers.called_function();
+        match registers.code.callee(function) {
+            None => registers.fail(Stop::BadOperand),
+            Some(callee) if callee.block == Some(0) => {
+                let return_to = registers.after_first();
+                match registers.state.stack.push_block::<0>(registers.globals, callee, return_to) {
+                    Some(()) => registers.go_to(callee.first_statement),
+                    None => registers.pass_to(call_function),
+                }
+            }
+            Some(callee) if !callee.is_builtin() => registers.pass_to(call_function),
+            // A host that steps wants to see every builtin, so it is left the pure ones too.
+            Some(callee) if callee.pure.is_none() || registers.rest.len() <= 2 => {
+                let argument_count = registers.rest.first().map_or(0, |slot| slot.b);
+                registers.ask_host(function, argument_count)
+            }
+            Some(_) => registers.pass_to(call_pure),
+        }
+    }
+}
+
+handler! {
+    /// Apart from [`call`], which then needs no registers saved.
+    #[inline(never)]
+    fn call_function(registers) {
+        match registers.code.callee(registers.called_function()) {
+            Some(callee) => registers.enter(callee),
+            None => registers.fail(Stop::BadOperand),
+        }
+    }
+}
+
+handler! {
+    fn call_block<BLOCK>(registers) {
+        if registers.is_at_end() {
+            return registers.pause();
+        }
+        let return_to = registers.after_first();
+        if let Some(callee) = registers.expected_callee()
+            && registers.state.stack.push_block::<BLOCK>(registers.globals, callee, return_to).is_some()
+        {
+            return registers.go_to(callee.first_statement);
+        }
+        std::hint::cold_path();
+        registers.pass_to(call)
+    }
+}
+
+handler! {
+    fn call_builtin(registers) {
+        if registers.is_at_end() {
+            return registers.pause();
+        }
+        match (registers.expected_callee(), registers.rest) {
+            (Some(callee), [slot, ..]) if callee.pure.is_none() => {
+                registers.ask_host(Function(slot.c.into()), slot.b)
+            }
+            (Some(_), [_, _, _, ..]) => registers.pass_to(call_pure),
+            _ => registers.pass_to(call),
+        }
+    }
+}
+
+handler! {
+    #[inline(never)]
+    fn call_pure(registers) {
+        let (code, function) = (registers.code, registers.called_function());
+        match code.callee(function).and_then(|callee| code.pure.get(usize::from(callee.pure?))) {
+            Some(_) if registers.state.overtime.spend(PURE_STATEMENTS).is_err() => registers.fail(Stop::OutOfFuel),
+            Some(pure) => {
+                pure.apply(registers.globals);
+                registers.follow(0, Flow::Onward)
+            }
+            None => registers.fail(Stop::BadOperand),
+        }
+    }
+}
+
+handler! {
+    #[inline(never)]
+    pub(super) fn leave(registers) {
+        registers.copy_result();
+        registers.pass_to(restore_and_leave)
+    }
+}
+
+handler! {
+    #[inline(never)]
+    fn restore_and_leave(registers) {
+        registers.go_to_caller()
+    }
+}
+
+handler! {
+    fn leave_block<BLOCK>(registers) {
+        if registers.is_at_end() {
+            return registers.pause();
+        }
+        registers.copy_result();
+        match registers.state.stack.pop_block::<BLOCK>(registers.globals) {
+            Some(caller) => registers.return_to(caller),
+            None => {
+                std::hint::cold_path();
+                registers.pass_to(restore_and_leave)
+            }
+        }
+    }
+}
