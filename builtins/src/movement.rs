@@ -28,9 +28,13 @@ pub(crate) fn trace_box(world: &mut World) -> Result {
 
 #[inline(always)]
 fn finite(world: &World, index: usize) -> Vec3 {
-    Some(world.argument::<Vec3>(index))
-        .filter(|point| point.is_finite())
-        .unwrap_or_default()
+    let point: Vec3 = world.argument(index);
+    // If the sum is finite then so is each part, and that is one test in place of three.
+    if (point.x + point.y + point.z).is_finite() {
+        return point;
+    }
+    std::hint::cold_path();
+    if point.is_finite() { point } else { Vec3::ZERO }
 }
 
 #[inline(always)]

@@ -102,6 +102,18 @@ fn meddle(world: &mut World, random: &mut Rng) {
             let offset = vm.program().find_field("absmax").unwrap().offset;
             vm.entities_mut().set(entity, Field::at(offset), place);
         }),
+        17 if is_loose || entity.0 <= 2 => {
+            let nothing = world.vm().program().find_function("main").unwrap();
+            world.set(entity, field::TOUCH, nothing);
+        }
+        18 => world.edit(|vm| {
+            let offset = vm.program().find_field("groundentity").unwrap().offset;
+            vm.entities_mut().set(entity, Field::at(offset), landmark);
+        }),
+        19 if random.bool() => {
+            let height = [0.0, 0.0, 0.0, 2.0][random.usize(..4)];
+            world.set(Entity::WORLD, field::ORIGIN, Vec3::Z * height);
+        }
         _ => {}
     }
 }
@@ -119,10 +131,15 @@ fn shortcuts_change_nothing_however_a_game_is_meddled_with() {
             });
             assert_eq!(outcomes[0], outcomes[1]);
             let [quick, plain] = runs.each_ref().map(|(world, _)| world);
-            assert_eq!(
-                (quick.random_state(), quick.entity_count()),
-                (plain.random_state(), plain.entity_count())
-            );
+            let totals = |world: &World| {
+                let vm = world.vm();
+                (
+                    world.random_state(),
+                    world.entity_count(),
+                    vm.statements_run(),
+                )
+            };
+            assert_eq!(totals(quick), totals(plain));
             for entity in (0..plain.entity_count() as u32).map(Entity) {
                 let words = [quick, plain].map(|world| world.vm().entities().words(entity));
                 assert_eq!(

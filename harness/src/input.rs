@@ -82,6 +82,12 @@ impl Script {
         self.cues.last().map(|cue| cue.tick)
     }
 
+    /// The first tick after this one for which [`Self::feed`] has a command, if there is one.
+    pub fn next_tick_after(&self, tick: u64) -> Option<u64> {
+        let first = self.cues.partition_point(|cue| cue.tick.max(1) <= tick);
+        self.cues.get(first).map(|cue| cue.tick.max(1))
+    }
+
     /// Gives a world the commands for its next tick. Players join in tick 0, so commands for that
     /// tick take effect in tick 1.
     #[inline]

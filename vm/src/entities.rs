@@ -17,8 +17,8 @@ const MOST_ENTITIES: usize = 1 << 15;
 /// 160 MiB. Arcane Dimensions fits with every slot in use, and a host can afford a few snapshots.
 const MOST_WORDS: usize = 40 << 20;
 
-/// Any 16-bit offset, and the rest of its vector.
-const ROW_WORDS: usize = (1 << 16) + 2;
+/// Any 16-bit offset, and the three words after it.
+const ROW_WORDS: usize = (1 << 16) + 3;
 /// In the list of reports, for an entity that is not in it, and for its end.
 const UNREPORTED: u32 = u32::MAX;
 const NO_MORE: u32 = u32::MAX - 1;
@@ -38,6 +38,8 @@ pub struct Entities {
     write_flags: Vec<u8>,
     /// By field offset.
     watched: Box<[bool]>,
+    /// The [`summary_bit`] of each of those.
+    watched_summary: u64,
     /// The entity last reported, and by entity the one before it. A linked list never has to grow,
     /// so the instructions that add to it call nothing.
     last_report: u32,
@@ -71,6 +73,7 @@ impl Entities {
             stride: stride as u32,
             write_flags: vec![u8::MAX],
             watched: vec![false; stride].into(),
+            watched_summary: 0,
             last_report: NO_MORE,
             earlier_reports: vec![UNREPORTED],
             nowhere: None,
@@ -212,6 +215,9 @@ impl Entities {
     pub fn watch<T: Value>(&mut self, field: Field<T>) {
         let words = self.watched.iter_mut().skip(field.offset() as usize);
         words.take(T::WORDS).for_each(|watched| *watched = true);
+        for word in 0..T::WORDS as u32 {
+            self.watched_summary |= summary_bit(field.offset().saturating_add(word));
+        }
     }
 
     /// An entity in which a watched field was written since it was last reported.
@@ -280,25 +286,29 @@ impl Entities {
         Some(())
     }
 
-    /// Writes several words of one entity, or none of them.
+    /// Writes a word to each of some fields of one entity.
     #[inline(always)]
     pub(crate) fn store_each<const COUNT: usize>(
         &mut self,
         entity: Entity,
-        words: [(Field<u32>, u32); COUNT],
+        fields: &FieldSet<COUNT>,
+        words: [u32; COUNT],
     ) -> Option<()> {
-        let (mut watched, row) = (false, self.row_range(entity));
-        for (field, _) in words {
-            watched |= self.watched.get(field.offset() as usize)?;
-        }
+        let range = self.row_range(entity);
         *self.write_flags.get_mut(entity.index())? = u8::MAX;
-        let row: &mut Row = self.words.get_mut(row)?.first_chunk_mut()?;
-        for (field, word) in words {
-            word.to_words(&mut row[within_row(field)]);
+        let row: &mut Row = self.words.get_mut(range)?.first_chunk_mut()?;
+        for (offset, word) in fields.offsets.into_iter().zip(words) {
+            row[usize::from(offset)] = word;
         }
-        if watched {
+        if self.watched_summary & fields.summary != 0 {
             std::hint::cold_path();
-            self.report(entity);
+            if fields
+                .offsets
+                .iter()
+                .any(|&offset| self.watched.get(usize::from(offset)) == Some(&true))
+            {
+                self.report(entity);
+            }
         }
         Some(())
     }
@@ -322,6 +332,29 @@ impl Entities {
             *earlier = std::mem::replace(&mut self.last_report, entity.0);
         }
     }
+}
+
+/// Fields that lie within an entity, and are written together.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FieldSet<const COUNT: usize> {
+    offsets: [u16; COUNT],
+    summary: u64,
+}
+
+impl<const COUNT: usize> FieldSet<COUNT> {
+    pub(crate) fn new(fields: [Field<u32>; COUNT]) -> Self {
+        Self {
+            offsets: fields.map(|field| field.offset() as u16),
+            summary: fields
+                .iter()
+                .fold(0, |summary, field| summary | summary_bit(field.offset())),
+        }
+    }
+}
+
+/// Sets of fields with no such bit in common have no field in common.
+fn summary_bit(offset: u32) -> u64 {
+    1 << (offset % 64)
 }
 
 /// For a field that lies within an entity.

@@ -9,8 +9,8 @@ pub(crate) const RESERVED_WORDS: usize = 28;
 pub(crate) const ADDRESSABLE_WORDS: usize = 1 << 16;
 /// 16 MiB, which every snapshot would copy.
 pub(crate) const MOST_WORDS: usize = 1 << 22;
-/// How far past an operand a statement may reach.
-const OVERHANG: usize = 4;
+/// How far past an operand a statement may reach, or a call that saves a block of locals.
+const OVERHANG: usize = 16;
 pub(crate) const WINDOW_WORDS: usize = ADDRESSABLE_WORDS + OVERHANG;
 
 /// Room for any operand and the rest of its vector, so that indexing by one needs no check.

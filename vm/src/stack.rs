@@ -84,6 +84,12 @@ impl Stack {
         }
     }
 
+    /// Whether nothing is running, and a function with no locals could.
+    #[inline(always)]
+    pub(crate) fn is_ready(&self) -> bool {
+        self.depth == 0 && !self.calls.is_empty()
+    }
+
     /// Outermost first.
     pub(crate) fn calls(&self) -> &[Call] {
         &self.calls[..self.depth]
@@ -111,7 +117,7 @@ impl Stack {
             Some(locals) => room.copy_from_slice(locals),
             None => save_far(room, window, far, start),
         }
-        for (target, source) in (start..).zip(argument_words(callee)) {
+        for (target, source) in (start..).zip(argument_words(callee.argument_words)) {
             globals::write(window, far, target, window[source]);
         }
         self.saved_count += callee.locals.count;
@@ -130,14 +136,23 @@ impl Stack {
     ) -> Option<()> {
         self.record(callee, return_to)?;
         if BLOCK != 0 {
-            let mut start = callee.locals.start as u16;
-            let saved_at = self.saved_count as usize;
-            let room = self.saved.get_mut(saved_at..saved_at + BLOCK)?;
-            room.copy_from_slice(window.get(start.into()..usize::from(start) + BLOCK)?);
-            self.saved_count += callee.locals.count;
-            for source in argument_words(callee) {
-                window[usize::from(start)] = window[source];
-                start = start.wrapping_add(1);
+            let (start, saved_at) = (usize::from(callee.locals.start as u16), self.saved_count);
+            let room = self
+                .saved
+                .get_mut(saved_at as usize..saved_at as usize + BLOCK)?;
+            room.copy_from_slice(&window[start..start + BLOCK]);
+            self.saved_count = saved_at + callee.locals.count;
+            match callee.few_arguments {
+                Some(sources) => {
+                    for (target, source) in (start..).zip(sources) {
+                        window[target] = window[usize::from(source)];
+                    }
+                }
+                None => {
+                    for (place, source) in (0..).zip(argument_words(callee.argument_words)) {
+                        window[start + place % BLOCK] = window[source];
+                    }
+                }
             }
         }
         self.depth += 1;
@@ -155,18 +170,26 @@ impl Stack {
         Some(())
     }
 
-    /// A shortcut for [`Self::pop`]. It gives up unless the locals fit this block.
+    /// A shortcut for doing something `first` and then [`Self::pop`]. Unless the locals fit this
+    /// block it gives up, and then nothing has changed.
     #[inline(always)]
-    pub(crate) fn pop_block<const BLOCK: usize>(&mut self, window: &mut Window) -> Option<u32> {
+    pub(crate) fn pop_block<const BLOCK: usize>(
+        &mut self,
+        window: &mut Window,
+        first: impl FnOnce(&mut Window),
+    ) -> Option<u32> {
         let call = self.calls.get(self.depth.wrapping_sub(1))?;
         if !call.locals.fit(BLOCK) {
             return None;
         }
-        if BLOCK != 0 {
-            let (start, count) = (call.locals.start as usize, call.locals.count as usize);
-            let saved_at = call.saved_at as usize;
+        if BLOCK == 0 {
+            first(window);
+        } else {
+            let start = usize::from(u16::try_from(call.locals.start).ok()?);
+            let (count, saved_at) = (call.locals.count as usize, call.saved_at as usize);
             let saved = self.saved.get(saved_at..saved_at + BLOCK)?;
-            let locals = window.get_mut(start..start + BLOCK)?;
+            first(window);
+            let locals = &mut window[start..start + BLOCK];
             if BLOCK == 3 {
                 for place in [0, count / 2, count - 1] {
                     locals[place] = saved[place];
@@ -230,8 +253,7 @@ impl Stack {
 
 /// The globals in which the caller has left the words of the parameters.
 #[inline(always)]
-fn argument_words(callee: &Callee) -> impl Iterator<Item = usize> {
-    let mut rest = callee.argument_words;
+pub(crate) fn argument_words(mut rest: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let word = NonZeroU32::new(rest)?.trailing_zeros();
         rest &= rest - 1;

@@ -218,9 +218,10 @@ pub mod field {
 
 /// Where one program keeps each of them.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub(crate) struct Bindings {
-    globals: [u32; global::NAMES_AND_WORDS.len()],
     fields: [u16; field::NAMES_AND_WORDS.len()],
+    globals: [u32; global::NAMES_AND_WORDS.len()],
 }
 
 impl Bindings {

@@ -2,6 +2,7 @@
 
 use std::ops::{Deref, Range};
 
+use glam::{Vec3, Vec3A};
 use qcvm_vm::{Entity, Row, Value, Vm};
 
 use crate::bindings::field::{MAXS, MINS};
@@ -34,10 +35,24 @@ impl<Words: Deref<Target = Row>> Fields<'_, Words> {
         T::from_words(&self.row[self.place(key)])
     }
 
+    /// Reads a vector in one piece, which is quickest unless it was only just written.
+    #[inline(always)]
+    pub(crate) fn settled(&self, key: FieldKey<Vec3>) -> Vec3A {
+        let start = self.place(key).start;
+        Vec3A::from_vec4(
+            [0, 1, 2, 3]
+                .map(|lane| f32::from_bits(self.row[start + lane]))
+                .into(),
+        )
+    }
+
     /// The entity's box, around its origin.
     #[inline(always)]
     pub(crate) fn own_box(&self) -> Bounds {
-        Bounds::new(self.get(MINS), self.get(MAXS))
+        Bounds {
+            min: self.settled(MINS),
+            max: self.settled(MAXS),
+        }
     }
 
     #[inline(always)]

@@ -79,11 +79,17 @@ impl<T: Copy> Recent<T> {
         let place = bits.wrapping_mul(0x9e37_79b1) >> (32 - REMEMBERED_BITS);
         let entry = &mut self.0[place as usize];
         if entry.0 != bits {
-            let (sine, cosine) = compute(degrees);
-            *entry = (bits, sine, cosine);
+            renew(entry, degrees, compute);
         }
         (entry.1, entry.2)
     }
+}
+
+#[cold]
+#[inline(never)]
+fn renew<T>(entry: &mut (u32, T, T), degrees: f32, compute: fn(f32) -> (T, T)) {
+    let (sine, cosine) = compute(degrees);
+    *entry = (degrees.to_bits(), sine, cosine);
 }
 
 fn of_heading(degrees: f32) -> (f64, f64) {
@@ -113,7 +119,7 @@ impl Trigonometry {
     }
 
     #[doc(alias = "AngleVectors")]
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn axes(&mut self, angles: Vec3) -> Axes {
         let mut of = |degrees: f32| self.angles.get(degrees, of_angle);
         let (pitch_sine, pitch_cosine) = of(angles.x);

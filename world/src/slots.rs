@@ -219,6 +219,7 @@ impl World {
         while self.entity_count() + self.slots.spare < self.vm.entities().count() {
             self.slots.push();
             self.area.grow();
+            self.patches.grow();
             self.schedule.grow();
         }
     }

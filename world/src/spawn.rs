@@ -126,6 +126,7 @@ impl World {
             self.settings.rules.most_entities,
         );
         self.area = Area::new(level.models[0].bounds);
+        self.patches = Default::default();
         self.schedule = Default::default();
         self.riders = Default::default();
         self.flashing = Default::default();

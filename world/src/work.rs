@@ -25,8 +25,6 @@ pub(crate) mod steps {
     pub(crate) const KEPT_BYTE: usize = 8;
     /// Moving a box in the index, as far as it can go.
     pub(crate) const LINK: usize = 96;
-    /// Looking at the boxes of a group that a search has found.
-    pub(crate) const GROUP: usize = 24;
     /// Trying an entity that a search has found, and putting it in order.
     pub(crate) const CANDIDATE: usize = 12;
     /// Looking for a file on the search path.

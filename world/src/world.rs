@@ -8,7 +8,7 @@ use qcvm_vm::{Entity, Limits, Vm};
 use crate::assets::Level;
 use crate::bindings::{Bindings, global};
 use crate::bit_set::BitSet;
-use crate::collision::{Area, Hulls};
+use crate::collision::{Area, Hulls, Patches};
 use crate::console::Console;
 use crate::cvars::Cvars;
 use crate::demo::Recorder;
@@ -91,10 +91,11 @@ impl Default for Settings {
 
 /// A game being played. A clone is a snapshot that goes on exactly as the original would.
 #[derive(Clone, Debug)]
+#[repr(C)]
 pub struct World {
-    pub(crate) game: Arc<Game>,
-    /// A copy of the game's, one step nearer.
+    /// A copy of the game's. It comes first, where the instructions that read it are shortest.
     pub(crate) bindings: Bindings,
+    pub(crate) game: Arc<Game>,
     pub(crate) settings: Settings,
 
     // These last for the whole run.
@@ -122,6 +123,7 @@ pub struct World {
     pub(crate) precache: Arc<Precache>,
     pub(crate) slots: Slots,
     pub(crate) area: Area,
+    pub(crate) patches: Patches,
     pub(crate) schedule: Schedule,
     pub(crate) riders: Riders,
     /// The entities whose `effects` change at the end of the tick.
@@ -185,6 +187,7 @@ impl World {
             precache: Arc::default(),
             slots: Slots::default(),
             area: Area::new(level.models[0].bounds),
+            patches: Patches::default(),
             schedule: Schedule::default(),
             riders: Riders::default(),
             flashing: BitSet::default(),

@@ -7,7 +7,7 @@
 use glam::Vec3;
 
 use super::Stop;
-use super::control::{Flow, Handler, Registers, handler};
+use super::control::{Departure, Flow, Handler, Registers, handler};
 use super::instructions::Instruction;
 use super::lower::{Callee, Slot};
 use crate::globals::Window;
@@ -83,15 +83,14 @@ fn instructions_for(block: Option<u8>) -> Option<[Handler; 2]> {
     }
 }
 
-impl<'a> Registers<'a> {
+impl Departure<'_> {
     #[inline(always)]
     pub(super) fn enter(self, callee: &Callee) -> Stop {
-        let return_to = self.after_first();
         let (far, overtime) = (&mut self.state.far, &mut self.state.overtime);
         match self
             .state
             .stack
-            .push(self.globals, far, overtime, callee, return_to)
+            .push(self.globals, far, overtime, callee, self.after)
         {
             Ok(()) => self.go_to(callee.first_statement),
             Err(stop) => self.fail(stop),
@@ -99,9 +98,15 @@ impl<'a> Registers<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn ask_host(self, builtin: Function, argument_count: u16) -> Stop {
-        (self.state.builtin, self.state.argument_count) = (builtin, argument_count);
-        self.stop_after(1, Stop::Builtin)
+    fn enter_block<const BLOCK: usize>(self, callee: &Callee) -> Stop {
+        match self
+            .state
+            .stack
+            .push_block::<BLOCK>(self.globals, callee, self.after)
+        {
+            Some(()) => self.go_to(callee.first_statement),
+            None => self.decline(),
+        }
     }
 
     #[inline(always)]
@@ -119,11 +124,13 @@ impl<'a> Registers<'a> {
             false => self.go_to(caller),
         }
     }
+}
 
-    /// No instruction runs in the last slot of a stretch, which is how a step ends.
+impl<'a> Registers<'a> {
     #[inline(always)]
-    fn is_at_end(&self) -> bool {
-        self.rest.len() <= 1
+    pub(super) fn ask_host(self, builtin: Function, argument_count: u16) -> Stop {
+        (self.state.builtin, self.state.argument_count) = (builtin, argument_count);
+        self.stop_after(1, Stop::Builtin)
     }
 
     #[inline(always)]
@@ -135,22 +142,26 @@ impl<'a> Registers<'a> {
 
     /// It is found from the slot, so that the processor need not wait for the global.
     #[inline(always)]
-    fn expected_callee(&self) -> Option<&'a Callee> {
-        let expected = Function(self.rest.first()?.c.into());
+    fn expected_callee(&self, slot: &Slot) -> Option<&'a Callee> {
+        let expected = Function(slot.c.into());
         self.code
             .callee(expected)
             .filter(|_| self.called_function() == expected)
     }
 
-    /// A return copies three words whatever its type.
+    /// Whether a step is being taken, or the stretch ends as it would for one.
     #[inline(always)]
-    fn copy_result(&mut self) {
-        let source = self.rest.first().map_or(0, |slot| usize::from(slot.a));
-        // Copied word by word, global 0 fills all three. Reading it thrice saves waiting for each.
-        let (result, step) = (Global::<Vec3>::RESULT.offset() as usize, source.min(1));
-        for axis in 0..3 {
-            self.globals[result + axis] = self.globals[source + axis * step];
-        }
+    fn may_be_stepping(&self) -> bool {
+        self.rest.len() <= 2
+    }
+}
+
+/// A return copies three words whatever its type. Its slot says where each is.
+#[inline(always)]
+pub(super) fn copy_result(globals: &mut Window, slot: &Slot) {
+    let result = Global::<Vec3>::RESULT.offset() as usize;
+    for (target, source) in (result..).zip([slot.a, slot.b, slot.c]) {
+        globals[target] = globals[usize::from(source)];
     }
 }
 
@@ -160,16 +171,12 @@ handler! {
         let function = registers.called_function();
         match registers.code.callee(function) {
             None => registers.fail(Stop::BadOperand),
-            Some(callee) if callee.block == Some(0) => {
-                let return_to = registers.after_first();
-                match registers.state.stack.push_block::<0>(registers.globals, callee, return_to) {
-                    Some(()) => registers.go_to(callee.first_statement),
-                    None => registers.pass_to(call_function),
-                }
+            Some(callee) if callee.block == Some(0) && !registers.may_be_stepping() => {
+                registers.depart().enter_block::<0>(callee)
             }
             Some(callee) if !callee.is_builtin() => registers.pass_to(call_function),
             // A host that steps wants to see every builtin, so it is left the pure ones too.
-            Some(callee) if callee.pure.is_none() || registers.rest.len() <= 2 => {
+            Some(callee) if callee.pure.is_none() || registers.may_be_stepping() => {
                 let argument_count = registers.rest.first().map_or(0, |slot| slot.b);
                 registers.ask_host(function, argument_count)
             }
@@ -183,7 +190,7 @@ handler! {
     #[inline(never)]
     fn call_function(registers) {
         match registers.code.callee(registers.called_function()) {
-            Some(callee) => registers.enter(callee),
+            Some(callee) => registers.depart().enter(callee),
             None => registers.fail(Stop::BadOperand),
         }
     }
@@ -191,31 +198,25 @@ handler! {
 
 handler! {
     fn call_block<BLOCK>(registers) {
-        if registers.is_at_end() {
+        let [slot, _, ..] = registers.rest else {
             return registers.pause();
+        };
+        match registers.expected_callee(slot) {
+            Some(callee) => registers.depart().enter_block::<BLOCK>(callee),
+            None => registers.pass_to(call),
         }
-        let return_to = registers.after_first();
-        if let Some(callee) = registers.expected_callee()
-            && registers.state.stack.push_block::<BLOCK>(registers.globals, callee, return_to).is_some()
-        {
-            return registers.go_to(callee.first_statement);
-        }
-        std::hint::cold_path();
-        registers.pass_to(call)
     }
 }
 
 handler! {
     fn call_builtin(registers) {
-        if registers.is_at_end() {
+        let [slot, _, ..] = registers.rest else {
             return registers.pause();
-        }
-        match (registers.expected_callee(), registers.rest) {
-            (Some(callee), [slot, ..]) if callee.pure.is_none() => {
-                registers.ask_host(Function(slot.c.into()), slot.b)
-            }
-            (Some(_), [_, _, _, ..]) => registers.pass_to(call_pure),
-            _ => registers.pass_to(call),
+        };
+        match registers.expected_callee(slot) {
+            Some(callee) if callee.pure.is_none() => registers.ask_host(Function(slot.c.into()), slot.b),
+            Some(_) => registers.pass_to(call_pure),
+            None => registers.pass_to(call),
         }
     }
 }
@@ -224,7 +225,7 @@ handler! {
     #[inline(never)]
     fn call_pure(registers) {
         let (code, function) = (registers.code, registers.called_function());
-        match code.callee(function).and_then(|callee| code.pure.get(usize::from(callee.pure?))) {
+        match code.callee(function).and_then(|callee| code.pure.get(usize::from(callee.pure?.get() - 1))) {
             Some(_) if registers.state.overtime.spend(PURE_STATEMENTS).is_err() => registers.fail(Stop::OutOfFuel),
             Some(pure) => {
                 pure.apply(registers.globals);
@@ -238,30 +239,23 @@ handler! {
 handler! {
     #[inline(never)]
     pub(super) fn leave(registers) {
-        registers.copy_result();
-        registers.pass_to(restore_and_leave)
-    }
-}
-
-handler! {
-    #[inline(never)]
-    fn restore_and_leave(registers) {
-        registers.go_to_caller()
+        if let Some(slot) = registers.rest.first() {
+            copy_result(registers.globals, slot);
+        }
+        registers.depart().go_to_caller()
     }
 }
 
 handler! {
     fn leave_block<BLOCK>(registers) {
-        if registers.is_at_end() {
+        let [slot, _, ..] = registers.rest else {
             return registers.pause();
-        }
-        registers.copy_result();
-        match registers.state.stack.pop_block::<BLOCK>(registers.globals) {
-            Some(caller) => registers.return_to(caller),
-            None => {
-                std::hint::cold_path();
-                registers.pass_to(restore_and_leave)
-            }
+        };
+        let departure = registers.depart();
+        let copy = |globals: &mut Window| copy_result(globals, slot);
+        match departure.state.stack.pop_block::<BLOCK>(departure.globals, copy) {
+            Some(caller) => departure.return_to(caller),
+            None => departure.decline(),
         }
     }
 }

@@ -121,7 +121,7 @@ impl<'a> Registers<'a> {
             Flow::Back(count) => {
                 self.rest = &self.rest[place..];
                 let target = self.after_first() - u32::from(count);
-                self.go_to(target)
+                self.depart().go_to(target)
             }
             Flow::Call => self.pass_to(call),
             Flow::Return => self.pass_to(leave),
@@ -158,25 +158,69 @@ impl<'a> Registers<'a> {
         stop
     }
 
+    /// Leaves the statement being run, which is about to go somewhere else.
+    #[inline(always)]
+    pub(super) fn depart(self) -> Departure<'a> {
+        Departure {
+            spell: self.spell_after(1),
+            after: self.after_first(),
+            globals: self.globals,
+            state: self.state,
+            code: self.code,
+        }
+    }
+}
+
+/// What is left of [`Registers`] on the way out of a stretch, which is few enough that a call or a
+/// return has machine registers to work in.
+pub(super) struct Departure<'a> {
+    pub(super) globals: &'a mut Window,
+    pub(super) state: &'a mut State,
+    pub(super) code: &'a Code,
+    /// What is left of the spell once the statement has run.
+    spell: i64,
+    /// The index of the statement after it.
+    pub(super) after: u32,
+}
+
+impl Departure<'_> {
+    /// Starts a new stretch, if the spell is not over.
+    #[inline(always)]
+    pub(super) fn go_to(self, target: u32) -> Stop {
+        let start = target as usize;
+        match self.code.slots.get(start..start + STRETCH) {
+            Some(stretch) if self.spell > 0 => {
+                self.state.next = target + STRETCH as u32;
+                let spare = self.spell - STRETCH as i64;
+                (stretch[0].fused)(stretch, self.globals, self.state, self.code, spare)
+            }
+            _ => {
+                std::hint::cold_path();
+                self.stop_at(target, Stop::Paused)
+            }
+        }
+    }
+
     #[inline(always)]
     pub(super) fn stop_at(self, target: u32, stop: Stop) -> Stop {
-        self.state.fuel += self.spell_after(1);
+        self.state.fuel += self.spell;
         self.state.next = target;
         stop
     }
 
-    /// Starts a new stretch, if the spell is not over.
+    /// Stops because the statement has failed.
     #[inline(always)]
-    pub(super) fn go_to(mut self, target: u32) -> Stop {
-        let (spell, start) = (self.spell_after(1), target as usize);
-        match self.code.slots.get(start..start + STRETCH) {
-            Some(stretch) if spell > 0 => {
-                (self.rest, self.spare) = (stretch, spell - STRETCH as i64);
-                self.state.next = target + STRETCH as u32;
-                self.proceed()
-            }
-            _ => self.stop_at(target, Stop::Paused),
-        }
+    pub(super) fn fail(self, stop: Stop) -> Stop {
+        std::hint::cold_path();
+        let after = self.after;
+        self.stop_at(after, stop)
+    }
+
+    /// Stops before the statement, having done none of it, so that it is run as a step.
+    #[inline(always)]
+    pub(super) fn decline(mut self) -> Stop {
+        (self.spell, self.after) = (self.spell + 1, self.after - 1);
+        self.fail(Stop::Declined)
     }
 }
 
@@ -195,13 +239,13 @@ handler! {
         let (code, index) = (registers.code, registers.after_first() - 1);
         match general::perform(code, registers.globals, registers.state, index as usize) {
             Sequel::Onward => registers.follow(0, Flow::Onward),
-            Sequel::Jump(distance) => registers.go_to(index.wrapping_add(distance)),
+            Sequel::Jump(distance) => registers.depart().go_to(index.wrapping_add(distance)),
             Sequel::Call(function, count) => match code.callee(function) {
                 Some(callee) if callee.is_builtin() => registers.ask_host(function, count.into()),
-                Some(callee) => registers.enter(callee),
+                Some(callee) => registers.depart().enter(callee),
                 None => registers.fail(Stop::BadOperand),
             },
-            Sequel::Return => registers.go_to_caller(),
+            Sequel::Return => registers.depart().go_to_caller(),
             Sequel::Fail(stop) => registers.fail(stop),
         }
     }

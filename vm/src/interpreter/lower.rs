@@ -4,15 +4,18 @@
 //! first statement and reads its other operands from the slots that follow, so a jump into the
 //! middle of one just runs what is left, and no index ever needs translating.
 
+use std::num::NonZeroU16;
+
 use super::STRETCH;
 use super::calls::{self, Pure};
 use super::control::Handler;
 use super::instructions::Instruction;
+use crate::entities::FieldSet;
 use crate::extension::Action;
-use crate::globals::ADDRESSABLE_WORDS;
+use crate::globals::{ADDRESSABLE_WORDS, Window};
 use crate::opcode::{Opcode, Operand};
 use crate::program::{Body, FunctionInfo, Program, Statement};
-use crate::stack::{BLOCKS, Locals};
+use crate::stack::{self, BLOCKS, Locals};
 use crate::value::{Entity, Field, Function, Global, Type};
 
 #[derive(Clone, Copy, Debug)]
@@ -38,8 +41,11 @@ pub(crate) struct Callee {
     pub(crate) block: Option<u8>,
     /// A bit for each global in which the caller leaves a word of the parameters.
     pub(crate) argument_words: u32,
-    /// Its place in [`Code::pure`].
-    pub(super) pure: Option<u16>,
+    /// What the first two locals are copied from, if the parameters are no more than those. One
+    /// that is no parameter is copied from itself, which costs less than a loop.
+    pub(crate) few_arguments: Option<[u16; 2]>,
+    /// Its place in [`Code::pure`], counting from 1.
+    pub(super) pure: Option<NonZeroU16>,
 }
 
 /// What `STATE` reads and writes.
@@ -47,9 +53,8 @@ pub(crate) struct Callee {
 pub(crate) struct FrameFields {
     pub(crate) own: Global<Entity>,
     pub(super) time: Global<f32>,
-    pub(super) next_think: Field<u32>,
-    pub(super) frame: Field<u32>,
-    pub(super) think: Field<u32>,
+    /// `nextthink`, `frame` and `think`.
+    pub(super) fields: FieldSet<3>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -112,11 +117,20 @@ impl Code {
         self.callees.get(function.index().wrapping_sub(1))
     }
 
+    /// Does what a function would if its first statement returns, and says whether it does.
+    #[inline(always)]
+    pub(crate) fn return_at_once(&self, callee: &Callee, globals: &mut Window) -> bool {
+        let first = self.slots.get(callee.first_statement as usize);
+        let only =
+            first.filter(|slot| slot.single == Instruction::Return && callee.block == Some(0));
+        only.map(|slot| calls::copy_result(globals, slot)).is_some()
+    }
+
     pub(crate) fn bind_pure(&mut self, function: Function, pure: Pure) {
         if let Some(callee) = self.callees.get_mut(function.index().wrapping_sub(1))
-            && let Ok(place) = self.pure.len().try_into()
+            && let Ok(place) = (self.pure.len() + 1).try_into()
         {
-            callee.pure = Some(place);
+            callee.pure = NonZeroU16::new(place);
             self.pure.push(pure);
         }
     }
@@ -133,11 +147,15 @@ impl Callee {
         let argument_words: u32 = info.parameters.iter().enumerate().map(words).sum();
         let locals = Locals::new(&info.locals);
         let is_ordinary = argument_words.count_ones() as usize <= info.locals.len()
-            && info.locals.end as usize <= ADDRESSABLE_WORDS;
+            && (info.locals.end as usize) < ADDRESSABLE_WORDS;
         let block = BLOCKS
             .into_iter()
             .find(|&block| is_ordinary && locals.fit(block));
+        let mut sources = stack::argument_words(argument_words).map(|word| word as u16);
+        let own = |place: u16| (info.locals.start as u16).wrapping_add(place);
+        let first_two = [0, 1].map(|place| sources.next().unwrap_or(own(place)));
         Self {
+            few_arguments: sources.next().is_none().then_some(first_two),
             function,
             first_statement,
             locals,
@@ -155,12 +173,17 @@ impl Callee {
 
 impl FrameFields {
     fn bind(program: &Program) -> Option<Self> {
+        // One that is declared void may stand past the last word.
+        let within = |&offset: &u32| (offset as usize) < program.entity_words();
+        let field = |name| {
+            Some(program.find_field(name)?.offset)
+                .filter(within)
+                .map(Field::at)
+        };
         Some(Self {
             own: Global::at(program.find_global("self")?.offset),
             time: Global::at(program.find_global("time")?.offset),
-            next_think: Field::at(program.find_field("nextthink")?.offset),
-            frame: Field::at(program.find_field("frame")?.offset),
-            think: Field::at(program.find_field("think")?.offset),
+            fields: FieldSet::new([field("nextthink")?, field("frame")?, field("think")?]),
         })
     }
 }
@@ -189,6 +212,10 @@ fn slot(statement: &Statement, extended: bool) -> Slot {
     if let Some(count) = statement.opcode.argument_count() {
         b = count as u16;
     }
+    if single == Instruction::Return {
+        // Copied word by word, global 0 fills all three. Reading it thrice saves waiting for each.
+        [b, c] = [1, 2].map(|word| if a == 0 { 0 } else { a.wrapping_add(word) });
+    }
     if let Some(distance) = statement.jump_target(0) {
         // Counted from the statement after the jump.
         let skipped = (distance as isize) - 1;
@@ -202,9 +229,10 @@ fn slot(statement: &Statement, extended: bool) -> Slot {
             _ => Instruction::General,
         };
     }
+    // An instruction may count along a vector in 16 bits.
     let is_far = |(role, offset): (Operand, u32)| {
         matches!(role, Operand::Read(_) | Operand::Write(_))
-            && offset as usize + 1 >= ADDRESSABLE_WORDS
+            && offset as usize + 2 >= ADDRESSABLE_WORDS
     };
     // An extended program's pointers lead to more than entities.
     let stores_anywhere =

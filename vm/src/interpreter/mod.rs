@@ -64,6 +64,8 @@ pub(crate) enum Stop {
     Returned,
     Builtin,
     Paused,
+    /// Likewise, before a statement that its own instruction has declined.
+    Declined,
     BadOperand,
     BadSelf,
     NoFrameFields,
@@ -89,8 +91,16 @@ pub(crate) fn run(code: &Code, globals: &mut Window, state: &mut State) -> Stop 
             }
             _ => step(code, globals, state),
         };
-        if stop != Stop::Paused {
-            return stop;
+        match stop {
+            Stop::Paused => {}
+            Stop::Declined => {
+                std::hint::cold_path();
+                match step(code, globals, state) {
+                    Stop::Paused => {}
+                    stop => return stop,
+                }
+            }
+            _ => return stop,
         }
     }
 }

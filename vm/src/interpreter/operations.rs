@@ -264,12 +264,13 @@ pub(super) fn set_frame(
     let [own, time] =
         [fields.own.offset(), fields.time.offset()].map(|at| globals[usize::from(at as u16)]);
     let next_think = (f64::from(f32::from_bits(time)) + FRAME_INTERVAL) as f32;
-    let words = [
-        (fields.next_think, next_think.to_bits()),
-        (fields.frame, frame),
-        (fields.think, think),
-    ];
-    entities.store_each(Entity(own), words).ok_or(Stop::BadSelf)
+    entities
+        .store_each(
+            Entity(own),
+            &fields.fields,
+            [next_think.to_bits(), frame, think],
+        )
+        .ok_or(Stop::BadSelf)
 }
 
 #[inline(always)]

@@ -287,6 +287,21 @@ impl Vm {
         Ok(())
     }
 
+    /// A shortcut for entering and running a function that only returns, as games have for "do
+    /// nothing". It says whether it could, which is only when nothing else is running.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn call_if_empty(&mut self, function: Function) -> bool {
+        let code = &self.program.code;
+        let is_done = self.state.stack.is_ready()
+            && self.entry_limit.min(self.budget_end - self.executed()) > 0
+            && code
+                .callee(function)
+                .is_some_and(|callee| code.return_at_once(callee, &mut self.globals.window));
+        self.state.fuel -= i64::from(is_done);
+        is_done
+    }
+
     #[inline(never)]
     fn interrupt(&mut self) {
         self.entries.push(Entry {

@@ -10,7 +10,7 @@
 use qcvm_vm::Entity;
 
 use super::Bounds;
-use super::box_index::{BoxIndex, Group, Seat};
+use super::box_index::{BoxIndex, Found, Seat};
 use crate::bit_set::BitSet;
 use crate::kinds::Solid;
 use crate::work::{Work, steps};
@@ -161,37 +161,63 @@ impl Area {
         &self.tangible
     }
 
-    /// The members of a class whose boxes may touch `bounds`, but for one.
+    /// The members of a class whose boxes touch `bounds`, but for one, and the work of finding and
+    /// trying them.
     #[inline(always)]
-    pub(crate) fn near(
+    pub(crate) fn find(&self, class: Class, bounds: &Bounds, except: Entity) -> (Found, usize) {
+        let found = self.indexes[class as usize].find(bounds, self.seat(class, except));
+        (
+            found,
+            self.links.len() / 64 + found.looked_at() + found.count() * steps::CANDIDATE,
+        )
+    }
+
+    /// Visits the members that were found, in no useful order.
+    #[inline(always)]
+    pub(crate) fn each_found(
+        &self,
+        found: Found,
+        class: Class,
+        bounds: &Bounds,
+        except: Entity,
+        mut visit: impl FnMut(Entity),
+    ) {
+        match found.few() {
+            Some(entities) => entities.for_each(visit),
+            None => self.each_touching(class, bounds, except, &mut visit),
+        }
+    }
+
+    #[inline(never)]
+    fn each_touching(
         &self,
         class: Class,
         bounds: &Bounds,
         except: Entity,
-    ) -> impl Iterator<Item = Group<'_>> + use<'_> {
-        let seat = self
-            .links
-            .get(except.index())
-            .map_or(Seat::NONE, |link| link.seats[class as usize]);
-        self.indexes[class as usize].near(bounds, seat)
+        visit: &mut impl FnMut(Entity),
+    ) {
+        self.indexes[class as usize].each_touching(bounds, self.seat(class, except), visit);
     }
 
-    /// Those whose boxes do.
     #[inline(always)]
-    pub(crate) fn touching(
+    fn seat(&self, class: Class, entity: Entity) -> Seat {
+        self.links
+            .get(entity.index())
+            .map_or(Seat::NONE, |link| link.seats[class as usize])
+    }
+
+    /// Whether no member of a class but one touches `bounds`.
+    #[inline(always)]
+    pub(crate) fn is_clear(
         &self,
         class: Class,
         bounds: &Bounds,
         except: Entity,
-    ) -> impl Iterator<Item = Entity> {
-        self.near(class, bounds, except)
-            .flat_map(|group| group.touching(bounds))
-    }
-
-    /// The work of a search that finds nothing.
-    #[inline(always)]
-    pub(crate) fn search_steps(&self) -> usize {
-        self.links.len() / 64
+        work: &Work,
+    ) -> bool {
+        let (found, steps) = self.find(class, bounds, except);
+        work.add(steps);
+        found.count() == 0
     }
 
     /// Its [rank](Self::rank), or any number if it is alone. One that was linked where the search

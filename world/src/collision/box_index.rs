@@ -8,6 +8,8 @@
 //! An entity takes a seat when it first joins an index, and keeps it. So an index of few entities
 //! is quick to search however many the level has, and leaving it for a moment costs nothing.
 
+use std::hint::select_unpredictable;
+
 use glam::{Vec4, Vec4Swizzles};
 use qcvm_vm::Entity;
 
@@ -170,28 +172,51 @@ impl BoxIndex {
         }
     }
 
-    /// The members whose boxes may touch `bounds`, but for the one in a seat. Most searches find none.
+    /// The members whose boxes touch `bounds`, but for the one in a seat. It calls nothing, and so
+    /// has every machine register to itself.
+    #[inline(never)]
+    pub(super) fn find(&self, bounds: &Bounds, except: Seat) -> Found {
+        let mut found = Found::default();
+        self.each_near(bounds, except, |occupant| {
+            let touches = occupant.bounds.touches(bounds);
+            let with_it = found.packed << 16 | u64::from(occupant.entity.0);
+            found.packed = select_unpredictable(touches, with_it, found.packed);
+            found.counts += u64::from(touches) + (1 << 32);
+        });
+        found
+    }
+
+    /// Visits the same members, however many they are, in no useful order.
     #[inline(always)]
-    pub(super) fn near(
+    pub(super) fn each_touching(
         &self,
         bounds: &Bounds,
         except: Seat,
-    ) -> impl Iterator<Item = Group<'_>> + use<'_> {
+        mut visit: impl FnMut(Entity),
+    ) {
+        self.each_near(bounds, except, |occupant| {
+            if occupant.bounds.touches(bounds) {
+                visit(occupant.entity);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn each_near(&self, bounds: &Bounds, except: Seat, mut visit: impl FnMut(&Occupant)) {
         let places = self.places(outline(bounds).zwxy());
         let places = Vec4::select(places.cmplt(LAST_STRIP), places, LAST_STRIP);
         let strips = numbers(Vec4::select(places.cmpgt(Vec4::ZERO), places, Vec4::ZERO) + ROUNDER);
         let own = !(1 << except.place());
-        self.blocks.iter().filter_map(move |block| {
-            let others = if block.number == except.block() {
-                own
-            } else {
-                u64::MAX
-            };
-            let near = (0..4).fold(block.members & others, |near, side| {
+        for block in &self.blocks {
+            let others = select_unpredictable(block.number == except.block(), own, u64::MAX);
+            let mut near = (0..4).fold(block.members & others, |near, side| {
                 near & block.rows[side][strips[side]]
             });
-            (near != 0).then_some(Group { block, near })
-        })
+            while near != 0 {
+                visit(&block.occupants[near.trailing_zeros() as usize]);
+                near &= near - 1;
+            }
+        }
     }
 
     /// Rounding is free to go either way, so long as a larger coordinate never gets a smaller strip.
@@ -206,26 +231,30 @@ fn outline(bounds: &Bounds) -> Vec4 {
     Vec4::new(bounds.min.x, bounds.min.y, bounds.max.x, bounds.max.y)
 }
 
-/// Some candidates that sit together.
-#[derive(Clone, Copy)]
-pub(crate) struct Group<'a> {
-    block: &'a Block,
-    near: u64,
+/// The outcome of a search, in two machine registers. Most find nothing, and few find much.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Found {
+    /// The last four entities, in sixteen bits each.
+    packed: u64,
+    /// How many there were in the low half, and how many boxes were looked at in the high.
+    counts: u64,
 }
 
-impl Group<'_> {
-    /// Those whose boxes do touch `bounds`, in no useful order.
+impl Found {
     #[inline(always)]
-    pub(crate) fn touching(mut self, bounds: &Bounds) -> impl Iterator<Item = Entity> {
-        std::iter::from_fn(move || {
-            while self.near != 0 {
-                let occupant = &self.block.occupants[self.near.trailing_zeros() as usize];
-                self.near &= self.near - 1;
-                if occupant.bounds.touches(bounds) {
-                    return Some(occupant.entity);
-                }
-            }
-            None
-        })
+    pub(crate) fn count(self) -> usize {
+        self.counts as u32 as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn looked_at(self) -> usize {
+        (self.counts >> 32) as usize
+    }
+
+    /// The entities, unless there were too many to keep.
+    #[inline(always)]
+    pub(crate) fn few(self) -> Option<impl Iterator<Item = Entity>> {
+        let entity = move |place: usize| Entity(u32::from((self.packed >> (16 * place)) as u16));
+        (self.count() <= 4).then(|| (0..self.count()).map(entity))
     }
 }

@@ -66,7 +66,7 @@ impl Line {
         let beside = offset.abs().cmpgt(extent + reach);
         let across = (offset * half.yzx() - offset.yzx() * half).abs();
         let past_edge = across.cmpgt(extent * reach.yzx() + extent.yzx() * reach + MARGIN);
-        (beside | past_edge).any() && (offset.abs() + extent + origin.abs()).cmplt(room).all()
+        (beside | past_edge).any() & (offset.abs() + extent + origin.abs()).cmplt(room).all()
     }
 }
 

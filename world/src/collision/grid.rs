@@ -123,6 +123,25 @@ impl Grid {
         self.finest.root(point, point)
     }
 
+    /// That root, and all that its tree is good for.
+    #[inline(always)]
+    pub(super) fn cell_at(&self, point: Vec3A) -> Option<(i32, Bounds)> {
+        let Tier {
+            first,
+            cells_per_two_units,
+            span,
+            ..
+        } = self.finest;
+        let size = 0.5 / cells_per_two_units;
+        let centre = first * 0.5 + (self.finest.cell(point, point) - ROUNDER) * size;
+        let around = Bounds {
+            min: centre,
+            max: centre,
+        }
+        .widened((size + span) * 0.5);
+        Some((self.root_at(point)?, around))
+    }
+
     /// The root of a tree that is good for this segment, and the grid if it has smaller trees for
     /// single points.
     #[inline(always)]
@@ -132,7 +151,10 @@ impl Grid {
         if fits(&self.finest) {
             return Some((self.finest.root(start, end)?, None));
         }
-        let tier = self.coarser.iter().find(|tier| fits(tier))?;
+        // Each tier spans twice the last, so the exponent of a float says which is the first to fit.
+        let spans = travel.abs().max_element() / self.finest.span.x;
+        let place = (spans.to_bits().wrapping_sub(1) >> 23).wrapping_sub(127);
+        let tier = self.coarser.get(place as usize).filter(|tier| fits(tier))?;
         Some((tier.root(start, end)?, Some(self)))
     }
 }
@@ -143,9 +165,15 @@ impl Tier {
         ((z * self.counts[1] + y) * self.counts[0] + x) as usize
     }
 
+    /// The place of the cell that a segment's middle is in, with [`ROUNDER`] added.
+    #[inline(always)]
+    fn cell(&self, start: Vec3A, end: Vec3A) -> Vec3A {
+        (start + end - self.first) * self.cells_per_two_units + ROUNDER
+    }
+
     #[inline(always)]
     fn root(&self, start: Vec3A, end: Vec3A) -> Option<i32> {
-        let cell = (start + end - self.first) * self.cells_per_two_units + ROUNDER;
+        let cell = self.cell(start, end);
         if !(cell.cmpge(Vec3A::splat(ROUNDER)) & cell.cmple(self.last)).all() {
             return None;
         }

@@ -68,6 +68,17 @@ impl Trace {
             self.entity = Some(entity);
         }
     }
+
+    /// Takes a hit on an entity, if it is nearer. Starting inside one wins even over a nearer hit.
+    #[inline(always)]
+    pub(super) fn merge(&mut self, hit: &Self) {
+        if !self.all_solid && (hit.start_solid || hit.fraction < self.fraction) {
+            *self = Self {
+                start_solid: hit.start_solid || self.start_solid,
+                ..*hit
+            };
+        }
+    }
 }
 
 /// A tree whose leaves are contents.
@@ -92,6 +103,14 @@ fn coordinate(point: &Waypoint, fork: &Fork) -> f32 {
 #[inline(always)]
 pub(super) fn between(from: &Waypoint, to: &Waypoint, share: f32) -> Waypoint {
     from + (to - from) * share
+}
+
+/// Whether a stretch with these heights at its ends stays on one side. A NaN at either splits it.
+#[inline(always)]
+pub(super) fn is_one_sided(first: f32, second: f32) -> bool {
+    let heights = Vec4::new(first, second, first, second);
+    let (front, back) = (heights.cmpge(Vec4::ZERO), heights.cmplt(Vec4::ZERO));
+    front.bitmask().max(back.bitmask()) == 0b1111
 }
 
 /// How much of a stretch with these heights at its ends lies before it comes too near the plane.
@@ -191,7 +210,7 @@ impl<'a> Hull<'a> {
 
     /// How far in front of a plane two points are.
     #[inline(always)]
-    fn heights(&self, fork: &Fork, from: &Waypoint, to: &Waypoint) -> (f32, f32) {
+    pub(super) fn heights(&self, fork: &Fork, from: &Waypoint, to: &Waypoint) -> (f32, f32) {
         match fork.is_slanted() {
             true => self.slanted_heights(fork, from, to),
             false => (
@@ -240,20 +259,18 @@ impl<'a> Hull<'a> {
     #[doc(alias = "SV_RecursiveHullCheck")]
     #[inline(always)]
     fn cross(&self, mut child: i32, from: &Waypoint, to: &Waypoint, trace: &mut Trace) -> Passage {
-        let extent = Extent::new(*from, *to);
-        while let Some(fork) = self.trees.fork(child) {
-            if let Some(side) = extent.side_in(fork) {
-                child = side;
-                continue;
-            }
-            let (first, second) = self.heights(fork, from, to);
-            // A NaN at either end splits the stretch.
-            if first >= 0.0 && second >= 0.0 {
-                child = fork.children[0];
-            } else if first < 0.0 && second < 0.0 {
-                child = fork.children[1];
-            } else {
-                return self.split(fork, (first, second), from, to, trace);
+        if self.trees.fork(child).is_some() {
+            let extent = Extent::new(*from, *to);
+            while let Some(fork) = self.trees.fork(child) {
+                if let Some(side) = extent.side_in(fork) {
+                    child = side;
+                    continue;
+                }
+                let (first, second) = self.heights(fork, from, to);
+                if !is_one_sided(first, second) {
+                    return self.split(fork, (first, second), from, to, trace);
+                }
+                child = fork.child(first < 0.0);
             }
         }
         match Contents(child) {

@@ -3,6 +3,7 @@
 use glam::{Vec3, Vec3A};
 use qcvm_vm::{Entity, Function};
 
+use super::box_index::Found;
 use super::{Bounds, Class};
 use crate::bindings::field::*;
 use crate::bindings::global;
@@ -73,33 +74,32 @@ impl World {
         let Some(bounds) = self.place(entity) else {
             return Ok(());
         };
-        // Touch functions move and remove things, so the list is made first. They also come back
-        // here, so it goes on top of the lists of the touches under way.
-        let (first, mut steps) = (self.pending_touches.len(), self.area.search_steps());
-        for group in self.area.near(Class::Trigger, &bounds, entity) {
-            steps += steps::GROUP;
-            self.pending_touches
-                .extend(group.touching(&bounds).map(|trigger| (0, trigger)));
+        let (found, steps) = self.area.find(Class::Trigger, &bounds, entity);
+        self.spend_few(steps)?;
+        match found.count() {
+            0 => Ok(()),
+            _ => self.touch_triggers(entity, &bounds, found),
         }
-        if self.pending_touches.len() == first {
-            return self.spend_few(steps);
-        }
-        self.spend_few(steps + (self.pending_touches.len() - first) * steps::CANDIDATE)?;
-        self.touch_pending(entity, &bounds, first)
     }
 
     #[inline(never)]
-    fn touch_pending(&mut self, entity: Entity, bounds: &Bounds, first: usize) -> Result {
-        let (mut end, is_alone) = (first, self.pending_touches.len() == first + 1);
-        for place in first..self.pending_touches.len() {
-            let (_, trigger) = self.pending_touches[place];
-            if self.get(trigger, TOUCH) != Function::NULL
-                && let Some(rank) = self.area.rank_among(trigger, bounds, is_alone)
+    fn touch_triggers(&mut self, entity: Entity, bounds: &Bounds, found: Found) -> Result {
+        // Touch functions move and remove things, so the list is made first. They also come back
+        // here, so it goes on top of the lists of the touches under way.
+        let (first, area, pending) = (
+            self.pending_touches.len(),
+            &self.area,
+            &mut self.pending_touches,
+        );
+        let (entities, touch) = (self.vm.entities(), self.bindings.field(TOUCH));
+        area.each_found(found, Class::Trigger, bounds, entity, |trigger| {
+            if entities.get(trigger, touch) != Function::NULL
+                && let Some(rank) = area.rank_among(trigger, bounds, found.count() == 1)
             {
-                self.pending_touches[end] = (rank, trigger);
-                end += 1;
+                pending.push((rank, trigger));
             }
-        }
+        });
+        let end = pending.len();
         self.pending_touches[first..end].sort_unstable();
         for place in first..end {
             let (_, trigger) = self.pending_touches[place];

@@ -4,11 +4,11 @@ use glam::Vec3;
 use qcvm_vm::{Entity, truncate};
 use smallvec::SmallVec;
 
-use super::box_index::Group;
+use super::box_index::Found;
 use super::clearance::Line;
 use super::shape::clip_to_box;
 use super::trace::Motion;
-use super::{Bounds, Brush, Trace, lanes};
+use super::{Bounds, Brush, Trace};
 use crate::bindings::field::*;
 use crate::error::{Error, Result};
 use crate::fields::Fields;
@@ -16,9 +16,7 @@ use crate::kinds::{MoveType, Solid};
 use crate::work::steps;
 use crate::world::World;
 
-/// What a trace has run into, each with room for its rank. A miss changes nothing whenever it
-/// comes, so only these are put in the engine's order.
-type Hits = SmallVec<[(u64, Trace); 64]>;
+type Candidates = SmallVec<[Entity; 512]>;
 
 impl World {
     /// Shortens a trace that has been through the level.
@@ -26,88 +24,110 @@ impl World {
     #[inline(always)]
     pub(super) fn clip_to_entities(&self, motion: &Motion, nearest: &mut Trace) -> Result {
         let swept = motion.swept();
-        let mut groups = self.area.near(motion.class(), &swept, motion.ignored);
-        match groups.next() {
-            Some(first) => self.clip_to_groups(motion, &{ swept }, first, &mut { groups }, nearest),
-            None => Ok(()),
+        let (found, steps) = self.area.find(motion.class(), &swept, motion.ignored);
+        self.spend_few(steps)?;
+        match (found.count(), found.few().and_then(|mut few| few.next())) {
+            (0, _) => Ok(()),
+            (1, Some(entity)) if self.is_clearly_missed_alone(entity, motion) => Ok(()),
+            (1, Some(entity)) => self.clip_to_only(entity, motion, &swept, nearest),
+            _ => self.clip_to_several(found, motion, &swept, nearest),
         }
     }
 
     #[inline(never)]
-    fn clip_to_groups<'a>(
+    fn is_clearly_missed_alone(&self, entity: Entity, motion: &Motion) -> bool {
+        self.is_clearly_missed(entity, motion, &Line::new(motion.start, motion.end))
+    }
+
+    #[inline(never)]
+    fn clip_to_only(
         &self,
+        entity: Entity,
         motion: &Motion,
         swept: &Bounds,
-        first: Group<'a>,
-        others: &mut impl Iterator<Item = Group<'a>>,
         nearest: &mut Trace,
     ) -> Result {
-        let (mut hits, line) = (Hits::new(), Line::new(motion.start, motion.end));
-        let mut next = Some(first);
-        while let Some(group) = next {
-            let mut steps = steps::GROUP;
-            for entity in group.touching(swept) {
-                steps += steps::CANDIDATE;
-                if !self.is_clearly_missed(entity, motion, &line) {
-                    self.clip_to_entity(entity, motion, &mut hits)?;
-                }
-            }
-            self.spend_few(steps)?;
-            next = others.next();
-        }
-        if !hits.is_empty() {
-            self.take_hits(&mut hits, swept, nearest);
+        let mut hit = Trace::towards(motion.end.into());
+        self.clip_to_entity(entity, motion, &mut hit)?;
+        if hit.entity.is_some() && self.area.rank_among(entity, swept, true).is_some() {
+            nearest.merge(&hit);
         }
         Ok(())
     }
 
-    #[inline(always)]
-    fn take_hits(&self, hits: &mut [(u64, Trace)], swept: &Bounds, nearest: &mut Trace) {
-        const UNREACHED: u64 = u64::MAX;
-        let is_alone = hits.len() == 1;
-        for (rank, hit) in &mut *hits {
-            let entity = hit.entity.unwrap_or_default();
-            *rank = self
-                .area
-                .rank_among(entity, swept, is_alone)
-                .unwrap_or(UNREACHED);
+    #[inline(never)]
+    fn clip_to_several(
+        &self,
+        found: Found,
+        motion: &Motion,
+        swept: &Bounds,
+        nearest: &mut Trace,
+    ) -> Result {
+        let mut candidates = Candidates::new();
+        self.area
+            .each_found(found, motion.class(), swept, motion.ignored, |entity| {
+                candidates.push(entity)
+            });
+        // All are sifted first, without a branch on the outcome, so that their fields are fetched
+        // together.
+        let (candidates, line, mut kept) =
+            (&mut *candidates, Line::new(motion.start, motion.end), 0);
+        for place in 0..candidates.len() {
+            candidates[kept] = candidates[place];
+            kept += usize::from(!self.is_clearly_missed(candidates[place], motion, &line));
         }
-        hits.sort_unstable_by_key(|&(rank, _)| rank);
-        for (_, hit) in hits.iter().filter(|&&(rank, _)| rank != UNREACHED) {
-            // Starting inside an entity wins even over a nearer hit.
-            if !nearest.all_solid && (hit.start_solid || hit.fraction < nearest.fraction) {
-                let was_start_solid = nearest.start_solid;
-                *nearest = *hit;
-                nearest.start_solid |= was_start_solid;
+        match &candidates[..kept] {
+            [] => Ok(()),
+            &[entity] => self.clip_to_only(entity, motion, swept, nearest),
+            several => self.clip_in_order(several, motion, swept, nearest),
+        }
+    }
+
+    /// A miss changes nothing whenever it comes, so only the hits are put in the engine's order.
+    #[inline(never)]
+    fn clip_in_order(
+        &self,
+        candidates: &[Entity],
+        motion: &Motion,
+        swept: &Bounds,
+        nearest: &mut Trace,
+    ) -> Result {
+        let mut hits = SmallVec::<[(u64, Trace); 64]>::new();
+        for &entity in candidates {
+            let mut hit = Trace::towards(motion.end.into());
+            self.clip_to_entity(entity, motion, &mut hit)?;
+            if hit.entity.is_some()
+                && let Some(rank) = self.area.rank(entity, swept)
+            {
+                hits.push((rank, hit));
             }
         }
+        hits.sort_unstable_by_key(|&(rank, _)| rank);
+        hits.iter().for_each(|(_, hit)| nearest.merge(hit));
+        Ok(())
     }
 
     #[inline(always)]
     fn is_clearly_missed(&self, entity: Entity, motion: &Motion, line: &Line) -> bool {
         let obstacle = self.fields(entity);
-        let (origin, mover) = (lanes(obstacle.get(ORIGIN)), motion.box_against(obstacle));
+        let (origin, mover) = (obstacle.settled(ORIGIN), motion.box_against(obstacle));
         let (bounds, offset) = match self.brush(obstacle) {
             Ok(Some(brush)) => brush.solid_bounds(origin, mover),
             Ok(None) => (grown_box(obstacle, mover), origin),
             Err(_) => return false,
         };
-        line.misses(&bounds, offset) && self.settings.shortcuts
+        line.misses(&bounds, offset) & self.settings.shortcuts
     }
 
     #[inline(never)]
-    fn clip_to_entity(&self, entity: Entity, motion: &Motion, hits: &mut Hits) -> Result {
+    fn clip_to_entity(&self, entity: Entity, motion: &Motion, trace: &mut Trace) -> Result {
         let (ignored, obstacle) = (self.fields(motion.ignored), self.fields(entity));
         // Things with a size pass through things without one.
         let slips_through = ignored.get(SIZE).x != 0.0 && obstacle.get(SIZE).x == 0.0;
         if slips_through || ignored.get(OWNER) == entity || obstacle.get(OWNER) == motion.ignored {
             return Ok(());
         }
-        let mut trace = Trace::towards(motion.end.into());
-        self.clip(entity, motion, motion.box_against(obstacle), &mut trace)?;
-        if trace.entity.is_some() {
-            hits.push((0, trace));
-        }
+        self.clip(entity, motion, motion.box_against(obstacle), trace)?;
         self.spend_few(steps::CANDIDATE)
     }
 
@@ -120,7 +140,7 @@ impl World {
         trace: &mut Trace,
     ) -> Result {
         let obstacle = self.fields(entity);
-        let origin = lanes(obstacle.get(ORIGIN));
+        let origin = obstacle.settled(ORIGIN);
         match self
             .brush(obstacle)
             .map_err(|problem| self.misplaced(entity, problem))?

@@ -25,11 +25,11 @@ const SMALLEST_CELL: f32 = 64.0;
 /// The nodes of all the hulls in one map file.
 #[derive(Debug, Default)]
 pub(crate) struct Hulls {
-    forest: Forest,
+    pub(super) forest: Forest,
     /// For the level's own three hulls.
-    grids: [Grid; 3],
+    pub(super) grids: [Grid; 3],
     /// Whether the first of those starts at the first node, as the contents of a point always do.
-    has_usual_root: bool,
+    pub(super) has_usual_root: bool,
     /// The most work that one descent can be.
     pub(crate) steps: usize,
 }
@@ -55,7 +55,7 @@ impl Hulls {
     }
 
     /// The contents of the level.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn contents(&self, point: Vec3A) -> Contents {
         Hull::new(
             self.forest.trees(),
@@ -152,7 +152,7 @@ impl Brush {
 /// The hull that a box moves in, which its width alone picks, and the origin of that hull's space.
 #[doc(alias = "SV_HullForEntity")]
 #[inline(always)]
-fn hull_for(mover: &Bounds, origin: Vec3A) -> (usize, Vec3A) {
+pub(super) fn hull_for(mover: &Bounds, origin: Vec3A) -> (usize, Vec3A) {
     let width = mover.max.x - mover.min.x;
     // Branches, so that the lookups which follow need not wait for the width.
     let size = if width < 3.0 {

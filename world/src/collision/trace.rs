@@ -7,10 +7,8 @@ use super::{Bounds, Class, Trace, lanes};
 use crate::bindings::field::*;
 use crate::error::Result;
 use crate::fields::Fields;
-use crate::kinds::{Contents, Flags, MoveType, Solid};
-use crate::precache::LEVEL_MODEL;
+use crate::kinds::{Contents, Flags};
 use crate::world::World;
-use crate::written::Purpose;
 
 const MISSILE_BOX: Bounds = Bounds::cube(15.0);
 
@@ -90,15 +88,27 @@ impl World {
         clipping: Clipping,
         ignored: Entity,
     ) -> Result<Trace> {
+        self.trace_box(start, Bounds::new(mins, maxs), end, clipping, ignored)
+    }
+
+    #[inline(always)]
+    fn trace_box(
+        &self,
+        start: Vec3,
+        mover: Bounds,
+        end: Vec3,
+        clipping: Clipping,
+        ignored: Entity,
+    ) -> Result<Trace> {
         let motion = Motion {
             start: lanes(start),
             end: lanes(end),
-            mover: Bounds::new(mins, maxs),
+            mover,
             clipping,
             ignored,
         };
         let mut nearest = Trace::towards(end);
-        self.sweep(&motion, &mut nearest)?;
+        self.sweep(&motion, &mut nearest, true)?;
         Ok(nearest)
     }
 
@@ -123,14 +133,7 @@ impl World {
         end: Vec3,
         clipping: Clipping,
     ) -> Result<Trace> {
-        self.trace(
-            start,
-            self.get(entity, MINS),
-            self.get(entity, MAXS),
-            end,
-            clipping,
-            entity,
-        )
+        self.trace_box(start, self.own_box(entity), end, clipping, entity)
     }
 
     /// Whether an entity is inside something solid.
@@ -142,8 +145,23 @@ impl World {
             .start_solid)
     }
 
+    /// Moves a point where [nothing is amiss](Self::has_nothing_amiss) and no brush entity is near.
+    #[inline(always)]
+    pub(crate) fn trace_level(&self, start: Vec3, end: Vec3) -> Result<Trace> {
+        let motion = Motion {
+            start: lanes(start),
+            end: lanes(end),
+            mover: Bounds::POINT,
+            clipping: Clipping::Brushes,
+            ignored: Entity::WORLD,
+        };
+        let mut nearest = Trace::towards(end);
+        self.sweep(&motion, &mut nearest, false)?;
+        Ok(nearest)
+    }
+
     #[inline(never)]
-    fn sweep(&self, motion: &Motion, nearest: &mut Trace) -> Result {
+    fn sweep(&self, motion: &Motion, nearest: &mut Trace, meets_entities: bool) -> Result {
         let quick = match self.is_level_in_place() {
             true => self
                 .hulls
@@ -151,10 +169,10 @@ impl World {
             false => None,
         };
         match quick {
-            Some(steps) => self.spend_few(steps + self.area.search_steps())?,
+            Some(steps) => self.spend_few(steps)?,
             None => self.clip_to_level(motion, nearest)?,
         }
-        if nearest.all_solid {
+        if nearest.all_solid || !meets_entities {
             return Ok(());
         }
         self.clip_to_entities(motion, nearest)?;
@@ -169,7 +187,7 @@ impl World {
     fn clip_to_level(&self, motion: &Motion, nearest: &mut Trace) -> Result {
         *nearest = Trace::towards(motion.end.into());
         self.clip(Entity::WORLD, motion, &motion.mover, nearest)?;
-        self.spend_few(self.area.search_steps())
+        self.spend_few(0)
     }
 
     #[cold]
@@ -185,28 +203,5 @@ impl World {
             )),
             None => Ok(()),
         }
-    }
-
-    /// Saves the traces of a tick from looking at the world entity, unless it is written to.
-    #[inline(always)]
-    pub(crate) fn check_level(&mut self) {
-        if self.is_written(Purpose::Level, Entity::WORLD) && self.has_usual_level_fields() {
-            self.forget_writes(Purpose::Level, Entity::WORLD);
-        }
-    }
-
-    /// Whether the world entity is still as the engine made it. A game can move or remove even that.
-    #[inline(always)]
-    fn is_level_in_place(&self) -> bool {
-        !self.is_written(Purpose::Level, Entity::WORLD) || self.has_usual_level_fields()
-    }
-
-    #[cold]
-    fn has_usual_level_fields(&self) -> bool {
-        let level = self.fields(Entity::WORLD);
-        level.get(ORIGIN).to_array().map(f32::to_bits) == [0; 3]
-            && level.get(SOLID) == Solid::BRUSH
-            && level.get(MOVE_TYPE) == MoveType::PUSH
-            && level.get(MODEL_INDEX) == LEVEL_MODEL as f32
     }
 }

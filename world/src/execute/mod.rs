@@ -145,6 +145,18 @@ impl World {
         self.run_entry(function, within)
     }
 
+    /// The same, for a function that is often one that does nothing.
+    #[inline(always)]
+    pub(crate) fn execute_unless_empty(&mut self, function: Function, cause: Cause) -> Result {
+        if self.settings.shortcuts
+            && self.calls.observer.is_none()
+            && self.vm.call_if_empty(function)
+        {
+            return Ok(());
+        }
+        self.execute(function, cause)
+    }
+
     #[inline(never)]
     fn run_entry(&mut self, function: Function, within: Function) -> Result {
         self.calls.listing = false;

@@ -56,7 +56,8 @@ impl World {
             self.set(entity, ANGULAR_VELOCITY, Vec3::ZERO);
         }
         // Only after a hit, so a grenade splashes when it reaches the bottom.
-        self.check_water_transition(entity).map(drop)
+        self.change_water(entity, self.contents(self.get(entity, ORIGIN)))
+            .map(drop)
     }
 
     /// Says whether its check for water changed nothing.
@@ -85,8 +86,18 @@ impl World {
 
     /// Splashes on entering or leaving a liquid. Says whether nothing changed.
     #[doc(alias = "SV_CheckWaterTransition")]
+    #[inline(always)]
     fn check_water_transition(&mut self, entity: Entity) -> Result<bool> {
-        let contents = self.contents_around(entity);
+        let before = [self.get(entity, WATER_TYPE), self.get(entity, WATER_LEVEL)];
+        let contents = self.contents_around(entity, self.get(entity, ORIGIN));
+        if contents == Contents::EMPTY && before == [Contents::EMPTY.to_float(); 2] {
+            return Ok(true);
+        }
+        self.change_water(entity, contents)
+    }
+
+    #[inline(never)]
+    fn change_water(&mut self, entity: Entity, contents: Contents) -> Result<bool> {
         let before = [self.get(entity, WATER_TYPE), self.get(entity, WATER_LEVEL)];
         let (is_new, was_dry) = (before[0] == 0.0, before[0] == Contents::EMPTY.to_float());
         // Out of water the level is set to the contents, a negative number that games test for.

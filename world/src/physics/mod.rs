@@ -160,7 +160,7 @@ impl World {
             let touch = self.get(own, TOUCH);
             if touch != Function::NULL && self.get(own, SOLID) != Solid::NOT {
                 self.set_actors((own, other));
-                self.execute(touch, Cause::Impact { mover, obstacle })?;
+                self.execute_unless_empty(touch, Cause::Impact { mover, obstacle })?;
             }
         }
         self.set_actors(actors);

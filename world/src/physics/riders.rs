@@ -53,9 +53,9 @@ impl World {
         };
         let mut next = self.riders.0.iter_from(after.index() + 1).find(rides);
         for class in Class::EVERYONE {
+            let (found, _) = self.area.find(class, bounds, pusher);
             self.area
-                .touching(class, bounds, pusher)
-                .for_each(|entity| {
+                .each_found(found, class, bounds, pusher, |entity| {
                     if entity > after
                         && next.is_none_or(|next| entity < next)
                         && self.is_pushable(entity)

@@ -6,13 +6,11 @@
 
 use std::ops::Range;
 
-use glam::Vec3;
 use qcvm_vm::Entity;
 
 use crate::bindings::field::*;
 use crate::bindings::global;
-use crate::collision::lanes;
-use crate::kinds::{Contents, Flags, MoveType};
+use crate::kinds::{Flags, MoveType};
 use crate::world::World;
 use crate::written::Purpose;
 
@@ -25,14 +23,11 @@ const LATEST_CLOCK: f32 = 1e9;
 pub(crate) struct Schedule {
     /// By slot: the time by which it must be awake.
     alarms: Vec<f32>,
-    /// By slot: where it last had its contents looked up, and what they were.
-    surroundings: Vec<(Vec3, Contents)>,
 }
 
 impl Schedule {
     pub(crate) fn grow(&mut self) {
         self.alarms.push(AT_ONCE);
-        self.surroundings.push((Vec3::NAN, Contents::EMPTY));
     }
 }
 
@@ -64,19 +59,6 @@ impl World {
         for (flags, alarms) in flags.as_chunks_mut().0.iter_mut().zip(alarms.as_chunks().0) {
             wake_chunk(flags, alarms);
         }
-    }
-
-    /// The contents at an entity's origin. Most that wake only to think have not moved.
-    #[inline(always)]
-    pub(super) fn contents_around(&mut self, entity: Entity) -> Contents {
-        let origin = self.get(entity, ORIGIN);
-        let (known, contents) = self.schedule.surroundings[entity.index()];
-        if lanes(known) == lanes(origin) && self.settings.shortcuts {
-            return contents;
-        }
-        let contents = self.contents(origin);
-        self.schedule.surroundings[entity.index()] = (origin, contents);
-        contents
     }
 
     #[inline(always)]

@@ -20,19 +20,14 @@ const STOP_SPEED: f32 = 0.1;
 pub(super) struct Blocked {
     pub(super) by_floor: bool,
     pub(super) by_wall: bool,
-    /// Of the last upright wall.
-    pub(super) wall_normal: Option<Vec3>,
 }
 
 impl Blocked {
-    /// The same, for something that cannot move at all.
-    pub(super) fn completely(self) -> Self {
-        Self {
-            by_floor: true,
-            by_wall: true,
-            ..self
-        }
-    }
+    /// For something that cannot move at all.
+    pub(super) const COMPLETELY: Self = Self {
+        by_floor: true,
+        by_wall: true,
+    };
 }
 
 /// Takes away the part of a velocity that goes into a surface, times `bounce`.
@@ -69,8 +64,19 @@ fn along_several(free_velocity: Vec3, velocity: Vec3, normals: &[Vec3]) -> Optio
 }
 
 impl World {
+    #[inline(always)]
+    pub(super) fn slide(&mut self, entity: Entity, seconds: f32) -> Result<Blocked> {
+        self.slide_noting_wall(entity, seconds, &mut None)
+    }
+
+    /// `wall_normal` becomes that of the last upright wall, if it meets any.
     #[doc(alias = "SV_FlyMove")]
-    pub(super) fn slide(&mut self, entity: Entity, mut seconds: f32) -> Result<Blocked> {
+    pub(super) fn slide_noting_wall(
+        &mut self,
+        entity: Entity,
+        mut seconds: f32,
+        wall_normal: &mut Option<Vec3>,
+    ) -> Result<Blocked> {
         let first_velocity = self.get(entity, VELOCITY);
         // The velocity when it last got anywhere, and the surfaces that it has met since.
         let mut free_velocity = first_velocity;
@@ -90,7 +96,7 @@ impl World {
             )?;
             if trace.all_solid {
                 self.set(entity, VELOCITY, Vec3::ZERO);
-                return Ok(blocked.completely());
+                return Ok(Blocked::COMPLETELY);
             }
             if trace.fraction > 0.0 {
                 self.set(entity, ORIGIN, trace.end);
@@ -107,7 +113,7 @@ impl World {
                 }
             }
             if trace.normal.z == 0.0 {
-                (blocked.by_wall, blocked.wall_normal) = (true, Some(trace.normal));
+                (blocked.by_wall, *wall_normal) = (true, Some(trace.normal));
             }
             self.impact(entity, obstacle)?;
             if !self.is_in_use(entity) {
@@ -123,7 +129,7 @@ impl World {
             };
             let Some(slid) = slid else {
                 self.set(entity, VELOCITY, Vec3::ZERO);
-                return Ok(blocked.completely());
+                return Ok(Blocked::COMPLETELY);
             };
             // Stopping when it has been turned back keeps it from shaking in a corner.
             let turned_back = slid.dot(first_velocity) <= 0.0;

@@ -62,7 +62,7 @@ impl World {
         if !swimming && !self.get(player, FLAGS).contains(Flags::WATER_JUMP) {
             self.add_gravity(player);
         }
-        match self.is_stuck(player)? {
+        match !self.is_clearly_free(player) && self.is_stuck(player)? {
             true => self.get_unstuck(player)?,
             false => {
                 let mut own = self.fields_mut(player);
@@ -76,8 +76,9 @@ impl World {
     #[doc(alias = "SV_CheckWater")]
     fn measure_water(&mut self, player: Entity) -> u8 {
         let (origin, bounds) = (self.get(player, ORIGIN), self.own_box(player));
+        let feet = self.contents_around(player, origin.with_z(origin.z + bounds.min.z + 1.0));
         let at = |height: f32| self.contents(origin.with_z(height));
-        let (liquid, level) = match at(origin.z + bounds.min.z + 1.0) {
+        let (liquid, level) = match feet {
             feet if !feet.is_liquid() => (Contents::EMPTY, 0),
             feet if !at(origin.z + (bounds.min.z + bounds.max.z) * 0.5).is_liquid() => (feet, 1),
             feet if !at(origin.z + self.get(player, VIEW_OFFSET).z).is_liquid() => (feet, 2),
@@ -113,7 +114,8 @@ impl World {
         let mut own = self.fields_mut(player);
         let (flags, origin, velocity) = (own.get(FLAGS), own.get(ORIGIN), own.get(VELOCITY));
         own.set(FLAGS, flags - Flags::ON_GROUND);
-        let first = self.slide(player, self.frame_time as f32)?;
+        let mut wall_normal = None;
+        let first = self.slide_noting_wall(player, self.frame_time as f32, &mut wall_normal)?;
         if !first.by_wall
             || !flags.contains(Flags::ON_GROUND) && self.get(player, WATER_LEVEL) == 0.0
             || self.get(player, MOVE_TYPE) != MoveType::WALK
@@ -124,19 +126,25 @@ impl World {
         {
             return Ok(());
         }
-        self.climb(player, origin, velocity, first)
+        self.climb(player, origin, velocity, wall_normal)
     }
 
     /// Makes a move again from a step higher, and keeps that if it ends on a floor.
     #[inline(never)]
-    fn climb(&mut self, player: Entity, origin: Vec3, velocity: Vec3, first: Blocked) -> Result {
+    fn climb(
+        &mut self,
+        player: Entity,
+        origin: Vec3,
+        velocity: Vec3,
+        mut wall_normal: Option<Vec3>,
+    ) -> Result {
         let without_step = (self.get(player, ORIGIN), self.get(player, VELOCITY));
 
         self.set(player, ORIGIN, origin);
         self.shove(player, Vec3::new(0.0, 0.0, STEP_HEIGHT))?;
         self.set(player, VELOCITY, velocity.with_z(0.0));
-        let mut second = self.slide(player, self.frame_time as f32)?;
-        let wall_normal = second.wall_normal.or(first.wall_normal);
+        let mut second =
+            self.slide_noting_wall(player, self.frame_time as f32, &mut wall_normal)?;
         let progress = (origin - self.get(player, ORIGIN)).abs();
         if (second.by_floor || second.by_wall)
             && progress.x < NO_PROGRESS
@@ -174,7 +182,7 @@ impl World {
             self.set(player, ORIGIN, origin);
         }
         self.set(player, VELOCITY, Vec3::ZERO);
-        Ok(Blocked::default().completely())
+        Ok(Blocked::COMPLETELY)
     }
 
     /// Slows a player along a wall the more squarely they face it.

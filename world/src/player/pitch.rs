@@ -18,8 +18,6 @@ const PROBE_DEPTH: f32 = 160.0;
 struct Question {
     eye: Vec3,
     yaw: f32,
-    level_origin: Vec3,
-    level_model: f32,
 }
 
 /// The last answer, since the engine asks again for each player and on every tick.
@@ -36,8 +34,6 @@ impl World {
         let question = Question {
             eye: origin.with_z(origin.z + self.get(player, VIEW_OFFSET).z),
             yaw: self.get(player, ANGLES).y,
-            level_origin: self.get(Entity::WORLD, ORIGIN),
-            level_model: self.get(Entity::WORLD, MODEL_INDEX),
         };
         let rise = match self.pitch_memory.0 {
             Some((asked, region, rise))
@@ -60,15 +56,7 @@ impl World {
     }
 
     fn is_clear_of_brushes(&self, region: &Bounds, player: Entity) -> bool {
-        self.settings.shortcuts
-            && self
-                .area
-                .misfiled_trigger(region, player, &self.work)
-                .is_none()
-            && self
-                .area
-                .near(Class::Brush, region, player)
-                .all(|group| group.touching(region).next().is_none())
+        self.has_nothing_amiss() && self.area.is_clear(Class::Brush, region, player, &self.work)
     }
 
     fn probe_slope(&mut self, player: Entity, question: Question) -> Result<Option<i32>> {
@@ -77,16 +65,17 @@ impl World {
         let tops: [Vec3; PROBES] = std::array::from_fn(|probe| {
             (question.eye + ahead * (probe + 3) as f32 * 12.0).with_z(question.eye.z)
         });
-        let rise = self.floor_heights(player, &tops)?.and_then(steady_rise);
-
         let (first, last) = (tops[0], tops[PROBES - 1]);
         let region = Bounds::new(
             first.min(last) - Vec3::new(2.0, 2.0, PROBE_DEPTH + 2.0),
             first.max(last) + 2.0,
         );
-        self.pitch_memory.0 = self
-            .is_clear_of_brushes(&region, player)
-            .then_some((question, region, rise));
+        let is_clear =
+            first.is_finite() && last.is_finite() && self.is_clear_of_brushes(&region, player);
+        let rise = self
+            .floor_heights(player, &tops, is_clear)?
+            .and_then(steady_rise);
+        self.pitch_memory.0 = is_clear.then_some((question, region, rise));
         Ok(rise)
     }
 
@@ -95,11 +84,15 @@ impl World {
         &self,
         player: Entity,
         tops: &[Vec3; PROBES],
+        is_clear: bool,
     ) -> Result<Option<[f32; PROBES]>> {
         let mut heights = [0.0; PROBES];
         for (height, top) in heights.iter_mut().zip(tops) {
             let bottom = top.with_z(top.z - PROBE_DEPTH);
-            let trace = self.trace_line(*top, bottom, Clipping::Brushes, player)?;
+            let trace = match is_clear {
+                true => self.trace_level(*top, bottom)?,
+                false => self.trace_line(*top, bottom, Clipping::Brushes, player)?,
+            };
             if trace.all_solid || trace.fraction == 1.0 {
                 return Ok(None);
             }

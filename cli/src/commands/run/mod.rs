@@ -164,8 +164,11 @@ fn play(
     audience.follow(world)?;
     started?;
     let clock = Instant::now();
+    let mut due = 0;
     while world.current_tick() < ticks && !world.has_ended() {
-        controls.feed(world)?;
+        if world.current_tick() + 1 >= due {
+            due = controls.feed(world)?;
+        }
         let played = world.tick();
         audience.follow(world)?;
         played?;
@@ -181,19 +184,23 @@ impl Controls {
         }
     }
 
-    fn feed(&mut self, world: &mut World) -> Outcome {
+    /// Gives the commands for the next tick, and says which later tick is the first to have more.
+    fn feed(&mut self, world: &mut World) -> Outcome<u64> {
+        let tick = world.current_tick() + 1;
         match self {
-            Self::Script(script) => script.feed(world)?,
+            Self::Script(script) => {
+                script.feed(world)?;
+                Ok(script.next_tick_after(tick).unwrap_or(u64::MAX))
+            }
             Self::Bot(bot, record) => {
-                let tick = world.current_tick() + 1;
                 for &(player, command) in bot.commands(world) {
                     world.command(player, command)?;
                     if let Some(file) = record {
                         file.append(Script::line(tick, player, command).as_bytes())?;
                     }
                 }
+                Ok(tick + 1)
             }
         }
-        Ok(())
     }
 }

@@ -10,7 +10,7 @@ use crate::collision::{Area, Bounds, Class};
 use crate::kinds::Solid;
 
 /// More than one block of the index.
-const ENTITIES: u32 = 300;
+const ENTITIES: u32 = 400;
 
 fn random_box(random: &mut Rng) -> Bounds {
     let corner = point(
@@ -86,14 +86,20 @@ fn searches_meet_the_same_entities_in_the_same_order() {
                 .map(|&(entity, _)| entity)
                 .collect();
             let mut found = Vec::new();
-            for entity in area.touching(class, &search, except) {
-                let rank = area.rank(entity, &search);
-                assert_eq!(
-                    area.rank_among(entity, &search, true).is_some(),
-                    rank.is_some()
-                );
-                found.extend(rank.map(|rank| (rank, entity)));
-            }
+            area.each_found(
+                area.find(class, &search, except).0,
+                class,
+                &search,
+                except,
+                |entity| {
+                    let rank = area.rank(entity, &search);
+                    assert_eq!(
+                        area.rank_among(entity, &search, true).is_some(),
+                        rank.is_some()
+                    );
+                    found.extend(rank.map(|rank| (rank, entity)));
+                },
+            );
             found.sort_unstable();
             assert_eq!(
                 found.iter().map(|&(_, entity)| entity).collect::<Vec<_>>(),
@@ -102,10 +108,16 @@ fn searches_meet_the_same_entities_in_the_same_order() {
             met += expected.len();
         }
 
-        let mut everyone: Vec<_> = Class::EVERYONE
-            .into_iter()
-            .flat_map(|class| area.touching(class, &search, except))
-            .collect();
+        let mut everyone = Vec::new();
+        for class in Class::EVERYONE {
+            area.each_found(
+                area.find(class, &search, except).0,
+                class,
+                &search,
+                except,
+                |entity| everyone.push(entity),
+            );
+        }
         everyone.sort_unstable();
         let touches =
             |entity: &Entity| *entity != except && fields[entity.index()].0.touches(&search);

@@ -1,4 +1,4 @@
-//! The grids, the single descent, and the test for a clear miss.
+//! The grids, the patches, the single descent, and the test for a clear miss.
 
 use std::sync::Arc;
 
@@ -8,6 +8,7 @@ use glam::Vec3;
 use super::plain::PlainHull;
 use super::{movement, point, spelled};
 use crate::collision::clearance::Line;
+use crate::collision::patch::Patch;
 use crate::collision::shape::clip_to_box;
 use crate::collision::{Allowance, Bounds, Brush, Hulls, Node, Plane, Trace, cuboid};
 use crate::formats::bsp::{self, Submodel};
@@ -20,15 +21,22 @@ const MOVERS: [(Vec3, Vec3); 3] = [
     (Vec3::new(-32.0, -32.0, -24.0), Vec3::new(32.0, 32.0, 64.0)),
 ];
 
-/// Returns how many traces hit something, and how many started in solid.
-fn compare(random: &mut Rng, nodes: &[Node], level: &Submodel, traces: usize) -> (usize, usize) {
+/// Returns how many traces hit something, how many started in solid, and how many places were
+/// found open by a patch.
+fn compare(
+    random: &mut Rng,
+    nodes: &[Node],
+    level: &Submodel,
+    traces: usize,
+) -> (usize, usize, usize) {
     let hulls = Arc::new(Hulls::with_grids(nodes.to_vec(), level));
     let brush = Brush::new(hulls.clone(), level.roots, &mut Allowance::default());
     let (low, high) = (
         Vec3::from(level.bounds.min) - 80.0,
         Vec3::from(level.bounds.max) + 80.0,
     );
-    let (mut hits, mut buried) = (0, 0);
+    let (mut hits, mut buried, mut open) = (0, 0, 0);
+    let [mut level_patch, mut hull_patch] = [Patch::NOWHERE; 2];
     let (mut start, work) = (Vec3::ZERO, &Default::default());
     for _ in 0..traces {
         let size = random.usize(..3);
@@ -66,6 +74,23 @@ fn compare(random: &mut Rng, nodes: &[Node], level: &Submodel, traces: usize) ->
             plain.contents(0, end),
             "at {end}"
         );
+        // A short walk, so that patches are used again and left by every face.
+        let mut place = end;
+        for _ in 0..4 {
+            assert_eq!(
+                hulls.contents_near(place.into(), &mut level_patch),
+                plain.contents(0, place),
+                "at {place}"
+            );
+            if hulls.is_open_for(&mover, place.into(), &mut hull_patch) {
+                assert!(
+                    !plain.trace(Vec3::ZERO, place, place).start_solid,
+                    "at {place}"
+                );
+                open += 1;
+            }
+            place = point(random, place - 24.0, place + 24.0);
+        }
         let across = (end + movement(random)).with_z(end.z);
         let corners = [end, end.with_y(across.y), across.with_y(end.y), across];
         assert_eq!(
@@ -84,7 +109,7 @@ fn compare(random: &mut Rng, nodes: &[Node], level: &Submodel, traces: usize) ->
             trace.end
         };
     }
-    (hits, buried)
+    (hits, buried, open)
 }
 
 #[test]
@@ -94,13 +119,16 @@ fn grids_change_nothing_in_a_compiled_map() {
         .find(|(name, _)| name.ends_with(".bsp"))
         .unwrap();
     let map = bsp::parse(bytes).unwrap();
-    let (hits, buried) = compare(
+    let (hits, buried, open) = compare(
         &mut Rng::with_seed(1),
         &map.hull_nodes,
         &map.submodels[0],
         60_000,
     );
-    assert!(hits > 3000 && buried > 3000, "{hits} hits, {buried} buried");
+    assert!(
+        hits > 3000 && buried > 3000 && open > 3000,
+        "{hits} hits, {buried} buried, {open} open"
+    );
 }
 
 fn grow_tree(random: &mut Rng, nodes: &mut Vec<Node>, depth: usize) -> i32 {

@@ -1,0 +1,40 @@
+//! Whether the level's grids can stand in for the world entity.
+
+use qcvm_vm::Entity;
+
+use crate::bindings::field::*;
+use crate::kinds::{MoveType, Solid};
+use crate::precache::LEVEL_MODEL;
+use crate::world::World;
+use crate::written::Purpose;
+
+impl World {
+    /// Saves the traces of a tick from looking at the world entity, unless it is written to.
+    #[inline(always)]
+    pub(crate) fn check_level(&mut self) {
+        if self.is_written(Purpose::Level, Entity::WORLD) && self.has_usual_level_fields() {
+            self.forget_writes(Purpose::Level, Entity::WORLD);
+        }
+    }
+
+    /// Whether the world entity is still as the engine made it. A game can move or remove even that.
+    #[inline(always)]
+    pub(super) fn is_level_in_place(&self) -> bool {
+        !self.is_written(Purpose::Level, Entity::WORLD) || self.has_usual_level_fields()
+    }
+
+    #[cold]
+    fn has_usual_level_fields(&self) -> bool {
+        let level = self.fields(Entity::WORLD);
+        level.get(ORIGIN).to_array().map(f32::to_bits) == [0; 3]
+            && level.get(SOLID) == Solid::BRUSH
+            && level.get(MOVE_TYPE) == MoveType::PUSH
+            && level.get(MODEL_INDEX) == LEVEL_MODEL as f32
+    }
+
+    /// Whether a trace that has no entity near it is a matter for the level's hulls alone.
+    #[inline(always)]
+    pub(crate) fn has_nothing_amiss(&self) -> bool {
+        self.settings.shortcuts && self.is_level_in_place() && !self.area.has_misfiled_triggers()
+    }
+}
