@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use crate::error::Fault;
 use crate::value::{Entity, Field, Value};
+use crate::watches::{FieldSet, Watches};
 
 /// A pointer is an entity in its high half and a byte offset in its low half.
 const POINTER_SHIFT: u32 = 16;
@@ -19,9 +20,6 @@ const MOST_WORDS: usize = 40 << 20;
 
 /// Any 16-bit offset, and the three words after it.
 const ROW_WORDS: usize = (1 << 16) + 3;
-/// In the list of reports, for an entity that is not in it, and for its end.
-const UNREPORTED: u32 = u32::MAX;
-const NO_MORE: u32 = u32::MAX - 1;
 
 /// An entity's fields and whatever follows them, which is so much that a 16-bit offset needs no check.
 #[doc(hidden)]
@@ -36,14 +34,7 @@ pub struct Entities {
     words: Vec<u32>,
     stride: u32,
     write_flags: Vec<u8>,
-    /// By field offset.
-    watched: Box<[bool]>,
-    /// The [`summary_bit`] of each of those.
-    watched_summary: u64,
-    /// The entity last reported, and by entity the one before it. A linked list never has to grow,
-    /// so the instructions that add to it call nothing.
-    last_report: u32,
-    earlier_reports: Vec<u32>,
+    watches: Watches,
     /// Takes the writes to rows that do not exist.
     nowhere: Option<Box<Row>>,
     /// 1 while the world is read-only, so that one comparison checks for it.
@@ -58,8 +49,7 @@ impl Clone for Entities {
         Self {
             words,
             write_flags: self.write_flags.clone(),
-            watched: self.watched.clone(),
-            earlier_reports: self.earlier_reports.clone(),
+            watches: self.watches.clone(),
             nowhere: None,
             ..*self
         }
@@ -68,14 +58,13 @@ impl Clone for Entities {
 
 impl Entities {
     pub(crate) fn new(stride: usize) -> Self {
+        // Only a host that reserves fields without end gets near this.
+        let stride = stride.min(u16::MAX.into());
         Self {
             words: vec![0; ROW_WORDS],
             stride: stride as u32,
             write_flags: vec![u8::MAX],
-            watched: vec![false; stride].into(),
-            watched_summary: 0,
-            last_report: NO_MORE,
-            earlier_reports: vec![UNREPORTED],
+            watches: Watches::new(stride),
             nowhere: None,
             first_writable: 0,
         }
@@ -99,7 +88,7 @@ impl Entities {
         }
         self.words.resize(self.words.len() + stride, 0);
         self.write_flags.push(u8::MAX);
-        self.earlier_reports.push(UNREPORTED);
+        self.watches.grow();
         Ok(Entity(count as u32))
     }
 
@@ -109,7 +98,7 @@ impl Entities {
             let stride = self.stride();
             self.words[entity.index() * stride..][..stride].fill(0);
             self.write_flags[entity.index()] = u8::MAX;
-            self.report(entity);
+            self.watches.report(entity);
         }
     }
 
@@ -153,7 +142,7 @@ impl Entities {
     }
 
     /// For a host that writes several fields as [`Self::set_unwatched`] does. It must keep to the
-    /// entity's own.
+    /// entity's own. An entity that does not exist has a row of scrap.
     #[doc(hidden)]
     #[inline(always)]
     pub fn row_mut(&mut self, entity: Entity) -> &mut Row {
@@ -164,7 +153,7 @@ impl Entities {
             *flags = u8::MAX;
             return row;
         }
-        blank(&mut self.nowhere)
+        scrap(&mut self.nowhere)
     }
 
     /// Reads a field.
@@ -213,22 +202,13 @@ impl Entities {
 
     /// Has [`Self::take_report`] name each entity in which this field is written.
     pub fn watch<T: Value>(&mut self, field: Field<T>) {
-        let words = self.watched.iter_mut().skip(field.offset() as usize);
-        words.take(T::WORDS).for_each(|watched| *watched = true);
-        for word in 0..T::WORDS as u32 {
-            self.watched_summary |= summary_bit(field.offset().saturating_add(word));
-        }
+        self.watches.add(field);
     }
 
     /// An entity in which a watched field was written since it was last reported.
     #[inline(always)]
     pub fn take_report(&mut self) -> Option<Entity> {
-        if self.last_report == NO_MORE {
-            return None;
-        }
-        let entity = Entity(self.last_report);
-        self.last_report = std::mem::replace(&mut self.earlier_reports[entity.index()], UNREPORTED);
-        Some(entity)
+        self.watches.take_report()
     }
 
     #[inline(always)]
@@ -272,18 +252,20 @@ impl Entities {
         field: Field<T>,
         value: T,
     ) -> Option<()> {
-        let (offset, row) = (field.offset() as usize, self.row_range(entity));
-        let watched = self.watched.get(offset..offset + T::WORDS)?;
-        let watched = watched.iter().fold(false, |any, &word| any | word);
-        *self.write_flags.get_mut(entity.index())? = u8::MAX;
-        value.to_words(
-            &mut self.words.get_mut(row)?.first_chunk_mut::<ROW_WORDS>()?[within_row(field)],
-        );
-        if watched {
+        let is_watched = self.watches.covers(field)?;
+        value.to_words(&mut self.written_row(entity)?[within_row(field)]);
+        if is_watched {
             std::hint::cold_path();
-            self.report(entity);
+            self.watches.report(entity);
         }
         Some(())
+    }
+
+    #[inline(always)]
+    fn written_row(&mut self, entity: Entity) -> Option<&mut Row> {
+        let range = self.row_range(entity);
+        *self.write_flags.get_mut(entity.index())? = u8::MAX;
+        self.words.get_mut(range)?.first_chunk_mut()
     }
 
     /// Writes a word to each of some fields of one entity.
@@ -294,21 +276,12 @@ impl Entities {
         fields: &FieldSet<COUNT>,
         words: [u32; COUNT],
     ) -> Option<()> {
-        let range = self.row_range(entity);
-        *self.write_flags.get_mut(entity.index())? = u8::MAX;
-        let row: &mut Row = self.words.get_mut(range)?.first_chunk_mut()?;
+        let row = self.written_row(entity)?;
         for (offset, word) in fields.offsets.into_iter().zip(words) {
             row[usize::from(offset)] = word;
         }
-        if self.watched_summary & fields.summary != 0 {
-            std::hint::cold_path();
-            if fields
-                .offsets
-                .iter()
-                .any(|&offset| self.watched.get(usize::from(offset)) == Some(&true))
-            {
-                self.report(entity);
-            }
+        if self.watches.covers_any(fields) {
+            self.watches.report(entity);
         }
         Some(())
     }
@@ -325,36 +298,6 @@ impl Entities {
         let bytes = pointer & ((1 << POINTER_SHIFT) - 1);
         (Entity(pointer >> POINTER_SHIFT), Field::at(bytes >> 2))
     }
-
-    #[inline(always)]
-    fn report(&mut self, entity: Entity) {
-        if let Some(earlier @ &mut UNREPORTED) = self.earlier_reports.get_mut(entity.index()) {
-            *earlier = std::mem::replace(&mut self.last_report, entity.0);
-        }
-    }
-}
-
-/// Fields that lie within an entity, and are written together.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct FieldSet<const COUNT: usize> {
-    offsets: [u16; COUNT],
-    summary: u64,
-}
-
-impl<const COUNT: usize> FieldSet<COUNT> {
-    pub(crate) fn new(fields: [Field<u32>; COUNT]) -> Self {
-        Self {
-            offsets: fields.map(|field| field.offset() as u16),
-            summary: fields
-                .iter()
-                .fold(0, |summary, field| summary | summary_bit(field.offset())),
-        }
-    }
-}
-
-/// Sets of fields with no such bit in common have no field in common.
-fn summary_bit(offset: u32) -> u64 {
-    1 << (offset % 64)
 }
 
 /// For a field that lies within an entity.
@@ -366,10 +309,10 @@ fn within_row<T: Value>(field: Field<T>) -> Range<usize> {
 
 #[cold]
 #[inline(never)]
-fn blank(row: &mut Option<Box<Row>>) -> &mut Row {
-    row.insert(
+fn scrap(row: &mut Option<Box<Row>>) -> &mut Row {
+    row.get_or_insert_with(|| {
         vec![0; ROW_WORDS]
             .try_into()
-            .expect("the length is a row's"),
-    )
+            .expect("the length is a row's")
+    })
 }

@@ -57,6 +57,7 @@ mod stack;
 mod store;
 mod strings;
 mod value;
+mod watches;
 
 pub use entities::Entities;
 #[doc(hidden)]

@@ -11,7 +11,7 @@ use qcvm_vm::{Definition, Field, Global, Program, Type, Value, Vec3};
 pub(crate) const GAME_CRC: u32 = 5927;
 pub(crate) const QUAKEWORLD_CRC: u32 = 54730;
 const FIRST_GLOBAL: u32 = 28;
-const STANDARD_FIELD_WORDS: u32 = 105;
+pub(crate) const STANDARD_FIELD_WORDS: u32 = 105;
 
 /// One of the engine's fields, for [`crate::World::get`] and [`crate::World::set`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -54,11 +54,22 @@ impl Visibility {
     /// Unlike a hull test, this is in single precision, and a point on a plane is behind it.
     #[doc(alias = "Mod_PointInLeaf")]
     pub(crate) fn leaf_at(&self, point: Vec3) -> usize {
-        let root = self.forest.first_root();
-        self.leaf_under(self.grid.root_at(lanes(point)).unwrap_or(root), point)
+        let Some(mut child) = self.grid.root_at(lanes(point)) else {
+            return self.leaf_under(self.forest.first_root(), point);
+        };
+        // Within a grid the point is finite and normals agree with axes, so one coordinate will do.
+        let (trees, coordinates) = (self.forest.trees(), point.to_array());
+        while let Some(fork) = trees.fork(child) {
+            let in_front = match coordinates.get(fork.lane()) {
+                Some(&coordinate) => coordinate > fork.distance,
+                None => point.dot(trees.normal(fork)) - fork.distance > 0.0,
+            };
+            child = fork.child(!in_front);
+        }
+        !child as usize
     }
 
-    #[inline(always)]
+    #[cold]
     fn leaf_under(&self, mut child: i32, point: Vec3) -> usize {
         let trees = self.forest.trees();
         while let Some(fork) = trees.fork(child) {

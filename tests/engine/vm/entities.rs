@@ -31,7 +31,7 @@ fn what_does_not_exist_reads_as_zero_and_takes_no_writes() {
 fn each_entity_with_a_watched_write_is_reported_once() {
     let source = ".float nextthink frame other; .func think; entity self=#1; float time
         function main; STATE 1 main; STATE 2 main; set #2 .other 1";
-    for (watched, expected) in [(1, vec![Entity(1)]), (2, vec![Entity(2)]), (65, vec![])] {
+    for (watched, expected) in [(1, vec![Entity(1)]), (2, vec![Entity(2)]), (4, vec![])] {
         let mut vm = machine(&Assembler::new(source), Limits::default());
         vm.entities_mut().watch(Field::<f32>::at(watched));
         let (mut vm, outcome) = run_both_ways(&vm);

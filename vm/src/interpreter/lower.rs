@@ -10,13 +10,13 @@ use super::STRETCH;
 use super::calls::{self, Pure};
 use super::control::Handler;
 use super::instructions::Instruction;
-use crate::entities::FieldSet;
 use crate::extension::Action;
 use crate::globals::{ADDRESSABLE_WORDS, Window};
 use crate::opcode::{Opcode, Operand};
 use crate::program::{Body, FunctionInfo, Program, Statement};
 use crate::stack::{self, BLOCKS, Locals};
 use crate::value::{Entity, Field, Function, Global, Type};
+use crate::watches::FieldSet;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Slot {

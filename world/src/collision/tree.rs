@@ -28,7 +28,7 @@ impl Fork {
 
     /// Its [`Axis`], as a number.
     #[inline(always)]
-    pub(super) fn lane(&self) -> usize {
+    pub(crate) fn lane(&self) -> usize {
         self.facing as usize % 4
     }
 

@@ -48,6 +48,7 @@ impl World {
         let mut first = 0;
         while let Some(entity) = self.next_to_run(first..end) {
             let mut settled = false;
+            self.fetch_ahead(entity);
             if self.is_in_use(entity) {
                 settled = self.run_entity(entity)?;
                 if self.recorder.is_some() {

@@ -9,11 +9,12 @@ use std::ops::Range;
 use qcvm_vm::Entity;
 
 use crate::bindings::field::*;
-use crate::bindings::global;
+use crate::bindings::{STANDARD_FIELD_WORDS, global};
 use crate::kinds::{Flags, MoveType};
 use crate::world::World;
 use crate::written::Purpose;
 
+const WORDS_IN_A_LINE: usize = 16;
 const NEVER: f32 = f32::INFINITY;
 const AT_ONCE: f32 = f32::NEG_INFINITY;
 /// Below this, even the shortest frame still adds to a pusher's clock in double precision.
@@ -67,6 +68,15 @@ impl World {
             return slots.next().map(|slot| Entity(slot as u32));
         }
         self.next_written(Purpose::Physics, slots)
+    }
+
+    /// Reads a word from each line of the cache that an entity's standard fields are in. A turn
+    /// needs most of them, and would otherwise wait for one after another.
+    #[inline(always)]
+    pub(super) fn fetch_ahead(&self, entity: Entity) {
+        let row = self.vm.entities().row(entity);
+        let lines = (0..STANDARD_FIELD_WORDS as usize).step_by(WORDS_IN_A_LINE);
+        std::hint::black_box(lines.fold(0, |sum, word| sum | row[word]));
     }
 
     /// Decides when an entity that has had its turn needs another. `settled` says that checking it
