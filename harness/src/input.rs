@@ -196,3 +196,16 @@ pub(crate) fn parse_command(
         _ => return Err(expected()),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_next_tick_with_a_command_counts_tick_0_as_tick_1() {
+        let script =
+            Script::parse(b"0 1 god\n5 1 jump 1\n5 1 attack 1\n9 1 jump 0", "", 1).unwrap();
+        let next = [0, 1, 4, 5, 9].map(|tick| script.next_tick_after(tick));
+        assert_eq!(next, [Some(1), Some(5), Some(5), Some(9), None]);
+    }
+}
