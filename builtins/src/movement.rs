@@ -7,7 +7,7 @@ use crate::arguments::{entity, give, give_truth, integer, own};
 
 pub(crate) fn trace_line(world: &mut World) -> Result {
     let [start, end] = [0, 1].map(|index| finite(world, index));
-    let trace = world.trace_line(start, end, clipping(world, 2), entity(world, 3)?)?;
+    let trace = world.trace_and_remember_line(start, end, clipping(world, 2), entity(world, 3)?)?;
     publish(world, &trace);
     Ok(())
 }

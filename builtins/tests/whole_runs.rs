@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use qcvm_vm::{Entity, Field, Program, Vec3};
-use qcvm_world::{Command, Files, Flags, Game, MoveType, Settings, Solid, World, field, global};
+use qcvm_world::{
+    Clipping, Command, Files, Flags, Game, MoveType, Settings, Solid, World, field, global,
+};
 
 fn sample_game() -> Arc<Game> {
     let mut files = Files::default();
@@ -156,6 +158,32 @@ fn shortcuts_change_nothing_however_a_game_is_meddled_with() {
         }
     }
     assert!(ticks > 12_000, "the games failed after only {ticks} ticks");
+}
+
+#[test]
+fn a_remembered_line_is_traced_as_a_new_one() {
+    let (mut world, random) = (started(&sample_game(), true), &mut Rng::with_seed(1));
+    let (mut line, mut met_on_repeat) = ([Vec3::ZERO; 2], 0);
+    for _ in 0..20_000 {
+        let anyone = |random: &mut Rng| Entity(random.u32(1..world.entity_count() as u32));
+        let is_repeat = random.bool();
+        if !is_repeat {
+            line =
+                [(); 2].map(|()| world.get(anyone(random), field::ORIGIN) + scatter(random, 40.0));
+        }
+        let clipping =
+            [Clipping::Everything, Clipping::Brushes, Clipping::Missile][random.usize(..3)];
+        let ([start, end], ignored) = (line, anyone(random));
+        let plain = world.trace_line(start, end, clipping, ignored);
+        assert_eq!(
+            world.trace_and_remember_line(start, end, clipping, ignored),
+            plain
+        );
+        let met = plain.is_ok_and(|trace| trace.entity > Some(Entity::WORLD));
+        met_on_repeat += usize::from(is_repeat && met);
+        meddle(&mut world, random);
+    }
+    assert!(met_on_repeat > 300, "only {met_on_repeat} met an entity");
 }
 
 #[test]

@@ -127,6 +127,7 @@ impl World {
         );
         self.area = Area::new(level.models[0].bounds);
         self.patches = Default::default();
+        self.last_line = Default::default();
         self.schedule = Default::default();
         self.riders = Default::default();
         self.flashing = Default::default();

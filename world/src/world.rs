@@ -8,7 +8,7 @@ use qcvm_vm::{Entity, Limits, Vm};
 use crate::assets::Level;
 use crate::bindings::{Bindings, global};
 use crate::bit_set::BitSet;
-use crate::collision::{Area, Hulls, Patches};
+use crate::collision::{Area, Hulls, LastLine, Patches};
 use crate::console::Console;
 use crate::cvars::Cvars;
 use crate::demo::Recorder;
@@ -124,6 +124,7 @@ pub struct World {
     pub(crate) slots: Slots,
     pub(crate) area: Area,
     pub(crate) patches: Patches,
+    pub(crate) last_line: LastLine,
     pub(crate) schedule: Schedule,
     pub(crate) riders: Riders,
     /// The entities whose `effects` change at the end of the tick.
@@ -188,6 +189,7 @@ impl World {
             slots: Slots::default(),
             area: Area::new(level.models[0].bounds),
             patches: Patches::default(),
+            last_line: LastLine::default(),
             schedule: Schedule::default(),
             riders: Riders::default(),
             flashing: BitSet::default(),

@@ -1,8 +1,8 @@
 //! What is where, and what a moving box would hit.
 //!
 //! `hull` traces through one shape, `area` knows which entities are near a place, and `trace` and
-//! `obstacles` put the two together. `grid`, `tree`, `patch`, `level`, `cuboid`, `box_index` and
-//! `clearance` only make them quicker, and never change an answer.
+//! `obstacles` put the two together. `grid`, `tree`, `patch`, `level`, `last_line`, `cuboid`,
+//! `box_index` and `clearance` only make them quicker, and never change an answer.
 //!
 //! Vectors here are `Vec3A`, whose three lanes are worked on at once. Only operations that keep
 //! the lanes apart are used on them, so the results are those of scalar code.
@@ -13,6 +13,7 @@ mod clearance;
 mod cuboid;
 mod grid;
 mod hull;
+mod last_line;
 mod level;
 mod link;
 mod obstacles;
@@ -30,6 +31,7 @@ pub(crate) use area::{Area, Class};
 pub(crate) use clearance::Allowance;
 pub(crate) use grid::Grid;
 pub use hull::Trace;
+pub(crate) use last_line::LastLine;
 pub(crate) use patch::Patches;
 pub(crate) use plane::{Node, Plane};
 pub(crate) use shape::{Brush, Hulls};

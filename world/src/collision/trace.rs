@@ -31,7 +31,33 @@ pub(super) struct Motion {
     pub(super) ignored: Entity,
 }
 
+/// What a sweep tries a motion against.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Parts {
+    Level,
+    /// The trace has been through the level already.
+    Entities,
+    Both,
+}
+
 impl Motion {
+    #[inline(always)]
+    pub(super) fn new(
+        start: Vec3,
+        mover: Bounds,
+        end: Vec3,
+        clipping: Clipping,
+        ignored: Entity,
+    ) -> Self {
+        Self {
+            start: lanes(start),
+            end: lanes(end),
+            mover,
+            clipping,
+            ignored,
+        }
+    }
+
     #[inline(always)]
     pub(super) fn box_against(&self, obstacle: Fields<'_>) -> &Bounds {
         if self.clipping == Clipping::Missile && obstacle.get(FLAGS).contains(Flags::MONSTER) {
@@ -100,15 +126,9 @@ impl World {
         clipping: Clipping,
         ignored: Entity,
     ) -> Result<Trace> {
-        let motion = Motion {
-            start: lanes(start),
-            end: lanes(end),
-            mover,
-            clipping,
-            ignored,
-        };
+        let motion = Motion::new(start, mover, end, clipping, ignored);
         let mut nearest = Trace::towards(end);
-        self.sweep(&motion, &mut nearest, true)?;
+        self.sweep(&motion, &mut nearest, Parts::Both)?;
         Ok(nearest)
     }
 
@@ -148,31 +168,27 @@ impl World {
     /// Moves a point where [nothing is amiss](Self::has_nothing_amiss) and no brush entity is near.
     #[inline(always)]
     pub(crate) fn trace_level(&self, start: Vec3, end: Vec3) -> Result<Trace> {
-        let motion = Motion {
-            start: lanes(start),
-            end: lanes(end),
-            mover: Bounds::POINT,
-            clipping: Clipping::Brushes,
-            ignored: Entity::WORLD,
-        };
+        let motion = Motion::new(start, Bounds::POINT, end, Clipping::Brushes, Entity::WORLD);
         let mut nearest = Trace::towards(end);
-        self.sweep(&motion, &mut nearest, false)?;
+        self.sweep(&motion, &mut nearest, Parts::Level)?;
         Ok(nearest)
     }
 
     #[inline(never)]
-    fn sweep(&self, motion: &Motion, nearest: &mut Trace, meets_entities: bool) -> Result {
-        let quick = match self.is_level_in_place() {
-            true => self
-                .hulls
-                .clip(motion.start, &motion.mover, motion.end, nearest),
-            false => None,
-        };
-        match quick {
-            Some(steps) => self.spend_few(steps)?,
-            None => self.clip_to_level(motion, nearest)?,
+    pub(super) fn sweep(&self, motion: &Motion, nearest: &mut Trace, parts: Parts) -> Result {
+        if parts != Parts::Entities {
+            let quick = match self.is_level_in_place() {
+                true => self
+                    .hulls
+                    .clip(motion.start, &motion.mover, motion.end, nearest),
+                false => None,
+            };
+            match quick {
+                Some(steps) => self.spend_few(steps)?,
+                None => self.clip_to_level(motion, nearest)?,
+            }
         }
-        if nearest.all_solid || !meets_entities {
+        if nearest.all_solid || parts == Parts::Level {
             return Ok(());
         }
         self.clip_to_entities(motion, nearest)?;
