@@ -21,7 +21,8 @@ const MOST_WORDS: usize = 40 << 20;
 /// Any 16-bit offset, and the three words after it.
 const ROW_WORDS: usize = (1 << 16) + 3;
 
-/// An entity's fields and whatever follows them, which is so much that a 16-bit offset needs no check.
+/// An entity's fields and whatever follows them, which is so much that a 16-bit offset needs no
+/// check.
 #[doc(hidden)]
 pub type Row = [u32; ROW_WORDS];
 

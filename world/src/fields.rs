@@ -3,7 +3,7 @@
 use std::ops::{Deref, Range};
 
 use glam::{Vec3, Vec3A};
-use qcvm_vm::{Entity, Row, Value, Vm};
+use qcvm_vm::{Entity, Row, Value};
 
 use crate::bindings::field::{MAXS, MINS};
 use crate::bindings::{Bindings, FieldKey};
@@ -62,14 +62,7 @@ impl<Words: Deref<Target = Row>> Fields<'_, Words> {
     }
 }
 
-impl<'a> FieldsMut<'a> {
-    /// For a caller that needs other parts of the world meanwhile.
-    #[inline(always)]
-    pub(crate) fn new(vm: &'a mut Vm, bindings: &'a Bindings, entity: Entity) -> Self {
-        let row = vm.entities_mut().row_mut(entity);
-        Self { row, bindings }
-    }
-
+impl FieldsMut<'_> {
     /// Any index that depends on the field is the caller's to bring up to date.
     #[inline(always)]
     pub(crate) fn set<T: Value>(&mut self, key: FieldKey<T>, value: T) {
@@ -96,6 +89,9 @@ impl World {
     /// Counts as a write to the entity, whether or not one follows.
     #[inline(always)]
     pub(crate) fn fields_mut(&mut self, entity: Entity) -> FieldsMut<'_> {
-        FieldsMut::new(&mut self.vm, &self.bindings, entity)
+        Fields {
+            row: self.vm.entities_mut().row_mut(entity),
+            bindings: &self.bindings,
+        }
     }
 }

@@ -141,7 +141,7 @@ impl<'a> Registers<'a> {
 
     /// The index of the statement after the one being run.
     #[inline(always)]
-    pub(super) fn after_first(&self) -> u32 {
+    fn after_first(&self) -> u32 {
         self.state.next - self.rest.len() as u32 + 1
     }
 
@@ -230,6 +230,7 @@ impl Departure<'_> {
 fn pause_past_stretch(left: isize, state: &mut State, spare: i64) -> Stop {
     state.fuel += spare + left as i64;
     state.next = state.next.wrapping_sub(left as u32);
+    // Were the result known to its callers, they would call here instead of jumping.
     std::hint::black_box(Stop::Paused)
 }
 

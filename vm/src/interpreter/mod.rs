@@ -2,8 +2,8 @@
 //!
 //! `operations` says what each statement does, `instructions` which runs of them are dispatched as
 //! one, and `lower` turns a program into those. A fused instruction calls the same operations as
-//! its statements would, so the two cannot disagree. `calls` has calls and returns. Statements too rare or too wide for an
-//! instruction are left to `general`.
+//! its statements would, so the two cannot disagree. `calls` has calls and returns. Statements too
+//! rare or too wide for an instruction are left to `general`.
 //!
 //! Each instruction is a function that ends by calling the next, which an optimising build turns
 //! into a jump. Nothing relies on that: a chain of them sees only a short stretch of the program,
@@ -28,7 +28,8 @@ use crate::value::{Function, Type};
 pub use calls::Pure;
 pub(crate) use lower::{Callee, Code};
 
-/// How many slots a chain of instructions sees from each place that it goes back, calls or returns to.
+/// How many slots a chain of instructions sees from each place that it goes back, calls or returns
+/// to.
 const STRETCH: usize = 256;
 /// After this many statements, a chain stops the next time that it goes back, calls or returns.
 const SPELL: i64 = 256;

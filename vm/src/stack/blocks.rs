@@ -23,8 +23,8 @@ impl Locals {
 }
 
 impl Stack {
-    /// A shortcut for [`Self::push`], for a callee whose [`Callee::block`] is no larger. Near a limit it
-    /// gives up, and then nothing has changed.
+    /// A shortcut for [`Self::push`], for a callee whose [`Callee::block`] is no larger. Near a
+    /// limit it gives up, and then nothing has changed.
     #[inline(always)]
     pub(crate) fn push_block<const BLOCK: usize>(
         &mut self,

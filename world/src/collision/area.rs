@@ -313,7 +313,10 @@ impl Area {
         let is_misfiled = (link.list, link.proper_list) == (List::Solids, List::Triggers);
         if is_misfiled != self.misfiled.contains(entity) {
             self.misfiled.set(entity, is_misfiled);
-            self.misfiled_count = self.misfiled_count + 2 * usize::from(is_misfiled) - 1;
+            match is_misfiled {
+                true => self.misfiled_count += 1,
+                false => self.misfiled_count -= 1,
+            }
         }
     }
 }

@@ -1,8 +1,8 @@
 //! A shortcut past shapes that a trace misses by a clear margin, as most of those near a long one.
 //!
 //! A trace can report a hit, or a start in solid, only at a point of its line that is within 1/32
-//! of a unit of every plane on the way to a solid leaf. The margins here are well above that and any
-//! rounding.
+//! of a unit of every plane on the way to a solid leaf. The margins here are well above that and
+//! any rounding.
 
 use glam::{Vec3A, Vec3Swizzles};
 
@@ -11,7 +11,8 @@ use super::tree::Trees;
 use crate::kinds::Contents;
 
 const MARGIN: f32 = 0.25;
-/// Up to here, all the rounding in this test and in a trace through a box stays well below the margin.
+/// Up to here, all the rounding in this test and in a trace through a box stays well below the
+/// margin.
 const LARGEST_COORDINATE: f32 = 32_768.0;
 /// A trace can drift from its line by a few thousandths of a unit at each plane that splits it.
 const DRIFT: f32 = 1.0;
@@ -70,8 +71,8 @@ impl Line {
     }
 }
 
-/// A box that a trace cannot [miss](Line::misses) and still meet anything solid in a hull. It goes by
-/// the planes alone, since a map's own figures for a model can be anything.
+/// A box that a trace cannot [miss](Line::misses) and still meet anything solid in a hull. It goes
+/// by the planes alone, since a map's own figures for a model can be anything.
 pub(super) fn solid_bounds(trees: Trees<'_>, root: i32, allowance: &mut Allowance) -> Bounds {
     let everywhere = Bounds::cube(f32::INFINITY);
     let (mut pending, mut solid) = (vec![(root, everywhere, 0)], None::<Bounds>);

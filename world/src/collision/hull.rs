@@ -107,7 +107,7 @@ pub(super) fn between(from: &Waypoint, to: &Waypoint, share: f32) -> Waypoint {
 
 /// Whether a stretch with these heights at its ends stays on one side. A NaN at either splits it.
 #[inline(always)]
-pub(super) fn is_one_sided(first: f32, second: f32) -> bool {
+fn is_one_sided(first: f32, second: f32) -> bool {
     let heights = Vec4::new(first, second, first, second);
     let (front, back) = (heights.cmpge(Vec4::ZERO), heights.cmplt(Vec4::ZERO));
     front.bitmask().max(back.bitmask()) == 0b1111
