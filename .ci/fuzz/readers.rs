@@ -2,7 +2,7 @@
 
 #![no_main]
 
-#[path = "../../tests/damage/targets/mod.rs"]
+#[path = "../../tests/tools/damage/targets/mod.rs"]
 mod targets;
 
 use std::path::Path;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use criterion::{Criterion, Throughput};
 use qcvm_vm::{Exit, Function, Limits, Program, Vm};
 
-use crate::assembler::Assembler;
+use qcvm_test_support::assembler::Assembler;
 
 const PRELUDE: &str = "
     .float health flags; .entity enemy; builtin host=1

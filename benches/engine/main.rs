@@ -1,8 +1,5 @@
 //! Benchmarks of the engine, on the sample game and on assembled programs.
 
-#[expect(dead_code, reason = "the benchmarks need no line tables")]
-#[path = "../../tests/engine/support/assembler.rs"]
-mod assembler;
 mod interpreter;
 mod world;
 

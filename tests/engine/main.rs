@@ -3,6 +3,8 @@
 //! Expected values follow from the rules of QuakeSpasm's server, not from qcvm's own output.
 
 mod builtins;
+mod bytecode;
+mod extensions;
 mod files;
 mod limits;
 mod support;

@@ -8,9 +8,9 @@ use proptest::prelude::*;
 use qcvm_vm::Program;
 use qcvm_world::{Command, Files, Game, Settings, World};
 
-use crate::support::map::{Format, level};
 use crate::support::stage::{WORLDSPAWN, game_program};
 use crate::support::{assert_fails, check_property};
+use qcvm_test_support::map::{Format, level};
 
 /// Starts the map, and has the player run for a few ticks.
 fn play(program: &[u8], map: &[u8]) -> Result<(), Box<dyn std::error::Error>> {

@@ -3,9 +3,9 @@
 use qcvm_vm::{Entity, Vec3};
 use qcvm_world::{Result, field};
 
-use crate::support::map::{Format, level};
 use crate::support::stage::Plan;
 use crate::support::{assert_fails, vector};
+use qcvm_test_support::map::{Format, level};
 
 fn bounds(model: &[u8]) -> Result<[Vec3; 2]> {
     let plan = Plan {

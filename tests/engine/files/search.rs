@@ -7,8 +7,8 @@ use qcvm_world::{Files, Result, field};
 use tempfile::TempDir;
 
 use crate::support::assert_fails;
-use crate::support::map::{Format, level};
 use crate::support::stage::Plan;
+use qcvm_test_support::map::{Format, level};
 
 /// An archive in which every file has the same contents.
 fn pak(names: &[&str], contents: &str) -> Vec<u8> {

@@ -5,10 +5,10 @@ use std::fs::{self, File};
 use qcvm_vm::{Entity, Program};
 use qcvm_world::{Event, Files, Save, field};
 
-use crate::support::assembler::Assembler;
 use crate::support::assert_fails;
-use crate::support::map::{Format, level};
 use crate::support::stage::{Plan, Stage, WORLDSPAWN};
+use qcvm_test_support::assembler::Assembler;
+use qcvm_test_support::map::{Format, level};
 
 /// Points a header's offset and count, at `place`, to that many zeros at the end of the file.
 fn with_zeros(mut file: Vec<u8>, place: usize, count: usize, bytes: usize) -> Vec<u8> {

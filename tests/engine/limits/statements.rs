@@ -2,8 +2,8 @@
 
 use qcvm_vm::{Fault, Limits, StringId};
 
-use crate::support::assembler::Assembler;
 use crate::support::machine::{machine, run, run_both_ways};
+use qcvm_test_support::assembler::Assembler;
 
 fn within_budget(source: &str) -> Result<(), Fault> {
     let mut vm = machine(&Assembler::new(source), Limits::default());

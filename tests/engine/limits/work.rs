@@ -4,8 +4,8 @@ use qcvm_vm::Vec3;
 use qcvm_world::{Builtin, Clipping, Result, field};
 
 use crate::support::assert_fails;
-use crate::support::map::{Format, level};
 use crate::support::stage::{BODY, PLAYER, Plan, Stage, WORLDSPAWN};
+use qcvm_test_support::map::{Format, level};
 
 const BUDGET: usize = 1 << 29;
 /// What `tire` leaves, so that a test need not do it all.

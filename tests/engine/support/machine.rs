@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use qcvm_vm::{Entity, Exit, Fault, Global, Limits, Program, Value, Vec3, Vm};
 
-use super::assembler::Assembler;
+use qcvm_test_support::assembler::Assembler;
 
 pub type Advance = fn(&mut Vm) -> Result<Exit, Fault>;
 

@@ -1,8 +1,6 @@
-//! Makers of programs, maps and running games, and assertions that many tests share.
+//! Makers of running machines and games, and assertions that many tests share.
 
-pub mod assembler;
 pub mod machine;
-pub mod map;
 pub mod stage;
 
 use std::fmt::Display;

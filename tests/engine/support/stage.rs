@@ -8,8 +8,8 @@ use std::sync::{Arc, LazyLock};
 use qcvm_vm::{Entity, Program, Vec3};
 use qcvm_world::{Builtin, Event, Files, Flags, Game, Result, Settings, World, field};
 
-use super::assembler::Assembler;
-use super::map::{self, Format};
+use qcvm_test_support::assembler::Assembler;
+use qcvm_test_support::map::{self, Format};
 
 pub const PLAYER: Entity = Entity(1);
 pub const WORLDSPAWN: &str = r#"{ "classname" "worldspawn" "netname" "world" }"#;
@@ -17,7 +17,7 @@ pub const WORLDSPAWN: &str = r#"{ "classname" "worldspawn" "netname" "world" }"#
 pub const BODY: &str = "mins=-16 -16 -24, maxs=16 16 32";
 
 pub fn game_program(source: &str) -> Assembler {
-    static BASE: LazyLock<Assembler> = LazyLock::new(|| Assembler::new(include_str!("game.asm")));
+    static BASE: LazyLock<Assembler> = LazyLock::new(|| Assembler::new(qcvm_test_support::GAME));
     let mut assembler = BASE.clone();
     assembler.crc = 5927;
     assembler.add(source);

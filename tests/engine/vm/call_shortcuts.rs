@@ -7,9 +7,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use qcvm_vm::{Fault, Global, Limits, Vec3, Vm};
 
-use crate::support::assembler::Assembler;
 use crate::support::check_property;
 use crate::support::machine::{enter, finish, machine, run_both_ways};
+use qcvm_test_support::assembler::Assembler;
 
 const CASES: u32 = 2000;
 const FUNCTIONS: usize = 4;

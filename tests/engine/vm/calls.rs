@@ -2,9 +2,9 @@
 
 use qcvm_vm::{Exit, Global, Limits, Vec3};
 
-use crate::support::assembler::Assembler;
 use crate::support::machine::{BOTH_WAYS, enter, finish, machine, read, run};
 use crate::support::vector;
+use qcvm_test_support::assembler::Assembler;
 
 #[test]
 fn recursion_saves_and_restores_locals() {

@@ -3,9 +3,9 @@
 use proptest::prelude::*;
 use qcvm_vm::{Entity, Fault, Field, Limits, Vec3, truncate};
 
-use crate::support::assembler::Assembler;
 use crate::support::check_property;
 use crate::support::machine::{machine, run_both_ways};
+use qcvm_test_support::assembler::Assembler;
 
 #[test]
 fn what_does_not_exist_reads_as_zero_and_takes_no_writes() {

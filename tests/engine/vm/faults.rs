@@ -2,8 +2,8 @@
 
 use qcvm_vm::{Fault, Function, Limits};
 
-use crate::support::assembler::Assembler;
 use crate::support::machine::{enter, machine, read, run, run_both_ways};
+use qcvm_test_support::assembler::Assembler;
 
 fn outcome(source: &str, limits: Limits) -> Result<(), Fault> {
     run_both_ways(&machine(&Assembler::new(source), limits)).1

@@ -9,9 +9,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use qcvm_vm::{Limits, Opcode, Operand, Type};
 
-use crate::support::assembler::Assembler;
 use crate::support::check_property;
 use crate::support::machine::{machine, run_both_ways};
+use qcvm_test_support::assembler::Assembler;
 
 const CASES: u32 = 3000;
 

@@ -2,8 +2,8 @@
 
 use qcvm_vm::{Body, LoadError, Program, Type};
 
-use crate::support::assembler::Assembler;
 use crate::support::assert_fails;
+use qcvm_test_support::assembler::Assembler;
 
 /// Statement 2 is the addition, and statement 3 the jump. Function 2 is `main`.
 fn sound_program() -> Assembler {

@@ -2,8 +2,8 @@
 
 use qcvm_vm::{Limits, Opcode, Vec3};
 
-use crate::support::assembler::{Assembler, MNEMONICS};
 use crate::support::machine::{machine, read, run_both_ways};
+use qcvm_test_support::assembler::{Assembler, MNEMONICS};
 
 const PRELUDE: &str = "
     entity self=#1; float time=2; pointer at

@@ -3,9 +3,9 @@
 use qcvm_vm::{Entity, Vec3};
 use qcvm_world::{Clipping, Contents, Trace};
 
-use crate::support::map::{Format, level};
 use crate::support::stage::{BODY, PLAYER, Plan, Stage, WORLDSPAWN};
 use crate::support::{GAP, assert_fails, assert_near, vector};
+use qcvm_test_support::map::{Format, level};
 
 fn shoot_east(stage: &Stage, clipping: Clipping, ignored: Entity) -> Trace {
     stage

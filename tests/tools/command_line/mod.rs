@@ -1,0 +1,5 @@
+//! End-to-end tests of the `qcvm` binary: one module for each command.
+
+mod call;
+mod engines;
+mod run;

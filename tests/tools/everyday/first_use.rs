@@ -1,0 +1,89 @@
+//! What someone who has just installed qcvm sees.
+
+use super::command;
+use crate::support::{Sandbox, assert_in_order};
+
+fn command_names(sandbox: &Sandbox) -> Vec<String> {
+    let help = sandbox.qcvm("--help").succeeds().output;
+    let lines = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let names = lines.map_while(|line| line.split_whitespace().next());
+    let names: Vec<String> = names
+        .filter(|name| *name != "help")
+        .map(String::from)
+        .collect();
+    assert!(names.iter().any(|name| name == "run"), "{help}");
+    names
+}
+
+#[test]
+fn the_sample_runs_from_any_folder_without_a_warning() {
+    let sandbox = Sandbox::empty();
+    let ran = sandbox.qcvm("run").succeeds();
+    assert_in_order(&ran.output, &["player reaches the exit.", "warnings   0"]);
+    assert_eq!(ran.errors, "");
+    assert_eq!(sandbox.qcvm("check").succeeds().errors, "");
+}
+
+#[test]
+fn every_help_ends_with_an_example_of_its_command() {
+    let sandbox = Sandbox::empty();
+    for name in command_names(&sandbox).into_iter().chain([String::new()]) {
+        for flag in ["--help", "-h"] {
+            let help = sandbox.qcvm(&format!("{name} {flag}")).succeeds().output;
+            let mut last = help.trim_end().rsplit("\n\n").next().unwrap().lines();
+            assert!(
+                matches!(last.next(), Some("Example:" | "Examples:")),
+                "{help}"
+            );
+            let starts: Vec<bool> = last
+                .map(|line| line.starts_with(&format!("  qcvm {name}")))
+                .collect();
+            assert!(!starts.is_empty() && !starts.contains(&false), "{help}");
+        }
+    }
+}
+
+#[test]
+fn each_shell_learns_every_command() {
+    let sandbox = Sandbox::empty();
+    // A shell asks for them as it starts, in whatever folder that is.
+    let names = command_names(&sandbox);
+    sandbox.write("qcvm.toml", "not TOML");
+    for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
+        let script = sandbox
+            .qcvm(&format!("completions {shell}"))
+            .succeeds()
+            .output;
+        for word in names
+            .iter()
+            .map(String::as_str)
+            .chain(["basedir", "no-config"])
+        {
+            assert!(script.contains(word), "{shell} lacks {word}");
+        }
+    }
+    sandbox
+        .qcvm("completions cmd")
+        .fails(2, &["cmd", "powershell"]);
+}
+
+#[test]
+fn no_color_wins_over_a_request_for_colour() {
+    let sandbox = Sandbox::empty();
+    for arguments in ["test --sample --filter gate", "--help", "run --nonsense"] {
+        let is_coloured = |no_color: &str| {
+            let mut command = command(&sandbox, arguments);
+            let done = command
+                .env("CLICOLOR_FORCE", "1")
+                .env("NO_COLOR", no_color)
+                .output()
+                .unwrap();
+            [done.stdout, done.stderr].concat().contains(&0x1b)
+        };
+        assert_eq!(
+            [is_coloured(""), is_coloured("1")],
+            [true, false],
+            "{arguments}"
+        );
+    }
+}

@@ -1,0 +1,37 @@
+//! qcvm as people meet it: untidy files, strangers' names, closed pipes and a first install.
+
+mod endings;
+mod entity_text;
+mod first_use;
+mod hostile_text;
+mod maps;
+mod names;
+mod text_files;
+
+use std::process::Command;
+
+use crate::support::Sandbox;
+
+fn sample_file(name: &str) -> &'static [u8] {
+    let mut files = qcvm_sample::FILES.iter();
+    files.find(|(known, _)| *known == name).unwrap().1
+}
+
+/// The bytes with every `old` swapped for a `new` of the same length, so that no offset moves.
+fn patched(bytes: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
+    let mut copy = bytes.to_vec();
+    for start in (0..bytes.len()).filter(|&start| bytes[start..].starts_with(old)) {
+        copy[start..][..old.len()].copy_from_slice(new);
+    }
+    assert!(copy != bytes, "nothing was patched");
+    copy
+}
+
+/// For tests that need their own pipes or environment.
+fn command(sandbox: &Sandbox, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_qcvm"));
+    command
+        .args(arguments.split_whitespace())
+        .current_dir(sandbox.path(""));
+    command
+}

@@ -1,0 +1,14 @@
+//! Saves, maps as data, archives, configs and demos, mostly through the binary.
+
+mod demos;
+mod maps;
+mod packing;
+mod saves;
+
+use qcvm_harness::Sources;
+use qcvm_world::{Settings, World};
+
+/// The sample game, with no level yet.
+fn sample_world() -> World {
+    World::new(Sources::default().load().unwrap().game, Settings::default()).unwrap()
+}

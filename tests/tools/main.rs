@@ -1,0 +1,16 @@
+//! Tests of the harness and of the `qcvm` binary, with a module for each feature.
+
+mod adapter;
+mod check;
+mod command_line;
+mod damage;
+mod debugger;
+mod everyday;
+mod formats;
+mod growth;
+mod inspection;
+mod manual;
+mod playtest;
+mod report;
+mod support;
+mod testing;

@@ -1,0 +1,126 @@
+//! Every `qcvm` command in an indented block, run in the order of its page.
+//!
+//! One that uses the sample must give the output that is shown after it, and exit with 0, or with 1
+//! if that output is an error. Where one names another game, a copy of the sample stands in, so it
+//! need only be carried out.
+
+use std::process::{Command, Stdio};
+
+use super::pages::Page;
+use super::{assert_has_lines, write_buggy_sample, write_sample};
+use crate::support::Sandbox;
+
+const OTHER_GAMES: [&str; 7] = [
+    "id1",
+    "quake/id1",
+    "mod",
+    "mymod",
+    "old",
+    "new",
+    "progs.dat",
+];
+
+fn folder_for_examples() -> Sandbox {
+    let sandbox = Sandbox::empty();
+    for folder in ["id1", "quake/id1", "mod", "old", "new", "sample/game"] {
+        write_sample(&sandbox, folder);
+    }
+    write_buggy_sample(&sandbox, "mymod");
+    std::fs::copy(sandbox.path("id1/progs.dat"), sandbox.path("progs.dat")).unwrap();
+    sandbox.write("walk.input", qcvm_sample::WALK);
+    sandbox.write("sample/game/walk.input", qcvm_sample::WALK);
+    sandbox.qcvm("map sample --entities edited.ent").succeeds();
+    sandbox.write("tests/a.qct", "test nothing\n");
+    // Play-tests of the default length are too slow to be tests.
+    sandbox.write("qcvm.toml", "[playtest]\nruns = 24\nticks = 600\n");
+    sandbox
+}
+
+/// The arguments, as a shell would part them.
+fn arguments_of(line: &str) -> Option<Vec<&str>> {
+    let line = line.trim_start_matches("$ ").split(" # ").next()?;
+    let rest = (line.strip_prefix("qcvm ")).or(line.strip_prefix("cargo run --release -- "))?;
+    let pieces = rest.split('\'').enumerate();
+    let words = pieces.flat_map(|(index, piece)| match index % 2 {
+        0 => piece.split_whitespace().collect(),
+        _ => vec![piece],
+    });
+    Some(words.map(|word| word.trim_start_matches("~/")).collect())
+}
+
+/// Says how many of the page's commands use the sample, and how many of those show their output.
+fn follow(page: &Page) -> [usize; 2] {
+    let (sandbox, mut counts) = (folder_for_examples(), [0; 2]);
+    for block in page.blocks() {
+        let mut folder = "";
+        for line in block.lines() {
+            folder = line.strip_prefix("cd ").unwrap_or(folder);
+            let Some(arguments) = arguments_of(line) else {
+                continue;
+            };
+            let mut command = Command::new(env!("CARGO_BIN_EXE_qcvm"));
+            command
+                .args(&arguments)
+                .current_dir(sandbox.path(folder))
+                .stdin(Stdio::null());
+            let done = command.output().unwrap();
+            let said = String::from_utf8([done.stdout, done.stderr].concat()).unwrap();
+            let (code, place) = (done.status.code(), page.path.display());
+            let is_other = |word: &&str| OTHER_GAMES.contains(&word.trim_end_matches("/progs.dat"));
+            if !folder.is_empty() || arguments.iter().any(is_other) {
+                assert!(matches!(code, Some(0 | 1)), "{place}: {line}\n{said}");
+                continue;
+            }
+            let later = block.lines().skip_while(|other| *other != line).skip(1);
+            let shown = later.take_while(|other| line.starts_with('$') && !other.starts_with('$'));
+            let shown = shown.collect::<Vec<_>>().join("\n");
+            assert_eq!(
+                code,
+                Some(shown.starts_with("error").into()),
+                "{place}: {line}\n{said}"
+            );
+            assert_has_lines(&said, &shown);
+            counts = [counts[0] + 1, counts[1] + usize::from(!shown.is_empty())];
+        }
+    }
+    counts
+}
+
+#[test]
+fn every_command_does_what_its_page_says() {
+    let counts: Vec<_> = Page::all().iter().map(follow).collect();
+    let total = |column: usize| counts.iter().map(|counts| counts[column]).sum::<usize>();
+    assert!(
+        total(0) >= 12 && total(1) >= 3,
+        "examples were missed: {counts:?}"
+    );
+}
+
+#[test]
+fn commands_and_options_in_the_prose_exist() {
+    let sandbox = Sandbox::empty();
+    let mut helps = std::collections::BTreeMap::new();
+    for page in Page::all() {
+        let spans = page
+            .text
+            .split("```")
+            .step_by(2)
+            .flat_map(|part| part.split('`').skip(1).step_by(2));
+        for span in spans {
+            let words: Vec<_> = span.split_whitespace().collect();
+            let ["qcvm", name, rest @ ..] = &words[..] else {
+                continue;
+            };
+            // A golden trace starts with these words, and the others stand for any command.
+            if *name == "golden" || !name.starts_with(char::is_lowercase) {
+                continue;
+            }
+            let help = || sandbox.qcvm(&format!("{name} --help")).succeeds().output;
+            let help = helps.entry(name.to_string()).or_insert_with(help);
+            for option in rest.iter().filter(|word| word.starts_with("--")) {
+                assert!(help.contains(option), "{}: {span}", page.path.display());
+            }
+        }
+    }
+    assert!(helps.len() > 10);
+}

@@ -1,0 +1,80 @@
+//! The files and the output that pages show apart from any command.
+
+use super::pages::Page;
+use super::{assert_has_lines, write_buggy_sample};
+use crate::support::{Sandbox, assert_in_order};
+
+#[test]
+fn the_sample_tells_the_story_in_the_readme() {
+    let story = Page::read("README.md").block_with("The button clicks");
+    assert_has_lines(&Sandbox::empty().qcvm("run").succeeds().output, &story);
+}
+
+#[test]
+fn the_tick_that_is_shown_is_in_the_samples_trace() {
+    let (sandbox, page) = (Sandbox::empty(), Page::read("docs/traces.md"));
+    sandbox
+        .qcvm(page.block_with("--trace").trim_start_matches("qcvm"))
+        .succeeds();
+    let trace = sandbox.read("run.trace");
+    assert_has_lines(
+        &trace[..trace.find("tick 93\n").unwrap()],
+        &page.block_with("tick 92"),
+    );
+}
+
+#[test]
+fn the_input_file_runs_north_to_the_button() {
+    let sandbox = Sandbox::empty();
+    sandbox.write(
+        "a.input",
+        Page::read("docs/running.md").block_with("Face north"),
+    );
+    let summary = sandbox
+        .qcvm("run --input a.input --trace a.trace --json")
+        .succeeds()
+        .json();
+    assert_eq!(summary["ticks"], 118);
+    assert_in_order(
+        &sandbox.read("a.trace"),
+        &["tick 10\n", "1.velocity ", "The button clicks"],
+    );
+}
+
+#[test]
+fn the_table_of_replacements_drops_health() {
+    let sandbox = Sandbox::empty();
+    sandbox.write("table", Page::read("docs/formats.md").block_with("OLD NEW"));
+    let classes =
+        |options| sandbox.qcvm(&format!("map sample --json {options}")).json()["classes"].clone();
+    assert!(classes("")["item_health"].is_number());
+    assert!(classes("--replace table")["item_health"].is_null());
+}
+
+#[test]
+fn the_scenario_from_a_play_test_fails_until_the_bug_is_fixed() {
+    let sandbox = Sandbox::with_sample("fixed");
+    write_buggy_sample(&sandbox, "buggy");
+    let scenario = Page::read("docs/playtesting.md").block_with("expect no findings");
+    sandbox.write("a.qct", scenario.replace("...\n", ""));
+    let outcome = sandbox.qcvm("test a.qct --progs buggy").fails(1, &[]);
+    assert_in_order(&outcome.output, &["use-after-remove", "secret_touch"]);
+    sandbox.qcvm("test a.qct --progs fixed").succeeds();
+}
+
+#[test]
+fn the_scenario_and_the_project_file_are_accepted() {
+    let (sandbox, page) = (Sandbox::with_sample("id1"), Page::read("docs/testing.md"));
+    sandbox.write("a.qct", page.block_with("test the first door"));
+    let listed = sandbox.qcvm("test a.qct --list").succeeds().output;
+    assert_eq!(
+        listed,
+        "a.qct: the first door opens for a player who walks up\n"
+    );
+    sandbox.write("qcvm.toml", page.block_with("[test]"));
+    let listed = sandbox
+        .qcvm("test a.qct --list --progs id1 --basedir . --source .")
+        .succeeds()
+        .output;
+    assert_eq!(listed.matches("[seed ").count(), 10);
+}

@@ -1,0 +1,96 @@
+//! `qcvm.toml`, `qcvm init`, and compiling.
+
+use std::process::Command;
+
+use super::Sandbox;
+
+#[test]
+fn init_leads_to_a_passing_test_and_keeps_what_is_there() {
+    for sandbox in [Sandbox::with_sample("."), Sandbox::empty()] {
+        sandbox
+            .qcvm("init")
+            .shows(0, &["wrote qcvm.toml", "first.qct", "qcvm.yml"]);
+        sandbox.qcvm("test").shows(0, &["1 passed"]);
+        sandbox.write("qcvm.toml", "mine");
+        sandbox.qcvm("init").shows(0, &["kept  qcvm.toml"]);
+        assert_eq!(sandbox.read("qcvm.toml"), "mine");
+    }
+}
+
+#[test]
+fn a_flag_beats_a_table_which_beats_the_top() {
+    let sandbox = Sandbox::with_sample("game");
+    let text = "progs = 'game'\nmap = 'sample'\nticks = 3\nset = { deathmatch = 2 }\n[run]\nticks = 5\njson = true\ntrace = 'out.trace'";
+    sandbox.write("qcvm.toml", text);
+    assert_eq!(sandbox.qcvm("run").json()["ticks"], 5);
+    assert_eq!(sandbox.qcvm("run --ticks 7").json()["ticks"], 7);
+    sandbox.qcvm("diff game game").shows(0, &["tick 3"]);
+    sandbox.qcvm("disasm").shows(0, &["hurt"]);
+    sandbox
+        .qcvm_with(&["repl", "-e", "print deathmatch * 111"])
+        .shows(0, &["222"]);
+    sandbox.qcvm("run --no-config").shows(0, &["1914 ticks"]);
+
+    std::fs::remove_file(sandbox.path("out.trace")).unwrap();
+    let mut below = Command::new(env!("CARGO_BIN_EXE_qcvm"));
+    assert!(
+        below
+            .arg("run")
+            .current_dir(sandbox.path("game/maps"))
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert!(sandbox.path("out.trace").exists());
+}
+
+#[test]
+fn mistakes_and_overreach_are_refused() {
+    let sandbox = Sandbox::empty();
+    for (text, problem) in [
+        ("basdir = 'x'", "did you mean `basedir`"),
+        ("[tets]\nseeds = 1", "did you mean `test`"),
+        ("[run]\nseeds = 1", "not an option of run"),
+        ("rate = 'fast'", "`rate` cannot be `fast`"),
+        ("rate = [1, 2]", "takes one value"),
+        ("\nrate = ", ":2:"),
+        ("compiler = 'x'", "cannot be set in a file"),
+        ("[repl]\nexecute = 'tick'", "cannot be set in a file"),
+        ("bless = true", "cannot be set in a file"),
+        ("trace = '../out'", "must stay inside"),
+        ("junit = '.git/config'", "must stay inside"),
+    ] {
+        sandbox.write("qcvm.toml", text);
+        sandbox.qcvm("run").fails(2, &["qcvm.toml", problem]);
+    }
+    sandbox.qcvm("run --help").shows(0, &["Example"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_compiler_must_really_write_the_program() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = Sandbox::with_sample("game");
+    sandbox.write(
+        "game/qc/progs.src",
+        "// The output:\n/* here */ ../progs.dat\ndefs.qc",
+    );
+    let compile = |script: &str| {
+        sandbox.write("mock", format!("#!/bin/sh\n{script}\n"));
+        std::fs::set_permissions(sandbox.path("mock"), PermissionsExt::from_mode(0o755)).unwrap();
+        sandbox.qcvm("run game/qc/progs.src --map sample --ticks 1 --compiler ./mock")
+    };
+    compile("touch ../progs.dat").shows(0, &["1 ticks"]);
+    sandbox.write("game/qc/other.src", "../progs.dat");
+    sandbox
+        .qcvm("diff game/qc/progs.src game/qc/other.src --compiler ./mock")
+        .fails(2, &["both sources"]);
+    compile("echo all is well").fails(2, &["did not write", "all is well"]);
+    compile("echo defs.qc:1: error; exit 1").fails(2, &["could not compile", "defs.qc:1"]);
+    sandbox
+        .qcvm("run game/qc/progs.src --compiler absent-compiler")
+        .fails(2, &["on PATH"]);
+    sandbox.write("game/qc/progs.src", "../notes.txt");
+    compile("true").fails(2, &["should name a .dat file"]);
+}
