@@ -5,21 +5,14 @@
 
 mod arguments;
 mod assertions;
-mod bearing;
-mod console;
-mod effects;
-mod engine;
-mod entities;
+mod configuration;
 mod extensions;
 mod localisation;
-mod maths;
-mod messages;
-mod movement;
-mod strings;
-mod table;
+mod profiles;
+mod standard;
 
 pub use assertions::ASSERTIONS;
-pub use engine::{Configuration, ConfigurationError, Engine, NO_OP};
+pub use configuration::{Configuration, ConfigurationError, NO_OP};
 pub use extensions::{EXTENSIONS, Extension, written_files};
 pub use localisation::Localisation;
-pub use table::QUAKESPASM;
+pub use profiles::{Engine, QUAKESPASM};

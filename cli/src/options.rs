@@ -111,11 +111,11 @@ impl EngineOptions {
 
     /// A world of the game's engine, with no level yet.
     pub fn world(&self, setup: &Setup, settings: Settings) -> Outcome<World> {
-        let mut settings = setup.adapt(settings);
-        if let Some(limit) = self.max_statements {
-            settings.limits.statements = Some(limit).filter(|&limit| limit != 0);
-        }
-        Ok(setup.world(settings)?)
+        let settings = Settings {
+            max_statements: self.max_statements,
+            ..settings
+        };
+        Ok(World::new(setup.game.clone(), settings)?)
     }
 }
 
@@ -132,11 +132,13 @@ impl GameOptions {
     }
 
     pub fn settings(&self) -> Settings {
-        let mut settings = Settings::default();
-        settings.rate = self.rate.unwrap_or(settings.rate);
-        settings.seed = self.seed.unwrap_or(settings.seed);
-        settings.players = self.players.unwrap_or(settings.players);
-        settings
+        let usual = Settings::default();
+        Settings {
+            rate: self.rate.unwrap_or(usual.rate),
+            seed: self.seed.unwrap_or(usual.seed),
+            players: self.players.unwrap_or(usual.players),
+            ..usual
+        }
     }
 
     /// Every cvar that the options set, short forms included.
@@ -219,7 +221,7 @@ fn run_config(world: &mut World, path: &Path) -> Outcome {
         Some((contents, _)) => contents,
         None => read_within(path, MOST_CONFIG_MEBIBYTES)?,
     };
-    world.keep_events(true);
+    world.keep_events(qcvm_world::EventKinds::STORY);
     world.run_config(&contents)?;
     let name = text::name(name.as_bytes());
     for event in world.take_events() {
@@ -229,7 +231,7 @@ fn run_config(world: &mut World, path: &Path) -> Outcome {
             _ => {}
         }
     }
-    world.keep_events(false);
+    world.keep_events(qcvm_world::EventKinds::empty());
     Ok(())
 }
 

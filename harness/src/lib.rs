@@ -4,7 +4,6 @@
 mod call;
 pub mod check;
 mod debugger;
-mod engine;
 mod error;
 mod excerpt;
 pub mod formats;

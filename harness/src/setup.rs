@@ -52,7 +52,7 @@ pub struct Sources {
 pub struct Setup {
     /// The program with its builtins and files.
     pub game: Arc<Game>,
-    /// Whose builtins it has, and whose limits [`Self::adapt`] applies.
+    /// Whose builtins it has.
     pub engine: Engine,
     /// The name of the map to start on.
     pub map: String,
@@ -128,7 +128,8 @@ impl Sources {
         let engine = self.engine_for(&program)?;
         let mut game = self.bind(engine, program, files)?;
         if let Some(path) = &self.entity_file {
-            game.override_entities(&map, &shown(path), read(path)?.0);
+            game.assets_mut()
+                .override_entities(&map, &shown(path), read(path)?.0);
         }
         if let Some(path) = &self.replacement_file {
             notes.extend(replacements::apply(path, &mut game)?);
@@ -167,7 +168,9 @@ impl Sources {
     fn engine_for(&self, program: &Program) -> Result<Engine> {
         match self.engine {
             None if program.is_extended() => Ok(Engine::Extended),
-            Some(engine) if engine != Engine::Extended && program.is_extended() => {
+            Some(engine)
+                if !engine.profile().rules.runs_extended_opcodes && program.is_extended() =>
+            {
                 Err(Error::Usage(format!(
                     "the program has FTE's extended opcodes, which the `{engine}` engine cannot run; \
                  use --engine extended, or compile it for the standard target"

@@ -13,10 +13,10 @@ use crate::watches::{FieldSet, Watches};
 /// A pointer is an entity in its high half and a byte offset in its low half.
 const POINTER_SHIFT: u32 = 16;
 /// Leaves room below the 16,384 words that a pointer can reach for fields that a host reserves.
-pub(crate) const MOST_DECLARED_WORDS: usize = 16_000;
-const MOST_ENTITIES: usize = 1 << 15;
+pub(crate) const MAX_DECLARED_WORDS: usize = 16_000;
+const MAX_ENTITIES: usize = 1 << 15;
 /// 160 MiB. Arcane Dimensions fits with every slot in use, and a host can afford a few snapshots.
-const MOST_WORDS: usize = 40 << 20;
+const MAX_WORDS: usize = 40 << 20;
 
 /// Any 16-bit offset, and the three words after it.
 const ROW_WORDS: usize = (1 << 16) + 3;
@@ -80,7 +80,7 @@ impl Entities {
     /// Adds a slot with every field zero.
     pub fn push(&mut self) -> Result<Entity, Fault> {
         let (count, stride) = (self.count(), self.stride());
-        if count == MOST_ENTITIES || (count + 1) * stride > MOST_WORDS {
+        if count == MAX_ENTITIES || (count + 1) * stride > MAX_WORDS {
             return Err(Fault::TooManyEntities(count));
         }
         if self.words.capacity() < self.words.len() + stride {

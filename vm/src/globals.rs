@@ -8,7 +8,7 @@ pub(crate) const RESERVED_WORDS: usize = 28;
 /// How many words a 16-bit operand can name.
 pub(crate) const ADDRESSABLE_WORDS: usize = 1 << 16;
 /// 16 MiB, which every snapshot would copy.
-pub(crate) const MOST_WORDS: usize = 1 << 22;
+pub(crate) const MAX_WORDS: usize = 1 << 22;
 /// How far past an operand a statement may reach, or a call that saves a block of locals.
 const OVERHANG: usize = 16;
 pub(crate) const WINDOW_WORDS: usize = ADDRESSABLE_WORDS + OVERHANG;

@@ -16,7 +16,7 @@ const MADE: u32 = 1 << 31;
 const TEMPORARY_BYTES: usize = 1024;
 const PACKED_BYTES: usize = 1 << 18;
 const LONGEST_PACKED: usize = PACKED_BYTES / 8;
-const MOST_BYTES: usize = 1 << 28;
+const MAX_BYTES: usize = 1 << 28;
 /// Hosts copy texts freely, which is safe only if each is bounded.
 const LONGEST: usize = 1 << 20;
 
@@ -156,8 +156,8 @@ impl Strings {
 
     fn grow(&mut self, bytes: usize) -> Result<usize, Fault> {
         let start = self.made.len() - PADDING;
-        if start + bytes > MOST_BYTES {
-            return Err(Fault::StringSpace(MOST_BYTES));
+        if start + bytes > MAX_BYTES {
+            return Err(Fault::StringSpace(MAX_BYTES));
         }
         self.made.resize(start + bytes + PADDING, 0);
         Ok(start)

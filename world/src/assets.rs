@@ -3,7 +3,7 @@
 //! Keeping them changes no result: it is why a restart, or a thousand tests, read each file once.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use hashbrown::HashMap;
 
@@ -14,11 +14,10 @@ use crate::formats::bsp;
 use crate::formats::entity_text::{self, Block};
 use crate::formats::geometry::Geometry;
 use crate::formats::model;
-use crate::save::Save;
 use crate::text;
 use crate::visibility::Visibility;
 
-/// Enough to go back and forth through a hub, and few enough that memory stays flat.
+/// How many levels stay loaded though no world holds them: enough to go back and forth in a hub.
 const KEPT_LEVELS: usize = 3;
 const KEPT_BYTES: usize = 1 << 28;
 /// Few enough to list in a message.
@@ -48,6 +47,8 @@ pub(crate) struct Level {
     /// Where the entity text came from, for messages.
     pub(crate) entity_source: String,
     pub(crate) file_bytes: usize,
+    /// About how much memory it takes.
+    pub(crate) bytes: usize,
     pub(crate) geometry: OnceLock<Result<Arc<Geometry>>>,
 }
 
@@ -63,23 +64,29 @@ impl Level {
             entities: Vec::new(),
             entity_source: String::new(),
             file_bytes: 0,
+            bytes: 0,
             geometry: OnceLock::new(),
         }
     }
 }
 
 /// Entity text that the user gave for one map.
-#[derive(Debug)]
-pub(crate) struct EntityOverride {
-    pub(crate) map: String,
-    pub(crate) label: String,
-    pub(crate) text: Vec<u8>,
+#[derive(Clone, Debug)]
+struct EntityOverride {
+    map: String,
+    label: String,
+    text: Vec<u8>,
 }
+
+/// It is locked while its level loads, so that other threads wait for that level and no other.
+type LevelSlot = Arc<Mutex<Weak<Level>>>;
 
 #[derive(Debug, Default)]
 struct Kept {
-    /// Each with whether `.ent` files were looked for.
-    levels: VecDeque<(Arc<Level>, bool)>,
+    /// By name, and by whether `.ent` files were looked for.
+    levels: HashMap<(String, bool), LevelSlot>,
+    /// The levels that were last asked for, latest first.
+    recent: VecDeque<Arc<Level>>,
     models: HashMap<Vec<u8>, Model>,
     sounds: HashMap<Vec<u8>, bool>,
     /// Of models and sounds, at most.
@@ -97,42 +104,67 @@ impl Kept {
     }
 }
 
-#[derive(Debug)]
-pub(crate) struct Assets {
-    pub(crate) files: Files,
+/// A search path, with the levels and models that have been loaded from it.
+///
+/// A clone is cheap and shares what is loaded, so games that are given clones of one value load
+/// each map once. A level stays loaded while any world holds it, and so do the last few others.
+#[derive(Clone, Debug, Default)]
+pub struct Assets {
+    sources: Arc<Sources>,
+    kept: Arc<Mutex<Kept>>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Sources {
+    files: Files,
     entity_override: Option<EntityOverride>,
-    /// What starting on its map goes on from.
-    pub(crate) save: Option<Save>,
     /// By classname: the one to use instead, if any.
     replacements: HashMap<Vec<u8>, Option<Vec<u8>>>,
-    kept: Mutex<Kept>,
+}
+
+impl From<Files> for Assets {
+    fn from(files: Files) -> Self {
+        Self {
+            sources: Arc::new(Sources {
+                files,
+                ..Sources::default()
+            }),
+            kept: Arc::default(),
+        }
+    }
 }
 
 impl Assets {
-    pub(crate) fn new(files: Files) -> Self {
-        Self {
-            files,
-            entity_override: None,
-            save: None,
-            replacements: HashMap::new(),
-            kept: Mutex::default(),
-        }
+    /// The search path.
+    pub fn files(&self) -> &Files {
+        &self.sources.files
     }
 
-    pub(crate) fn override_entities(&mut self, replacement: EntityOverride) {
-        self.entity_override = Some(replacement);
-        self.kept().levels.clear();
+    /// Gives one map other entity text. `label` says in messages where it came from. Earlier
+    /// clones are not changed.
+    pub fn override_entities(&mut self, map: &str, label: &str, entity_text: Vec<u8>) {
+        self.sources_mut().entity_override = Some(EntityOverride {
+            map: map.to_owned(),
+            label: text::name(label.as_bytes()),
+            text: entity_text,
+        });
     }
 
-    pub(crate) fn replace_class(&mut self, classname: &[u8], replacement: Option<&[u8]>) {
-        self.replacements
+    /// Has every level give the entities of one class another, or drop them for `None`. What one
+    /// replacement yields is not replaced again. Earlier clones are not changed.
+    pub fn replace_class(&mut self, classname: &[u8], replacement: Option<&[u8]>) {
+        (self.sources_mut().replacements)
             .insert(classname.to_vec(), replacement.map(<[u8]>::to_vec));
-        self.kept().levels.clear();
+    }
+
+    fn sources_mut(&mut self) -> &mut Sources {
+        self.kept = Arc::default();
+        Arc::make_mut(&mut self.sources)
     }
 
     /// Says whether the entity stays.
     fn apply_replacements(&self, block: &mut Block) -> bool {
-        match self.replacements.get(block.classname()) {
+        match self.sources.replacements.get(block.classname()) {
             Some(Some(classname)) => (block.pairs.iter_mut())
                 .filter(|pair| pair.has_key("classname"))
                 .for_each(|pair| pair.value.clone_from(classname)),
@@ -143,15 +175,22 @@ impl Assets {
     }
 
     pub(crate) fn level(&self, name: &str, external: bool) -> Result<Arc<Level>> {
-        let wanted = |kept: &&(Arc<Level>, bool)| kept.0.name == name && kept.1 == external;
-        if let Some((level, _)) = self.kept().levels.iter().find(wanted) {
-            return Ok(level.clone());
-        }
-        // Loaded with the lock free, so that threads can load different levels at once.
-        let level = Arc::new(self.load_level(name, external)?);
-        let levels = &mut self.kept().levels;
-        levels.truncate(KEPT_LEVELS - 1);
-        levels.push_front((level.clone(), external));
+        let slot = {
+            let levels = &mut self.kept().levels;
+            // A slot with no other owner is not locked.
+            levels.retain(|_, slot| Arc::strong_count(slot) > 1 || lock(slot).strong_count() > 0);
+            (levels.entry((name.to_owned(), external)).or_default()).clone()
+        };
+        let mut loaded = lock(&slot);
+        let level = match loaded.upgrade() {
+            Some(level) => level,
+            None => Arc::new(self.load_level(name, external)?),
+        };
+        *loaded = Arc::downgrade(&level);
+        let recent = &mut self.kept().recent;
+        recent.retain(|other| !Arc::ptr_eq(other, &level));
+        recent.truncate(KEPT_LEVELS - 1);
+        recent.push_front(level.clone());
         Ok(level)
     }
 
@@ -159,7 +198,7 @@ impl Assets {
         if let Some(model) = self.kept().models.get(name) {
             return Ok(model.clone());
         }
-        let model = match self.files.find(name)? {
+        let model = match self.files().find(name)? {
             Some(found) => load_model(&found.bytes)
                 .map_err(|problem| Error::damaged(found.location, problem))?,
             None => Model {
@@ -175,7 +214,7 @@ impl Assets {
     }
 
     pub(crate) fn has_sound(&self, name: &[u8]) -> bool {
-        let exists = || self.files.contains(&[b"sound/", name].concat());
+        let exists = || self.files().contains(&[b"sound/", name].concat());
         let mut kept = self.kept();
         if !kept.sounds.contains_key(name) {
             kept.make_room(name.len());
@@ -184,11 +223,11 @@ impl Assets {
     }
 
     fn kept(&self) -> MutexGuard<'_, Kept> {
-        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.kept)
     }
 
     fn load_level(&self, name: &str, external: bool) -> Result<Level> {
-        let file = self.files.find(format!("maps/{name}.bsp").as_bytes())?;
+        let file = self.files().find(format!("maps/{name}.bsp").as_bytes())?;
         let file = file.ok_or_else(|| self.map_not_found(name))?;
         let mut map =
             bsp::parse(&file.bytes).map_err(|problem| Error::damaged(&file.location, problem))?;
@@ -208,15 +247,18 @@ impl Assets {
             &map.submodels[0],
         ));
         let allowance = &mut Allowance::default();
+        let pairs = entities.iter().map(|block| size_of_val(&*block.pairs));
+        let text_bytes = 2 * entity_text.len() + pairs.sum::<usize>();
+        let models: Vec<_> = (map.submodels.iter())
+            .map(|part| brush_model(&hulls, part, allowance))
+            .collect();
+        let visibility = Visibility::new(map);
         Ok(Level {
+            bytes: hulls.bytes() + visibility.bytes() + size_of_val(&*models) + text_bytes,
             name: name.to_owned(),
-            models: map
-                .submodels
-                .iter()
-                .map(|part| brush_model(&hulls, part, allowance))
-                .collect(),
+            models,
             hulls,
-            visibility: Visibility::new(map),
+            visibility,
             entities,
             entity_source,
             file_bytes: file.bytes.len() + entity_text.len(),
@@ -235,6 +277,7 @@ impl Assets {
         wanted: bool,
     ) -> Result<(Vec<u8>, String)> {
         if let Some(given) = self
+            .sources
             .entity_override
             .as_ref()
             .filter(|given| given.map.eq_ignore_ascii_case(name))
@@ -249,10 +292,10 @@ impl Assets {
             crc::Crc::<u16>::new(&crc::CRC_16_IBM_3740).checksum(rest)
         });
         let external = match self
-            .files
+            .files()
             .find(format!("maps/{name}@{checksum:04x}.ent").as_bytes())?
         {
-            None => self.files.find(format!("maps/{name}.ent").as_bytes())?,
+            None => self.files().find(format!("maps/{name}.ent").as_bytes())?,
             for_this_version => for_this_version,
         };
         Ok(
@@ -267,7 +310,7 @@ impl Assets {
     }
 
     fn map_not_found(&self, name: &str) -> Error {
-        let known = self.files.map_names();
+        let known = self.files().map_names();
         let name = text::name(name.as_bytes());
         ErrorKind::MapNotFound {
             suggestion: match text::suggestion(&name, known.iter().map(String::as_str)) {
@@ -276,11 +319,15 @@ impl Assets {
                 }
                 near => near,
             },
-            searched: self.files.places(),
+            searched: self.files().places(),
             name,
         }
         .into()
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A model's kind is told by its first bytes, whatever its name.

@@ -13,21 +13,25 @@ use crate::tokens::Tokens;
 use crate::work::steps;
 use crate::world::World;
 
-const MOST_QUEUED_BYTES: usize = 1 << 18;
+const MAX_QUEUED_BYTES: usize = 1 << 18;
 /// A level whose spawn functions ask for another level would otherwise hold up a tick for ever.
-const MOST_LEVELS_IN_A_TICK: usize = 16;
+const MAX_LEVELS_IN_A_TICK: usize = 16;
 /// An alias or a config file can call itself.
-const MOST_INSERTED_BYTES_IN_A_TICK: usize = 1 << 20;
+const MAX_INSERTED_BYTES_IN_A_TICK: usize = 1 << 20;
 /// For each of aliases and cvars, which a game can make without end.
-const MOST_NAMES: usize = 4096;
+const MAX_NAMES: usize = 4096;
 /// Sixteen times what QuakeSpasm reads. It bounds what aliases and cvars can hold.
 const LONGEST_COMMAND: usize = 1 << 14;
+/// How far back the queue is searched for the start of a command that came in pieces.
+const MAX_LEVEL_COMMAND_BYTES: usize = 256;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Console {
     queue: VecDeque<u8>,
     /// The `changelevel` builtin counts only the first time in a level.
     pub(crate) change_requested: bool,
+    /// Whether this level has had its [`Event::LevelEnd`].
+    pub(crate) end_announced: bool,
     ended: bool,
     /// By name in lower case.
     aliases: BTreeMap<Vec<u8>, Vec<u8>>,
@@ -53,6 +57,32 @@ impl Console {
         line.truncate(end.unwrap_or(line.len()));
         Some(line)
     }
+}
+
+/// A console command that ends the level.
+enum LevelChange {
+    Next(String),
+    NewGame(String),
+    Restart,
+}
+
+impl LevelChange {
+    fn parse(words: &[&[u8]]) -> Option<Self> {
+        let (name, arguments) = words.split_first()?;
+        let text = |map: &[u8]| String::from_utf8_lossy(map).into_owned();
+        match (name.to_ascii_lowercase().as_slice(), arguments) {
+            (b"changelevel", [map]) => Some(Self::Next(text(map))),
+            (b"map", [map, ..]) => Some(Self::NewGame(text(
+                map.strip_suffix(b".bsp").unwrap_or(map),
+            ))),
+            (b"restart", _) => Some(Self::Restart),
+            _ => None,
+        }
+    }
+}
+
+fn words(line: &[u8]) -> Vec<&[u8]> {
+    Tokens::new(line).map(|token| token.text).collect()
 }
 
 enum Outcome {
@@ -94,12 +124,44 @@ impl World {
     /// several pieces.
     #[doc(alias = "Cbuf_AddText")]
     pub fn queue_console_text(&mut self, text: &[u8]) {
-        if self.console.queue.len() + text.len() >= MOST_QUEUED_BYTES {
+        if self.console.queue.len() + text.len() >= MAX_QUEUED_BYTES {
             return self.warn(|_| {
                 Warning::Other("the console's queue is full, so a command was dropped".into())
             });
         }
+        let queue = &self.console.queue;
+        let unfinished = (queue.iter().rev().take(MAX_LEVEL_COMMAND_BYTES))
+            .take_while(|&&byte| byte != b'\n')
+            .count();
+        let start = queue.len() - unfinished;
         self.console.queue.extend(text);
+        if !self.console.end_announced && text.contains(&b'\n') {
+            let mut added = Console {
+                queue: self.console.queue.range(start..).copied().collect(),
+                ..Console::default()
+            };
+            while added.queue.pop_back_if(|byte| *byte != b'\n').is_some() {}
+            while let Some(line) = added.take_line() {
+                self.announce_level_end(&words(&line));
+            }
+        }
+    }
+
+    /// Emits [`Event::LevelEnd`] if this is the level's first command to leave it. Commands are
+    /// checked when they are queued, and again when they run, since aliases can hide them.
+    fn announce_level_end(&mut self, words: &[&[u8]]) {
+        if !self.console.end_announced
+            && self.has_level()
+            && let Some(change) = LevelChange::parse(words)
+        {
+            self.console.end_announced = true;
+            self.emit(|world| Event::LevelEnd {
+                next: match change {
+                    LevelChange::Next(map) | LevelChange::NewGame(map) => map,
+                    LevelChange::Restart => world.map_name().to_owned(),
+                },
+            });
+        }
     }
 
     /// Asks for another level at the start of the next tick, unless one has been asked for.
@@ -119,7 +181,7 @@ impl World {
     pub(crate) fn insert_console_text(&mut self, text: &[u8]) -> Result {
         let console = &mut self.console;
         console.inserted_bytes += text.len() + 1;
-        if console.inserted_bytes.max(console.queue.len()) > MOST_INSERTED_BYTES_IN_A_TICK {
+        if console.inserted_bytes.max(console.queue.len()) > MAX_INSERTED_BYTES_IN_A_TICK {
             console.inserted_bytes = 0;
             console.queue.clear();
             return Err(Error::invalid(
@@ -156,14 +218,13 @@ impl World {
                 });
                 continue;
             }
-            let words: Vec<&[u8]> = Tokens::new(&line).map(|token| token.text).collect();
-            match self.run_command(&words)? {
+            match self.run_command(&words(&line))? {
                 Outcome::Done => {}
                 Outcome::Wait => break,
-                Outcome::NewLevel if levels < MOST_LEVELS_IN_A_TICK => levels += 1,
+                Outcome::NewLevel if levels < MAX_LEVELS_IN_A_TICK => levels += 1,
                 Outcome::NewLevel => {
                     return Err(Error::refused(format!(
-                        "the game changed level more than {MOST_LEVELS_IN_A_TICK} times in one tick"
+                        "the game changed level more than {MAX_LEVELS_IN_A_TICK} times in one tick"
                     )));
                 }
             }
@@ -175,8 +236,9 @@ impl World {
         let [name, arguments @ ..] = words else {
             return Ok(Outcome::Done);
         };
-        match (name.to_ascii_lowercase().as_slice(), arguments) {
-            (b"changelevel" | b"map" | b"restart", _) if !self.has_level() => {
+        self.announce_level_end(words);
+        match LevelChange::parse(words) {
+            Some(_) if !self.has_level() => {
                 self.warn(|_| {
                     let name = text::name(name);
                     Warning::Other(format!(
@@ -185,15 +247,13 @@ impl World {
                 });
                 return Ok(Outcome::Done);
             }
-            (b"changelevel", [map]) => self.change_level(&String::from_utf8_lossy(map))?,
-            (b"map", [map, ..]) => {
-                let map = String::from_utf8_lossy(map);
-                self.start_afresh(map.strip_suffix(".bsp").unwrap_or(&map))?;
-            }
-            (b"restart", _) => self.restart()?,
-            (b"wait", _) => return Ok(Outcome::Wait),
-            (command, _) => {
-                self.run_plain_command(command, &self.cvar_meant(name), arguments)?;
+            Some(LevelChange::Next(map)) => self.change_level(&map)?,
+            Some(LevelChange::NewGame(map)) => self.start_afresh(&map)?,
+            Some(LevelChange::Restart) => self.restart()?,
+            None if name.eq_ignore_ascii_case(b"wait") => return Ok(Outcome::Wait),
+            None => {
+                let command = name.to_ascii_lowercase();
+                self.run_plain_command(&command, &self.cvar_meant(name), arguments)?;
                 return Ok(Outcome::Done);
             }
         }
@@ -208,10 +268,10 @@ impl World {
                 self.emit(|_| Event::Console([arguments.join(&b' '), b"\n".to_vec()].concat()))
             }
             (b"exec", [file, ..]) => self.queue_config_file(file)?,
-            (b"set" | b"seta", [cvar, value, ..]) if self.cvars.names().count() < MOST_NAMES => {
+            (b"set" | b"seta", [cvar, value, ..]) if self.cvars.names().count() < MAX_NAMES => {
                 self.define_cvar(&String::from_utf8_lossy(&self.cvar_meant(cvar)), value);
             }
-            (b"alias", [alias, body @ ..]) if self.console.aliases.len() < MOST_NAMES => {
+            (b"alias", [alias, body @ ..]) if self.console.aliases.len() < MAX_NAMES => {
                 if !body.is_empty() {
                     (self.console.aliases).insert(alias.to_ascii_lowercase(), body.join(&b' '));
                 }

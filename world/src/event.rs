@@ -5,6 +5,111 @@ use std::fmt;
 use qcvm_vm::{Entity, Vec3};
 
 use crate::text;
+use crate::world::World;
+
+/// Events that are not taken may fill this much memory in one tick. The rest are dropped.
+const MAX_BYTES_IN_A_TICK: usize = 1 << 26;
+
+bitflags::bitflags! {
+    /// Which [`Event`]s a world keeps.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct EventKinds: u8 {
+        /// Levels, prints, sounds, effects and warnings: all but the contacts.
+        const STORY = 1;
+        /// [`Event::Touch`] and [`Event::Use`], of which there can be many in every tick.
+        const CONTACTS = 2;
+    }
+}
+
+/// The events that have not been taken yet. Nothing in a run depends on it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct EventLog {
+    kinds: EventKinds,
+    events: Vec<Event>,
+    /// The tick of the last event, and the memory of that tick's events.
+    tick: u64,
+    bytes: usize,
+    warnings: u64,
+}
+
+impl World {
+    /// Chooses which events are kept from now on. A new world keeps none, which costs nothing. The
+    /// choice never changes a run.
+    pub fn keep_events(&mut self, kinds: EventKinds) {
+        self.events.kinds = kinds;
+        if kinds.is_empty() {
+            self.take_events();
+        }
+    }
+
+    /// Which events are kept.
+    pub fn kept_events(&self) -> EventKinds {
+        self.events.kinds
+    }
+
+    /// The events since they were last taken, oldest first.
+    pub fn take_events(&mut self) -> Vec<Event> {
+        self.events.bytes = 0;
+        std::mem::take(&mut self.events.events)
+    }
+
+    /// Records an event of the [story](EventKinds::STORY), making it only if those are kept.
+    #[inline]
+    pub fn emit(&mut self, event: impl FnOnce(&Self) -> Event) {
+        if self.events.kinds.contains(EventKinds::STORY) {
+            self.log_event(event);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn emit_contact(&mut self, event: impl FnOnce(&Self) -> Event) {
+        if self.events.kinds.contains(EventKinds::CONTACTS) {
+            self.log_event(event);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn log_event(&mut self, event: impl FnOnce(&Self) -> Event) {
+        if self.events.has_room(self.tick) {
+            let event = event(self);
+            self.events.push(event);
+        }
+    }
+
+    /// Counts a warning, and records it like any event.
+    #[cold]
+    pub fn warn(&mut self, warning: impl FnOnce(&Self) -> Warning) {
+        self.events.warnings += 1;
+        self.emit(|world| Event::Warning(warning(world)));
+    }
+
+    /// How many warnings there have been, kept or not.
+    pub fn warning_count(&self) -> u64 {
+        self.events.warnings
+    }
+}
+
+impl EventLog {
+    fn has_room(&mut self, tick: u64) -> bool {
+        if self.tick != tick {
+            (self.tick, self.bytes) = (tick, 0);
+        }
+        self.bytes < MAX_BYTES_IN_A_TICK
+    }
+
+    fn push(&mut self, event: Event) {
+        self.bytes += size_of::<Event>() + event.text_bytes();
+        self.events.push(event);
+        if self.bytes >= MAX_BYTES_IN_A_TICK {
+            self.events.push(Event::Warning(Warning::Other(format!(
+                "the game made more than {} MiB of prints and other events in one tick, so the \
+                 rest of them are not shown",
+                MAX_BYTES_IN_A_TICK >> 20
+            ))));
+        }
+    }
+}
 
 /// Something that happened. Texts are bytes in Quake's character set.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,6 +118,14 @@ use crate::text;
 pub enum Event {
     /// A level is about to spawn.
     Level(String),
+    /// The game has asked to leave the level, with `changelevel`, `restart` or `map`. The next
+    /// level loads at the start of a tick, so this normally comes one tick before [`Self::Level`].
+    LevelEnd { next: String },
+    /// The engine is about to run the `touch` function of `entity`.
+    Touch { entity: Entity, other: Entity },
+    /// QuakeC is about to call a function that it has loaded from a `use` field. These are the
+    /// globals `self` and `activator`; the second is the world if the program has no such global.
+    Use { entity: Entity, activator: Entity },
     /// A sound starts, precached or not. The volume is out of 255.
     Sound {
         entity: Entity,
@@ -44,9 +157,12 @@ pub enum Event {
 }
 
 impl Event {
-    pub(crate) fn text_bytes(&self) -> usize {
+    /// The length of the texts that it holds.
+    pub fn text_bytes(&self) -> usize {
         match self {
-            Self::Level(text) | Self::Warning(Warning::Other(text)) => text.len(),
+            Self::Level(text)
+            | Self::LevelEnd { next: text }
+            | Self::Warning(Warning::Other(text)) => text.len(),
             Self::Sound { name: text, .. }
             | Self::Broadcast(text)
             | Self::Print { text, .. }
@@ -65,7 +181,7 @@ impl Event {
             Self::Warning(Warning::ObjectError {
                 classname, text, ..
             }) => classname.len() + text.len(),
-            Self::Effect { .. } | Self::Warning(_) => 0,
+            Self::Touch { .. } | Self::Use { .. } | Self::Effect { .. } | Self::Warning(_) => 0,
         }
     }
 }

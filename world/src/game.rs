@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use qcvm_vm::{Body, Function, FunctionInfo, Program, Pure, Store};
+use qcvm_vm::{Body, Entity, Field, Function, FunctionInfo, Global, Program, Pure, Store, Type};
 
-use crate::assets::{Assets, EntityOverride};
+use crate::assets::Assets;
 use crate::bindings::Bindings;
 use crate::error::Result;
 use crate::files::Files;
-use crate::text;
+use crate::profile::EngineProfile;
+use crate::save::Save;
 use crate::world::World;
 
 type Routine = fn(&mut World) -> Result;
@@ -87,23 +88,31 @@ pub struct Game {
     /// Only what each of those runs, so that the table stays in the cache.
     pub(crate) routines: Vec<Option<Routine>>,
     pub(crate) assets: Assets,
+    profile: EngineProfile,
+    /// The global of that name, which is the game's own and not the engine's.
+    pub(crate) activator: Option<Global<Entity>>,
+    /// What starting on its map goes on from.
+    pub(crate) save: Option<Save>,
     configuration: Store,
     pub(crate) explanations: HashMap<Function, String>,
 }
 
 impl Game {
-    /// Binds a program to the engine. Of two builtins with one number or name, the later wins. A
-    /// builtin that the program declares and `builtins` lacks is an error only if it is called.
-    pub fn new(program: Program, builtins: &[Builtin], files: Files) -> Self {
-        Self::with_binding(program, files, |name, number| {
+    /// Binds a program to builtins, with QuakeSpasm's profile. Of two builtins with one number or
+    /// name, the later wins. One that the program declares and `builtins` lacks is an error only if
+    /// it is called. `assets` are [`Files`], or the [`Assets`] of another game.
+    pub fn new(program: Program, builtins: &[Builtin], assets: impl Into<Assets>) -> Self {
+        Self::with_profile(program, EngineProfile::default(), assets, |name, number| {
             Builtin::select(builtins, name, number).copied()
         })
     }
 
-    /// The same, asking `choose` for the builtin that each declaration's name and number mean.
-    pub fn with_binding(
+    /// Binds a program to any engine. `choose` gives the builtin that a declaration's name and
+    /// number mean.
+    pub fn with_profile(
         mut program: Program,
-        files: Files,
+        profile: EngineProfile,
+        assets: impl Into<Assets>,
         choose: impl Fn(&str, u32) -> Option<Builtin>,
     ) -> Self {
         let bind = |function: &FunctionInfo| match function.body {
@@ -116,7 +125,15 @@ impl Game {
                 program.bind_pure(function, pure);
             }
         }
+        if let Some(field) = program.find_field("use") {
+            program.mark_calls_through(Field::at(field.offset));
+        }
         Self {
+            profile,
+            save: None,
+            activator: (program.find_global("activator"))
+                .filter(|global| global.kind == Type::Entity)
+                .map(|global| Global::at(global.offset)),
             routines: builtins
                 .iter()
                 .map(|builtin| Some(builtin.as_ref()?.run))
@@ -124,19 +141,25 @@ impl Game {
             builtins,
             bindings: Bindings::new(&mut program),
             program: Arc::new(program),
-            assets: Assets::new(files),
+            assets: assets.into(),
             configuration: Store::default(),
             explanations: HashMap::new(),
         }
     }
 
-    /// Gives one map other entity text. `label` says in messages where it came from.
-    pub fn override_entities(&mut self, map: &str, label: &str, entity_text: Vec<u8>) {
-        self.assets.override_entities(EntityOverride {
-            map: map.to_owned(),
-            label: text::name(label.as_bytes()),
-            text: entity_text,
-        });
+    /// The engine that its worlds follow.
+    pub fn profile(&self) -> &EngineProfile {
+        &self.profile
+    }
+
+    /// Its files and loaded levels. Another game that is given a clone shares them.
+    pub fn assets(&self) -> &Assets {
+        &self.assets
+    }
+
+    /// Its assets, to change before the game is shared.
+    pub fn assets_mut(&mut self) -> &mut Assets {
+        &mut self.assets
     }
 
     /// Says why a builtin is not bound and what to do about it, for the message if it is called.
@@ -151,7 +174,7 @@ impl Game {
 
     /// The search path.
     pub fn files(&self) -> &Files {
-        &self.assets.files
+        self.assets.files()
     }
 
     /// What builtins need to know that stays the same throughout a run.

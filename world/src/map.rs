@@ -57,12 +57,6 @@ impl Game {
             files: self.files(),
         })
     }
-
-    /// Has every level give the entities of one class another, or drop them for `None`. What one
-    /// replacement yields is not replaced again.
-    pub fn replace_class(&mut self, classname: &[u8], replacement: Option<&[u8]>) {
-        self.assets.replace_class(classname, replacement);
-    }
 }
 
 impl World {

@@ -74,14 +74,14 @@ impl World {
         if self.precache.model_names.number(&text).is_none() {
             let mut model = self.game.assets.model(&text)?;
             self.spend(steps::FILE + model.steps)?;
-            if model.is_mesh && !self.settings.rules.measures_models {
+            if model.is_mesh && !self.profile.rules.measures_models {
                 model.bounds = STANDARD_BOX;
             }
             Arc::make_mut(&mut self.precache).add_model(
                 &text,
                 name,
                 model,
-                self.settings.rules.most_models,
+                self.profile.rules.max_models,
             )?;
         }
         Ok(())
@@ -93,7 +93,7 @@ impl World {
         if self.precache.sound_names.number(&text).is_none() {
             Arc::make_mut(&mut self.precache).sound_names.push(
                 &text,
-                self.settings.rules.most_sounds,
+                self.profile.rules.max_sounds,
                 "sounds",
             )?;
         }
@@ -131,13 +131,13 @@ impl World {
         let mut precache = Precache::default();
         precache
             .sound_names
-            .push(b"", self.settings.rules.most_sounds, "sounds")?;
+            .push(b"", self.profile.rules.max_sounds, "sounds")?;
         // An empty string that is not the null one: games can tell them apart.
         precache.add_model(
             b"",
             self.vm.strings_mut().add(b"")?,
             Model::default(),
-            self.settings.rules.most_models,
+            self.profile.rules.max_models,
         )?;
         for (index, model) in self.level.models.iter().enumerate() {
             let name = match index {
@@ -148,7 +148,7 @@ impl World {
                 name.as_bytes(),
                 self.vm.strings_mut().add(name.as_bytes())?,
                 model.clone(),
-                self.settings.rules.most_models,
+                self.profile.rules.max_models,
             )?;
         }
         let file_name = precache.models[LEVEL_MODEL].1;

@@ -199,7 +199,7 @@ impl World {
         if self.entity_count() >= self.slots.limit {
             return Err(Error::refused(format!(
                 "no free entity slots: all {} are in use; the cvar max_edicts allows up to {} in this engine",
-                self.slots.limit, self.settings.rules.most_entities
+                self.slots.limit, self.profile.rules.max_entities
             )));
         }
         if self.slots.spare > 0 {

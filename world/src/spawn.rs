@@ -34,7 +34,7 @@ impl World {
     /// On the map of a save given to [`crate::Game::resume_from`], it goes on from that save.
     pub fn start(&mut self, map: &str) -> Result {
         let game = self.game.clone();
-        match game.assets.save.as_ref().filter(|save| save.map() == map) {
+        match game.save.as_ref().filter(|save| save.map() == map) {
             Some(save) => self.start_from_save(save),
             None => self.begin_game(|world| world.start_afresh(map)),
         }
@@ -111,7 +111,7 @@ impl World {
         self.settle_budget();
         self.spend(steps::LEVEL + level.file_bytes)?;
         let random_state = self.vm.random_state();
-        self.vm = Vm::new(self.game.program.clone(), self.settings.limits);
+        self.vm = Vm::new(self.game.program.clone(), self.profile.limits);
         self.vm.set_random_state(random_state);
         let entities = self.vm.entities_mut();
         entities.watch(self.bindings.field(ABSOLUTE_MIN));
@@ -123,7 +123,7 @@ impl World {
         self.slots = Slots::new(
             1 + clients,
             self.cvars[Cvar::MostEntities],
-            self.settings.rules.most_entities,
+            self.profile.rules.max_entities,
         );
         self.area = Area::new(level.models[0].bounds);
         self.patches = Default::default();
@@ -136,6 +136,7 @@ impl World {
         let protocol = self.recorder.as_ref().map(|recorder| recorder.protocol);
         self.messages = Messages::new(self.players.len(), protocol.unwrap_or_default());
         self.console.change_requested = false;
+        self.console.end_announced = false;
         self.loading = true;
         self.light_styles = vec![None; LIGHT_STYLES];
         self.time = 1.0;

@@ -11,7 +11,7 @@ use crate::work::Work;
 const SMALLEST_CELL: f32 = 128.0;
 /// A client's view sways, so it is sent what can be seen from this far around its eyes.
 const VIEW_MARGIN: f32 = 8.0;
-pub(crate) const MOST_TOUCHED_LEAVES: usize = 32;
+pub(crate) const MAX_TOUCHED_LEAVES: usize = 32;
 
 /// Which leaves of a level may be seen from which. Leaf 0 is everything solid.
 #[derive(Debug, Default)]
@@ -27,6 +27,11 @@ pub(crate) struct Visibility {
 }
 
 impl Visibility {
+    pub(crate) fn bytes(&self) -> usize {
+        let tables = size_of_val(&*self.nodes) + size_of_val(&*self.leaves) + self.packed.len();
+        tables + self.forest.bytes() + self.grid.bytes()
+    }
+
     pub(crate) fn new(mut map: Bsp<'_>) -> Self {
         // A grid goes by a plane's axis, and the search for a leaf by its normal.
         let agrees = |node: &Node| {
@@ -112,7 +117,7 @@ impl Visibility {
         work: &Work,
     ) {
         work.add(2);
-        if found.len() == MOST_TOUCHED_LEAVES || work.is_spent() {
+        if found.len() == MAX_TOUCHED_LEAVES || work.is_spent() {
             return;
         }
         let Some(Node { plane, children }) = self.nodes.get(child as u32 as usize) else {

@@ -19,10 +19,6 @@ pub(crate) mod steps {
     pub(crate) const CALL: usize = 32;
     /// Taking a string, besides a step for each of its bytes.
     pub(crate) const TEXT: usize = 24;
-    /// Besides its text.
-    pub(crate) const EVENT: usize = 512;
-    /// For each byte of text that is kept.
-    pub(crate) const KEPT_BYTE: usize = 8;
     /// Moving a box in the index, as far as it can go.
     pub(crate) const LINK: usize = 96;
     /// Trying an entity that a search has found, and putting it in order.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use qcvm_vm::{Entity, Limits, Vm};
+use qcvm_vm::{Entity, Vm};
 
 use crate::assets::Level;
 use crate::bindings::{Bindings, global};
@@ -14,65 +14,35 @@ use crate::cvars::Cvars;
 use crate::demo::Recorder;
 use crate::effects::LightPattern;
 use crate::error::{Error, Result};
-use crate::event::{Event, Warning};
+use crate::event::EventLog;
 use crate::execute::Calls;
 use crate::game::Game;
 use crate::math::{Axes, Trigonometry};
 use crate::messages::Messages;
 use crate::physics::{Riders, Schedule};
-use crate::player::{Command, MOST_PLAYERS, PitchMemory, Player};
+use crate::player::{Command, MAX_PLAYERS, PitchMemory, Player};
 use crate::precache::Precache;
+use crate::profile::EngineProfile;
 use crate::sight::Lookout;
 use crate::slots::Slots;
-use crate::work::{Work, steps};
+use crate::work::Work;
 
 const RATES: std::ops::RangeInclusive<f64> = 0.1..=100_000.0;
 
-/// The ways in which engines differ beyond their machines. The defaults are QuakeSpasm's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Rules {
-    /// The most that the cvar `max_edicts` can allow.
-    pub most_entities: usize,
-    /// How many models can be precached, the null one and the level's own among them.
-    pub most_models: usize,
-    /// How many sounds can be precached, the null one among them.
-    pub most_sounds: usize,
-    /// Whether an MDL model's box is that of its vertices, rather than -16..16.
-    pub measures_models: bool,
-    /// Whether an entity in a slot that is added during a frame is run in that frame.
-    pub runs_new_entities: bool,
-}
-
-impl Default for Rules {
-    fn default() -> Self {
-        Self {
-            most_entities: 32_000,
-            most_models: 4096,
-            most_sounds: 2048,
-            measures_models: true,
-            runs_new_entities: false,
-        }
-    }
-}
-
 /// What a run depends on besides its files, its cvars and its players' commands.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Settings {
     /// Ticks in a second of game time.
     pub rate: f64,
     /// The first state of the random number generator.
     pub seed: u32,
-    /// How many scripted players join, up to [`MOST_PLAYERS`].
+    /// How many scripted players join, up to [`MAX_PLAYERS`].
     pub players: usize,
-    /// What the program may use before it is stopped.
-    pub limits: Limits,
-    /// Which engine's habits the world has.
-    pub rules: Rules,
+    /// How many statements one call from the engine may run. `None` leaves it to the game's
+    /// [`crate::EngineProfile`], and zero means that there is no limit.
+    pub max_statements: Option<u64>,
     /// Whether work that cannot change anything is skipped. Turning this off gives the same run
     /// more slowly, which is how the shortcuts are tested.
-    #[doc(hidden)]
     pub shortcuts: bool,
 }
 
@@ -82,8 +52,7 @@ impl Default for Settings {
             rate: 72.0,
             seed: 0,
             players: 1,
-            limits: Limits::default(),
-            rules: Rules::default(),
+            max_statements: None,
             shortcuts: true,
         }
     }
@@ -97,6 +66,8 @@ pub struct World {
     pub(crate) bindings: Bindings,
     pub(crate) game: Arc<Game>,
     pub(crate) settings: Settings,
+    /// A copy of the game's, with [`Settings::max_statements`] applied.
+    pub(crate) profile: EngineProfile,
 
     // These last for the whole run.
     pub(crate) cvars: Cvars,
@@ -112,8 +83,7 @@ pub struct World {
     pub(crate) work: Work,
     pub(crate) recorder: Option<Box<Recorder>>,
 
-    events: Option<Vec<Event>>,
-    warnings: u64,
+    pub(crate) events: EventLog,
 
     // Each level starts these afresh.
     pub(crate) vm: Vm,
@@ -154,9 +124,9 @@ impl World {
     /// A world with no level, in which functions can be [called](Self::call) and entities spawned.
     /// [`Self::start`] loads one.
     pub fn new(game: Arc<Game>, settings: Settings) -> Result<Self> {
-        if settings.players > MOST_PLAYERS {
+        if settings.players > MAX_PLAYERS {
             return Err(Error::invalid(format!(
-                "at most {MOST_PLAYERS} players can join, not {}",
+                "at most {MAX_PLAYERS} players can join, not {}",
                 settings.players
             )));
         }
@@ -166,10 +136,15 @@ impl World {
                 "the rate must be {lowest} to {highest} ticks a second, not {rate}"
             )));
         }
+        let mut profile = *game.profile();
+        if let Some(limit) = settings.max_statements {
+            profile.limits.statements = (limit != 0).then_some(limit);
+        }
         let level = Arc::new(Level::empty());
         let mut world = Self {
             bindings: game.bindings,
             settings,
+            profile,
             cvars: Cvars::default(),
             console: Console::default(),
             players: vec![Player::default(); settings.players.max(1)],
@@ -182,9 +157,8 @@ impl World {
             work: Work::default(),
             recorder: None,
 
-            events: None,
-            warnings: 0,
-            vm: Vm::new(game.program.clone(), settings.limits),
+            events: EventLog::default(),
+            vm: Vm::new(game.program.clone(), profile.limits),
             precache: Arc::default(),
             slots: Slots::default(),
             area: Area::new(level.models[0].bounds),
@@ -209,6 +183,9 @@ impl World {
             level: level.clone(),
             game,
         };
+        for (name, value) in profile.cvars {
+            world.define_cvar(name, value.as_bytes());
+        }
         world.vm.set_random_state(settings.seed);
         world.clear_level(level, 0)?;
         Ok(world)
@@ -256,6 +233,15 @@ impl World {
     /// What the world was made with.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// The memory of the levels that these worlds keep loaded, counting each level once.
+    pub fn level_bytes<'a>(worlds: impl IntoIterator<Item = &'a Self>) -> usize {
+        let mut seen = hashbrown::HashSet::new();
+        (worlds.into_iter())
+            .filter(|world| seen.insert(Arc::as_ptr(&world.level)))
+            .map(|world| world.level.bytes)
+            .sum()
     }
 
     /// The machine, to read any global or field.
@@ -308,38 +294,5 @@ impl World {
     /// surely been the same.
     pub fn random_state(&self) -> u32 {
         self.vm.random_state()
-    }
-
-    /// Starts or stops keeping events. A new world keeps none, which costs nothing.
-    pub fn keep_events(&mut self, keep: bool) {
-        self.events = keep.then(|| self.events.take().unwrap_or_default());
-    }
-
-    /// The events since they were last taken, oldest first.
-    pub fn take_events(&mut self) -> Vec<Event> {
-        self.events.as_mut().map(std::mem::take).unwrap_or_default()
-    }
-
-    /// Records an event, making it only if events are kept.
-    #[inline]
-    pub fn emit(&mut self, event: impl FnOnce(&Self) -> Event) {
-        if self.events.is_some() {
-            let event = event(self);
-            self.work
-                .add(steps::EVENT + steps::KEPT_BYTE * event.text_bytes());
-            self.events.get_or_insert_default().push(event);
-        }
-    }
-
-    /// Counts a warning, and records it like any event.
-    #[cold]
-    pub fn warn(&mut self, warning: impl FnOnce(&Self) -> Warning) {
-        self.warnings += 1;
-        self.emit(|world| Event::Warning(warning(world)));
-    }
-
-    /// How many warnings there have been, kept or not.
-    pub fn warning_count(&self) -> u64 {
-        self.warnings
     }
 }

@@ -9,9 +9,9 @@ use qcvm_world::{Error, Result, World};
 use super::{append, bounded_text, claim, complain, give_optional_text, give_place};
 use crate::arguments::{Text, integer, optional_integer, text};
 
-const MOST_BUFFERS: usize = 1024;
+const MAX_BUFFERS: usize = 1024;
 /// For all buffers together.
-const MOST_BYTES: usize = 16 << 20;
+const MAX_BYTES: usize = 16 << 20;
 /// What each place counts as besides its text, so that gaps are bounded too.
 const PLACE_BYTES: usize = 16;
 
@@ -81,10 +81,10 @@ fn check_room(world: &World, more: usize) -> Result {
     let (count, bytes) = buffers.fold((0, more), |(count, bytes), buffer| {
         (count + 1, bytes.saturating_add(buffer.bytes()))
     });
-    if bytes > MOST_BYTES {
+    if bytes > MAX_BYTES {
         return Err(Error::refused(format!(
             "string buffers would hold more than {} MiB; free some with buf_del",
-            MOST_BYTES >> 20
+            MAX_BYTES >> 20
         )));
     }
     world.spend(count + more)
@@ -101,18 +101,18 @@ pub(super) fn create(world: &mut World) -> Result {
     if optional_integer(world, 0).is_some() && text(world, 0)? != b"string" {
         return give_place(world, None);
     }
-    world.spend(MOST_BUFFERS / 4)?;
+    world.spend(MAX_BUFFERS / 4)?;
     let handle = world.edit(|vm| {
         claim(
             &mut vm.store_mut().get_mut::<Buffers>().0,
-            MOST_BUFFERS,
+            MAX_BUFFERS,
             Arc::default(),
         )
     });
     if handle.is_none() {
         complain(
             world,
-            format_args!("all {MOST_BUFFERS} string buffers are in use"),
+            format_args!("all {MAX_BUFFERS} string buffers are in use"),
         );
     }
     give_place(world, handle)

@@ -12,7 +12,7 @@ const TRAIL_PARTICLES: i32 = 60;
 const POINT_PARTICLES: i32 = 61;
 /// Past this many bytes in a tick, effects are dropped, since nothing depends on them.
 const FULL_PACKET: usize = 63_900;
-const MOST_PARTICLE_EFFECTS: usize = 2048;
+const MAX_PARTICLE_EFFECTS: usize = 2048;
 const LONGEST_EFFECT_NAME: usize = 128;
 
 /// How one argument is written.
@@ -92,7 +92,7 @@ pub(super) fn particle_effect_number(world: &mut World) -> Result {
     let place = world.edit(|vm| {
         let Names(names) = vm.store_mut().get_mut();
         let known = names.iter().position(|known| known[..] == name[..]);
-        if known.is_none() && names.len() < MOST_PARTICLE_EFFECTS {
+        if known.is_none() && names.len() < MAX_PARTICLE_EFFECTS {
             names.push(name.to_vec());
             return Some(names.len() - 1);
         }
@@ -100,7 +100,7 @@ pub(super) fn particle_effect_number(world: &mut World) -> Result {
     });
     let place = place.ok_or_else(|| {
         Error::refused(format!(
-            "the level has more than {MOST_PARTICLE_EFFECTS} particle effects"
+            "the level has more than {MAX_PARTICLE_EFFECTS} particle effects"
         ))
     })?;
     world.spend(2 * place)?;

@@ -5,7 +5,7 @@ use qcvm_world::{Error, Result, World, field};
 
 use super::complain;
 use crate::arguments::{entity, give, give_truth, integer};
-use crate::entities::next_after;
+use crate::standard::entities::next_after;
 
 /// Whether a field's word matches the word that is sought.
 pub(super) type Test = fn(&World, u32, u32) -> Result<bool>;

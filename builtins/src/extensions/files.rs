@@ -9,10 +9,10 @@ use qcvm_world::{Error, Result, World, text as game_text};
 use super::{bounded_text, claim, complain, give_optional_text, give_place, joined};
 use crate::arguments::{Text, integer};
 
-const MOST_OPEN: usize = 64;
-const MOST_WRITTEN: usize = 256;
+const MAX_OPEN: usize = 64;
+const MAX_WRITTEN: usize = 256;
 /// For all written files together, and again for all that are open for reading.
-const MOST_BYTES: usize = 16 << 20;
+const MAX_BYTES: usize = 16 << 20;
 const LONGEST_NAME: usize = 128;
 /// The work of looking in every place where a file could be.
 const OPENING_STEPS: usize = 1 << 15;
@@ -96,11 +96,11 @@ fn check_room(world: &World, more: usize) -> Result {
         + written_files(world)
             .map(|(_, bytes)| bytes.len())
             .sum::<usize>()
-        > MOST_BYTES
+        > MAX_BYTES
     {
         return Err(Error::refused(format!(
             "the game has written more than {} MiB to files",
-            MOST_BYTES >> 20
+            MAX_BYTES >> 20
         )));
     }
     world.spend(written_files(world).count())
@@ -118,10 +118,10 @@ fn obstacle(world: &World, name: &str, is_writing: bool) -> Option<String> {
             .map(|(other, _)| other)
             .filter(|&other| other != name)
     };
-    if handles(world).count() >= MOST_OPEN {
-        Some(format!("{MOST_OPEN} files are open already"))
-    } else if is_writing && others().count() >= MOST_WRITTEN {
-        Some(format!("{MOST_WRITTEN} files have been written already"))
+    if handles(world).count() >= MAX_OPEN {
+        Some(format!("{MAX_OPEN} files are open already"))
+    } else if is_writing && others().count() >= MAX_WRITTEN {
+        Some(format!("{MAX_WRITTEN} files have been written already"))
     } else if is_writing && others().any(|other| is_inside(other, name) || is_inside(name, other)) {
         Some("a file and a folder cannot have the same name".into())
     } else {
@@ -157,10 +157,10 @@ pub(super) fn open(world: &mut World) -> Result {
                 Handle::Reading { contents, .. } => contents.len(),
                 Handle::Writing(_) => 0,
             });
-            if held.sum::<usize>() + contents.len() > MOST_BYTES {
+            if held.sum::<usize>() + contents.len() > MAX_BYTES {
                 return refuse(
                     world,
-                    &format!("over {} MiB would be open", MOST_BYTES >> 20),
+                    &format!("over {} MiB would be open", MAX_BYTES >> 20),
                 );
             }
             Handle::Reading { contents, done: 0 }
@@ -183,13 +183,8 @@ pub(super) fn open(world: &mut World) -> Result {
         }
         _ => return refuse(world, "the mode is not 0 (read), 1 (append) or 2 (write)"),
     };
-    let number = world.edit(|vm| {
-        claim(
-            &mut vm.store_mut().get_mut::<Handles>().0,
-            MOST_OPEN,
-            handle,
-        )
-    });
+    let number =
+        world.edit(|vm| claim(&mut vm.store_mut().get_mut::<Handles>().0, MAX_OPEN, handle));
     give_place(world, number)
 }
 

@@ -6,10 +6,10 @@ use qcvm_world::{Result, World, text as game_text};
 
 use super::{LONGEST_TEXT, append, bounded_text, complain};
 use crate::arguments::Text;
-use crate::strings::give_digits;
+use crate::standard::strings::give_digits;
 
 /// More than the exact decimal form of any float has.
-const MOST_PLACES: usize = 200;
+const MAX_PLACES: usize = 200;
 
 #[derive(Default)]
 struct Directive<'a> {
@@ -190,7 +190,7 @@ impl Directive<'_> {
     }
 
     fn real_digits(&self, size: f64) -> String {
-        let precision = self.precision.unwrap_or(6).min(MOST_PLACES);
+        let precision = self.precision.unwrap_or(6).min(MAX_PLACES);
         let scientific = |places: usize| {
             let text = format!("{size:.places$e}");
             let (digits, exponent) = text.split_once('e').unwrap_or_default();

@@ -4,7 +4,7 @@ use qcvm_vm::{Vec3, truncate};
 use qcvm_world::{Result, World, global};
 
 use crate::arguments::{give, integer, optional_integer};
-use crate::maths::normalize;
+use crate::standard::maths::normalize;
 
 pub(super) fn apply(world: &mut World, function: fn(f64, f64) -> f64) -> Result {
     let [first, second] = [0, 1].map(|index| world.argument::<f32>(index).into());
@@ -77,10 +77,10 @@ pub(super) fn shift(world: &mut World) -> Result {
 /// A point inside the unit sphere.
 pub(super) fn random_vector(world: &mut World) -> Result {
     /// Half of all tries succeed.
-    const MOST_TRIES: usize = 64;
+    const MAX_TRIES: usize = 64;
     let mut draw =
         || Vec3::from_array([(); 3].map(|()| world.random() as f32 * (2.0 / 32767.0) - 1.0));
-    let inside = (0..MOST_TRIES)
+    let inside = (0..MAX_TRIES)
         .map(|_| draw())
         .find(|point| point.dot(*point) < 1.0);
     give(world, inside.unwrap_or_default())

@@ -21,7 +21,7 @@ pub use table::EXTENSIONS;
 pub(crate) use table::UNADVERTISED;
 
 use crate::arguments::{Text, give, joined_up_to, text};
-use crate::strings::give_temporary;
+use crate::standard::strings::give_temporary;
 
 /// The longest text that these builtins make, as in DarkPlaces. The rest is dropped.
 const LONGEST_TEXT: usize = 16_383;

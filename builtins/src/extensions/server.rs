@@ -8,7 +8,7 @@ use crate::arguments::{Text, entity, give, give_truth, text};
 
 /// Games read this before they dare to call `checkextension`. A user may still define it as 0.
 const PROBE: &[u8] = b"pr_checkextension";
-const MOST_CVARS: usize = 1024;
+const MAX_CVARS: usize = 1024;
 const LONGEST_CVAR_NAME: usize = 128;
 
 pub(super) fn check_extension(world: &mut World) -> Result {
@@ -56,9 +56,9 @@ fn define(world: &mut World) -> Result<bool> {
         );
         return Ok(false);
     }
-    if world.cvars().names().count() >= MOST_CVARS {
+    if world.cvars().names().count() >= MAX_CVARS {
         return Err(Error::refused(format!(
-            "cannot make the cvar `{}`: there are {MOST_CVARS} already",
+            "cannot make the cvar `{}`: there are {MAX_CVARS} already",
             game_text::name(&name)
         )));
     }

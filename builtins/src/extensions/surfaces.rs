@@ -10,7 +10,7 @@ use qcvm_world::{Error, Face, Geometry, Result, World, field};
 use super::{give_optional_text, give_place};
 use crate::arguments::{entity, give, integer};
 
-const MOST_OTHER_FILES: usize = 256;
+const MAX_OTHER_FILES: usize = 256;
 /// The work of loading one of them, besides that for its vertices.
 const LOADING_STEPS: usize = 1 << 22;
 
@@ -85,9 +85,9 @@ fn other_file(world: &mut World, name: String) -> Result<Option<Arc<Geometry>>> 
     if let Some(geometry) = known.and_then(|OtherFiles(files)| files.get(&name)) {
         return Ok(geometry.clone());
     }
-    if known.is_some_and(|OtherFiles(files)| files.len() >= MOST_OTHER_FILES) {
+    if known.is_some_and(|OtherFiles(files)| files.len() >= MAX_OTHER_FILES) {
         return Err(Error::refused(format!(
-            "the level has asked for the faces of more than the limit of {MOST_OTHER_FILES} files"
+            "the level has asked for the faces of more than the limit of {MAX_OTHER_FILES} files"
         )));
     }
     let exists = world

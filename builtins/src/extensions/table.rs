@@ -8,8 +8,8 @@ use super::effects::temporary;
 use super::{
     Extension, buffers, effects, entities, files, format, maths, server, strings, surfaces, tokens,
 };
-use crate::movement;
-use crate::table::pure;
+use crate::profiles::pure;
+use crate::standard::movement;
 
 macro_rules! real {
     ($number:literal, $name:literal, $signature:literal, $function:path) => {

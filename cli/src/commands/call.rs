@@ -29,7 +29,7 @@ pub struct Arguments {
 pub fn execute(arguments: &Arguments) -> Outcome {
     let setup = options::load(&arguments.engine.sources(Some(arguments.progs.clone())))?;
     let mut world = arguments.engine.world(&setup, Settings::default())?;
-    world.keep_events(true);
+    world.keep_events(qcvm_world::EventKinds::STORY);
     let values: Vec<&str> = arguments.arguments.iter().map(String::as_str).collect();
     let result = qcvm_harness::call(&mut world, &arguments.function, &values);
     let printed = print(

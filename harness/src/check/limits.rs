@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use qcvm_builtins::Engine;
-use qcvm_world::{Cvars, Settings};
+use qcvm_world::{Cvars, EngineProfile};
 use serde_json::Value;
 
 use super::finding::Finding;
 use super::rule::Rule;
-use crate::engine::with_limits;
 use crate::excerpt;
 
 #[derive(Clone, Copy, Debug)]
@@ -48,20 +47,20 @@ struct Profile {
 
 impl Profile {
     fn of(engine: Engine, name: &'static str) -> Self {
-        let Settings { limits, rules, .. } = with_limits(engine, Settings::default());
+        let EngineProfile { limits, rules, .. } = engine.profile();
         let usual_entities = Cvars::default()
             .value(b"max_edicts")
             .map_or(u64::MAX, |count| count as u64);
         Self {
             name,
             most: [
-                usual_entities.min(rules.most_entities as u64),
-                rules.most_models as u64,
-                rules.most_sounds as u64,
+                usual_entities.min(rules.max_entities as u64),
+                rules.max_models as u64,
+                rules.max_sounds as u64,
                 limits.call_depth as u64 - 1,
                 limits.statements.unwrap_or(u64::MAX),
             ],
-            loads_large_maps: engine != Engine::Id,
+            loads_large_maps: rules.loads_large_maps,
         }
     }
 }

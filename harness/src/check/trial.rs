@@ -33,7 +33,7 @@ pub(super) fn run(
     plan: &Plan,
 ) -> Result<Trial> {
     let mode = Mode::of(&world);
-    world.keep_events(true);
+    world.keep_events(qcvm_world::EventKinds::STORY);
     world.attach(Inspector::default());
     let mut played = world.start(map.name());
     let mut findings = Vec::new();

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use qcvm_vm::Limits;
 use qcvm_world::ErrorKind;
 
 use super::Audience;
@@ -182,8 +181,7 @@ impl Session {
         let plan = probe.plan.clone();
         let settings = *self.world.settings();
         // Only the probe can interrupt a turn, and with a raised limit one may never end.
-        let may_hang =
-            probe.interrupt.is_some() && settings.limits.statements != Limits::default().statements;
+        let may_hang = probe.interrupt.is_some() && settings.max_statements.is_some();
         let is_open_ended = !matches!(probe.goal, Goal::Reach(_)) && probe.interrupt.is_none();
         let last_turn = self.now.turn + MOST_TICKS.min((LONGEST_SECONDS * settings.rate) as u64);
         self.selected = 0;

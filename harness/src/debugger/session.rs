@@ -73,7 +73,7 @@ pub struct Session {
 impl Session {
     /// Takes over a new world of this game, which has its settings and cvars but no level.
     pub fn new(setup: &Setup, mut world: World) -> Self {
-        world.keep_events(true);
+        world.keep_events(qcvm_world::EventKinds::STORY);
         Self {
             symbols: Arc::new(Symbols::new(setup)),
             timeline: Timeline::new(Arc::new(world.clone()), Plan::default()),

@@ -44,7 +44,7 @@ pub(crate) fn with_settings(old: &World, settings: Settings) -> qcvm_world::Resu
             origin.define_cvar(name, value.unwrap_or_default());
         }
     }
-    origin.keep_events(true);
+    origin.keep_events(qcvm_world::EventKinds::STORY);
     Ok(origin)
 }
 

@@ -64,7 +64,8 @@ pub(crate) fn apply(path: &Path, game: &mut Game) -> Result<Vec<String>> {
                 text::suggestion(new, functions.map(|function| function.name.as_str()))
             ));
         }
-        game.replace_class(old.as_bytes(), new.map(str::as_bytes));
+        game.assets_mut()
+            .replace_class(old.as_bytes(), new.map(str::as_bytes));
     }
     Ok(notes)
 }

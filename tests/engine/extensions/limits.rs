@@ -75,7 +75,7 @@ fn odd_arguments_give_a_result_or_a_game_error() {
         .collect();
     names.retain(|name| standard.iter().all(|builtin| builtin.name != *name));
     let mut bench = Bench::new(&names.join(" "));
-    bench.0.keep_events(false);
+    bench.0.keep_events(qcvm_world::EventKinds::empty());
     let mut state = 1u32;
     for round in 0..200 {
         for name in &names {

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use qcvm_builtins::{Configuration, Engine};
 use qcvm_test_support::assembler;
-use qcvm_vm::{Global, Program, Temporaries, Value};
+use qcvm_vm::{Global, Program, Value};
 use qcvm_world::{Event, Files, Result, Settings, World};
 
 /// A world with the sample's level and these other files in its search path, and no level yet.
@@ -22,10 +22,8 @@ fn prepare(configuration: &Configuration, program: &[u8], extras: &[(&str, &[u8]
     let game = configuration
         .build(Program::load(program).unwrap(), files)
         .unwrap();
-    let mut settings = Settings::default();
-    settings.limits.temporaries = Temporaries::Packed;
-    let mut world = World::new(Arc::new(game), settings).unwrap();
-    world.keep_events(true);
+    let mut world = World::new(Arc::new(game), Settings::default()).unwrap();
+    world.keep_events(qcvm_world::EventKinds::STORY);
     world
 }
 

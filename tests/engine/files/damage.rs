@@ -18,9 +18,9 @@ fn play(program: &[u8], map: &[u8]) -> Result<(), Box<dyn std::error::Error>> {
     files.add_memory("memory", [("maps/first.bsp", map)]);
     let game = Game::new(Program::load(program)?, qcvm_builtins::QUAKESPASM, files);
     let mut settings = Settings::default();
-    (settings.rate, settings.limits.statements) = (4.0, Some(10_000));
+    (settings.rate, settings.max_statements) = (4.0, Some(10_000));
     let mut world = World::new(Arc::new(game), settings)?;
-    world.keep_events(true);
+    world.keep_events(qcvm_world::EventKinds::STORY);
     world.start("first")?;
     world.command(
         1,

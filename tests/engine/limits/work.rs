@@ -76,11 +76,11 @@ fn text_counts_for_each_byte() {
 }
 
 #[test]
-fn listing_entities_is_work_only_for_a_listener() {
+fn listing_entities_is_work_whether_or_not_events_are_kept() {
     let mut stage = stage("call coredump", &[]);
     assert_fails(main(&mut stage), SPENT);
-    stage.keep_events(false);
-    assert!(main(&mut stage).is_ok());
+    stage.keep_events(qcvm_world::EventKinds::empty());
+    assert_fails(main(&mut stage), SPENT);
 }
 
 #[test]

@@ -77,7 +77,7 @@ impl Plan<'_> {
         for (name, value) in self.cvars {
             world.define_cvar(name, value.as_bytes());
         }
-        world.keep_events(true);
+        world.keep_events(qcvm_world::EventKinds::STORY);
         Stage(world)
     }
 

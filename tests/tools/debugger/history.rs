@@ -126,7 +126,7 @@ proptest! {
         while session.world().current_tick() < 2000 || session.world().vm().depth() > 0 {
             session.go(Motion::Ticks(1), &mut debugged).unwrap();
         }
-        world.keep_events(true);
+        world.keep_events(qcvm_world::EventKinds::STORY);
         world.start(&setup.map).unwrap();
         for _ in 0..=2000 {
             plain.events = world.take_events();

@@ -31,7 +31,7 @@ fn a_tick_whose_trace_is_too_long_is_refused_wherever_it_is_traced() {
     let mut sources = Sources::default();
     sources.game = Some(sandbox.path(""));
     let setup = sources.load().unwrap();
-    let mut world = setup.world(Default::default()).unwrap();
+    let mut world = qcvm_world::World::new(setup.game.clone(), Default::default()).unwrap();
     world.start("start").unwrap();
     let (mut tracer, mut text) = (Tracer::new(setup.game.program()), String::new());
     (0..2).for_each(|_| tracer.record(&world, &[], &mut text));

@@ -185,8 +185,10 @@ fn expecting_no_findings_can_name_a_rule_and_a_function() {
 #[test]
 fn what_the_bot_did_plays_back_from_its_lines() {
     let setup = Sources::default().load().unwrap();
-    let mut settings = Settings::default();
-    settings.players = 2;
+    let settings = Settings {
+        players: 2,
+        ..Settings::default()
+    };
     let mut live = World::new(setup.game.clone(), settings).unwrap();
     live.start(&setup.map).unwrap();
     let (mut replay, mut bot, mut lines) = (live.clone(), Bot::new(3), String::new());

@@ -186,6 +186,12 @@ handler! {
 }
 
 handler! {
+    pub(super) fn marked_call(registers) {
+        registers.stop_after(0, Stop::Declined)
+    }
+}
+
+handler! {
     /// Apart from [`call`], which then needs no registers saved.
     #[inline(never)]
     fn call_function(registers) {

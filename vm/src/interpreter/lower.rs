@@ -67,6 +67,8 @@ pub(crate) struct Code {
     /// By statement, if any of them has no instruction of its own.
     pub(super) general: Vec<(Action, [u32; 3])>,
     pub(super) global_count: usize,
+    /// The calls before which running pauses, in order.
+    marked_calls: Vec<u32>,
 }
 
 impl Code {
@@ -104,6 +106,7 @@ impl Code {
             slots,
             callees,
             pure: Vec::new(),
+            marked_calls: Vec::new(),
             frame_fields: FrameFields::bind(program),
             general: (statements.iter().filter(|_| has_general))
                 .map(|statement| general(statement, extended))
@@ -124,6 +127,19 @@ impl Code {
         let only =
             first.filter(|slot| slot.single == Instruction::Return && callee.block == Some(0));
         only.map(|slot| calls::copy_result(globals, slot)).is_some()
+    }
+
+    /// No fused instruction contains a call, so every chain reaches a call through its own slot.
+    pub(crate) fn mark_calls(&mut self, statements: Vec<u32>) {
+        for &statement in &statements {
+            self.slots[statement as usize].fused = calls::marked_call;
+        }
+        self.marked_calls.extend(statements);
+        self.marked_calls.sort_unstable();
+    }
+
+    pub(crate) fn is_marked_call(&self, statement: u32) -> bool {
+        self.marked_calls.binary_search(&statement).is_ok()
     }
 
     pub(crate) fn bind_pure(&mut self, function: Function, pure: Pure) {

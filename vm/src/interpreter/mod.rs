@@ -67,6 +67,8 @@ pub(crate) enum Stop {
     Paused,
     /// Likewise, before a statement that its own instruction has declined.
     Declined,
+    /// Before a call that the host has marked.
+    Marked,
     BadOperand,
     BadSelf,
     NoFrameFields,
@@ -90,19 +92,27 @@ pub(crate) fn run(code: &Code, globals: &mut Window, state: &mut State) -> Stop 
                 state.fuel -= SPELL;
                 (stretch[0].fused)(stretch, globals, state, code, SPELL - STRETCH as i64)
             }
-            _ => step(code, globals, state),
+            _ => step_unless_marked(code, globals, state),
         };
         match stop {
             Stop::Paused => {}
             Stop::Declined => {
                 std::hint::cold_path();
-                match step(code, globals, state) {
+                match step_unless_marked(code, globals, state) {
                     Stop::Paused => {}
                     stop => return stop,
                 }
             }
             _ => return stop,
         }
+    }
+}
+
+#[inline(never)]
+fn step_unless_marked(code: &Code, globals: &mut Window, state: &mut State) -> Stop {
+    match code.is_marked_call(state.next) {
+        true => Stop::Marked,
+        false => step(code, globals, state),
     }
 }
 

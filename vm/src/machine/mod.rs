@@ -50,7 +50,8 @@ pub enum Exit {
     Returned,
     /// The program calls this builtin. Leave its result, then run again.
     Builtin(Function),
-    /// [`Vm::step`] has run its one statement.
+    /// [`Vm::step`] has run its one statement, or [`Vm::run`] has come to a call that
+    /// [`Program::mark_calls_through`] marked.
     Paused,
 }
 
@@ -358,6 +359,11 @@ impl Vm {
         self.state.next as usize
     }
 
+    /// Whether that statement is a call that [`Program::mark_calls_through`] marked.
+    pub fn is_at_marked_call(&self) -> bool {
+        self.program.code.is_marked_call(self.state.next)
+    }
+
     /// The running functions, outermost first.
     pub fn frames(&self) -> impl DoubleEndedIterator<Item = Frame> + ExactSizeIterator {
         let calls = self.state.stack.calls();
@@ -414,6 +420,11 @@ impl Vm {
                     self.state.argument_count = self.outermost_argument_count;
                 }
                 Ok(Exit::Returned)
+            }
+            Stop::Marked => {
+                std::hint::cold_path();
+                self.pause();
+                Ok(Exit::Paused)
             }
             _ => Err(self.explain(stop)),
         }

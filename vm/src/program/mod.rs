@@ -2,6 +2,7 @@
 //!
 //! Every index inside a `Program` has been verified. Indices that running code computes have not.
 
+mod field_calls;
 mod layout;
 mod lines;
 mod read;

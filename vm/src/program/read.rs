@@ -9,7 +9,7 @@ use super::verify::at_most;
 use super::{Body, Definition, FunctionInfo, Program, Statement, printable};
 use crate::error::LoadError;
 use crate::extension::Action;
-use crate::globals::{MOST_WORDS, RESERVED_WORDS};
+use crate::globals::{MAX_WORDS, RESERVED_WORDS};
 use crate::opcode::{Opcode, Operand};
 use crate::strings::PADDING;
 use crate::value::Type;
@@ -17,15 +17,15 @@ use crate::value::Type;
 const SAVED_FLAG: u32 = 0x8000;
 /// Leaves out the flag that FTE sets on what several programs share, too.
 const TYPE_MASK: u32 = 0x3fff;
-const MOST_PARAMETERS: i32 = 8;
+const MAX_PARAMETERS: i32 = 8;
 /// Longer names are cut, so that many entries sharing one huge string cannot exhaust memory.
 const LONGEST_NAME: usize = 255;
 // Each entry takes many times its size in the file once it is read.
-const MOST_STATEMENTS: usize = 1 << 22;
-const MOST_FUNCTIONS: usize = 1 << 18;
-const MOST_GLOBAL_DEFINITIONS: usize = 1 << 19;
-const MOST_FIELD_DEFINITIONS: usize = 1 << 15;
-const MOST_STRING_BYTES: usize = 1 << 26;
+const MAX_STATEMENTS: usize = 1 << 22;
+const MAX_FUNCTIONS: usize = 1 << 18;
+const MAX_GLOBAL_DEFINITIONS: usize = 1 << 19;
+const MAX_FIELD_DEFINITIONS: usize = 1 << 15;
+const MAX_STRING_BYTES: usize = 1 << 26;
 
 pub(super) fn program(bytes: &[u8]) -> Result<Program, LoadError> {
     let layout = Layout::of(bytes)?;
@@ -40,12 +40,12 @@ pub(super) fn program(bytes: &[u8]) -> Result<Program, LoadError> {
     let functions = entries("functions", 8, function_bytes)?;
     let strings = section(bytes, "strings", 10, 1)?;
     let values = section(bytes, "globals", 12, 4)?.chunks_exact(4);
-    at_most("statements", statements.len(), MOST_STATEMENTS)?;
-    at_most("functions", functions.len(), MOST_FUNCTIONS)?;
-    at_most("global definitions", globals.len(), MOST_GLOBAL_DEFINITIONS)?;
-    at_most("field definitions", fields.len(), MOST_FIELD_DEFINITIONS)?;
-    at_most("globals", values.len(), MOST_WORDS)?;
-    at_most("bytes of strings", strings.len(), MOST_STRING_BYTES)?;
+    at_most("statements", statements.len(), MAX_STATEMENTS)?;
+    at_most("functions", functions.len(), MAX_FUNCTIONS)?;
+    at_most("global definitions", globals.len(), MAX_GLOBAL_DEFINITIONS)?;
+    at_most("field definitions", fields.len(), MAX_FIELD_DEFINITIONS)?;
+    at_most("globals", values.len(), MAX_WORDS)?;
+    at_most("bytes of strings", strings.len(), MAX_STRING_BYTES)?;
     let fingerprint = [globals.len(), values.len(), fields.len(), statements.len()];
 
     let mut initial_globals: Vec<u32> = values.map(LittleEndian::read_u32).collect();
@@ -164,9 +164,9 @@ fn function(entry: &FunctionEntry, strings: &[u8]) -> Result<FunctionInfo, Strin
         ..
     } = *entry;
     let (body, locals) = if first_statement > 0 {
-        if parameter_count > MOST_PARAMETERS {
+        if parameter_count > MAX_PARAMETERS {
             return Err(format!(
-                "it has {parameter_count} parameters, and the limit is {MOST_PARAMETERS}"
+                "it has {parameter_count} parameters, and the limit is {MAX_PARAMETERS}"
             ));
         }
         if locals_start < 0 || locals_count < 0 {
@@ -186,7 +186,7 @@ fn function(entry: &FunctionEntry, strings: &[u8]) -> Result<FunctionInfo, Strin
         file: name(strings, entry.file, "file name")?,
         body,
         locals,
-        parameters: entry.parameter_sizes[..parameter_count.clamp(0, MOST_PARAMETERS) as usize]
+        parameters: entry.parameter_sizes[..parameter_count.clamp(0, MAX_PARAMETERS) as usize]
             .to_vec(),
     })
 }

@@ -2,14 +2,14 @@
 //! loaded, and the interpreter need check only what running code computes.
 
 use super::{Body, Definition, FunctionInfo, Program, Statement};
-use crate::entities::MOST_DECLARED_WORDS;
+use crate::entities::MAX_DECLARED_WORDS;
 use crate::error::LoadError;
 use crate::opcode::Operand;
 use crate::value::Type;
 
 pub(super) fn program(program: &Program) -> Result<(), LoadError> {
     let globals = program.initial_globals.len();
-    at_most("words of fields", program.entity_words, MOST_DECLARED_WORDS)?;
+    at_most("words of fields", program.entity_words, MAX_DECLARED_WORDS)?;
     each("statement", &program.statements, |index, entry| {
         statement(program, index, entry)
     })?;

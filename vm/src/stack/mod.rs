@@ -14,8 +14,8 @@ use crate::value::{Function, Global};
 pub(crate) use blocks::BLOCKS;
 
 /// Bounds on what a host can ask for, since the room is taken in advance.
-const MOST_CALLS: usize = 1 << 16;
-const MOST_SAVED_WORDS: usize = 1 << 22;
+const MAX_CALLS: usize = 1 << 16;
+const MAX_SAVED_WORDS: usize = 1 << 22;
 
 /// A running function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,8 +65,8 @@ pub(crate) struct Stack {
 impl Stack {
     pub(crate) fn new(depth_limit: usize, local_words: usize) -> Self {
         Self {
-            calls: vec![Call::default(); depth_limit.min(MOST_CALLS).saturating_sub(1)].into(),
-            saved: vec![0; local_words.min(MOST_SAVED_WORDS)].into(),
+            calls: vec![Call::default(); depth_limit.min(MAX_CALLS).saturating_sub(1)].into(),
+            saved: vec![0; local_words.min(MAX_SAVED_WORDS)].into(),
             depth: 0,
             saved_count: 0,
         }

@@ -18,7 +18,7 @@ const LARGEST_COORDINATE: f32 = 32_768.0;
 const DRIFT: f32 = 1.0;
 const DEEPEST_TREE: usize = 128;
 /// A hull that takes more is a whole level, whose box would save nothing.
-const MOST_VISITS: usize = 1 << 11;
+const MAX_VISITS: usize = 1 << 11;
 
 /// How many more nodes may be visited for the models of one file. Only a contrived one runs out.
 pub(crate) struct Allowance(usize);
@@ -76,7 +76,7 @@ impl Line {
 pub(super) fn solid_bounds(trees: Trees<'_>, root: i32, allowance: &mut Allowance) -> Bounds {
     let everywhere = Bounds::cube(f32::INFINITY);
     let (mut pending, mut solid) = (vec![(root, everywhere, 0)], None::<Bounds>);
-    for _ in 0..MOST_VISITS.min(allowance.0) {
+    for _ in 0..MAX_VISITS.min(allowance.0) {
         allowance.0 -= 1;
         let Some((child, region, depth)) = pending.pop() else {
             return solid.unwrap_or(Bounds::POINT).widened(Vec3A::splat(DRIFT));

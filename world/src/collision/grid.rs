@@ -14,16 +14,16 @@ use super::plane::{Node, Plane};
 use super::{Bounds, ROUNDER};
 
 /// Larger levels get larger cells.
-const MOST_CELLS: usize = 1 << 18;
+const MAX_CELLS: usize = 1 << 18;
 /// How far around a cell its tree is good, in cells.
 const REACH: f32 = 0.3125;
 /// Far more than rounding can move a point, within [`LARGEST_COORDINATE`].
 const SLACK: f32 = 0.5;
 const LARGEST_COORDINATE: f32 = 131_072.0;
 /// Building gives up after this many visits to nodes, which only a contrived map needs.
-const MOST_VISITS: usize = 1 << 23;
+const MAX_VISITS: usize = 1 << 23;
 /// Or once it has added this many.
-const MOST_NEW_NODES: usize = 1 << 20;
+const MAX_NEW_NODES: usize = 1 << 20;
 const RECENT_BITS: u32 = 14;
 
 /// The default one covers nothing, since it has no roots.
@@ -48,6 +48,12 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
+    pub(crate) fn bytes(&self) -> usize {
+        (self.coarser.iter().chain([&self.finest]))
+            .map(|tier| size_of_val(&*tier.roots))
+            .sum()
+    }
+
     /// Appends the cells' trees to `nodes`, sharing every branch that loses no plane.
     pub(crate) fn build(
         nodes: &mut Vec<Node>,
@@ -73,15 +79,13 @@ impl Grid {
         }
 
         let mut pruner = Pruner {
-            most_nodes: nodes.len() + MOST_NEW_NODES,
+            most_nodes: nodes.len() + MAX_NEW_NODES,
             nodes,
             visits: 0,
             recent: vec![-1; 1 << RECENT_BITS],
         };
         let mut tiers: Vec<Tier> = Vec::new();
-        while cell >= smallest_cell
-            && total(cell) <= MOST_CELLS as u64
-            && pruner.visits < MOST_VISITS
+        while cell >= smallest_cell && total(cell) <= MAX_CELLS as u64 && pruner.visits < MAX_VISITS
         {
             let [columns, rows, layers] = counts(cell);
             let mut roots = Vec::with_capacity(total(cell) as usize);
@@ -197,7 +201,7 @@ impl Pruner<'_> {
     fn prune(&mut self, mut child: i32, region: &Bounds) -> i32 {
         while let Some(&node) = self.nodes.get(child as u32 as usize) {
             self.visits += 1;
-            if self.visits > MOST_VISITS {
+            if self.visits > MAX_VISITS {
                 break;
             }
             if let Some(side) = side_of_box(&node.plane, region) {
@@ -241,7 +245,7 @@ impl Pruner<'_> {
             *recent = self.nodes.len() as i32;
             self.nodes.push(node);
             if self.nodes.len() > self.most_nodes {
-                self.visits = MOST_VISITS;
+                self.visits = MAX_VISITS;
             }
         }
         *recent

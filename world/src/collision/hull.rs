@@ -18,7 +18,7 @@ const EXACT_HEIGHTS: f32 = 262_144.0;
 /// The share of a stretch by which a trace retreats when it has stopped inside something.
 const RETREAT: f64 = 0.1;
 /// Enough retreats to pass the start. The engine has no limit, and so hangs on a NaN.
-const MOST_RETREATS: usize = 12;
+const MAX_RETREATS: usize = 12;
 
 /// What happened to a box that moved along a line.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -331,7 +331,7 @@ impl<'a> Hull<'a> {
     /// Backs a trace that has stopped inside something along its last stretch.
     #[cold]
     fn retreat(&self, from: &Waypoint, to: &Waypoint, mut share: f32, trace: &mut Trace) {
-        for _ in 0..MOST_RETREATS {
+        for _ in 0..MAX_RETREATS {
             share = (f64::from(share) - RETREAT) as f32;
             if share < 0.0 {
                 break;

@@ -8,6 +8,7 @@ use super::{Bounds, Class};
 use crate::bindings::field::*;
 use crate::bindings::global;
 use crate::error::{Error, Result};
+use crate::event::Event;
 use crate::execute::Cause;
 use crate::kinds::{Flags, Solid};
 use crate::work::steps;
@@ -115,6 +116,10 @@ impl World {
             let actors = self.actors();
             self.set_actors((trigger, entity));
             self.set_global(global::TIME, self.time as f32);
+            self.emit_contact(|_| Event::Touch {
+                entity: trigger,
+                other: entity,
+            });
             self.execute(
                 touch,
                 Cause::Touch {

@@ -9,7 +9,7 @@ use super::shape::hull_for;
 use super::{Bounds, Class, Hulls, lanes};
 use crate::bindings::field::ORIGIN;
 use crate::kinds::Contents;
-use crate::player::MOST_PLAYERS;
+use crate::player::MAX_PLAYERS;
 use crate::world::World;
 
 /// Far more than rounding can add to a height, anywhere that a grid covers.
@@ -91,14 +91,14 @@ pub(crate) struct Patches {
     /// For what it stands in.
     by_slot: Vec<Patch>,
     /// For whether a player is stuck.
-    by_client: [Patch; MOST_PLAYERS],
+    by_client: [Patch; MAX_PLAYERS],
 }
 
 impl Default for Patches {
     fn default() -> Self {
         Self {
             by_slot: Vec::new(),
-            by_client: [Patch::NOWHERE; MOST_PLAYERS],
+            by_client: [Patch::NOWHERE; MAX_PLAYERS],
         }
     }
 }

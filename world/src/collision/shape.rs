@@ -35,6 +35,10 @@ pub(crate) struct Hulls {
 }
 
 impl Hulls {
+    pub(crate) fn bytes(&self) -> usize {
+        self.forest.bytes() + self.grids.iter().map(Grid::bytes).sum::<usize>()
+    }
+
     pub(crate) fn plain(nodes: &[Node], level: &Submodel) -> Self {
         Self {
             forest: Forest::new(nodes),

@@ -77,6 +77,10 @@ pub(crate) struct Forest {
 }
 
 impl Forest {
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&*self.forks) + size_of_val(&*self.normals)
+    }
+
     /// The nodes keep their indexes.
     pub(crate) fn new(nodes: &[Node]) -> Self {
         let (mut known, mut normals) = (HashMap::new(), Vec::new());

@@ -13,7 +13,7 @@ use crate::kinds::MoveType;
 use crate::math::round;
 use crate::messages::{Destination, Item, Service};
 use crate::slots::Alpha;
-use crate::visibility::MOST_TOUCHED_LEAVES;
+use crate::visibility::MAX_TOUCHED_LEAVES;
 use crate::world::World;
 
 const USUAL_SCALE: u8 = 16;
@@ -194,7 +194,7 @@ impl World {
                     visibility.touched_leaves(0, &bounds, leaves, &self.work);
                 }
                 // One that is in too many leaves to list is seen from everywhere.
-                if leaves.len() < MOST_TOUCHED_LEAVES && !leaves.iter().any(is_visible) {
+                if leaves.len() < MAX_TOUCHED_LEAVES && !leaves.iter().any(is_visible) {
                     continue;
                 }
             }

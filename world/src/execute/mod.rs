@@ -38,7 +38,7 @@ pub(crate) struct Calls {
     entries: Vec<Entry>,
     /// The builtin that the innermost frame is in, if any.
     builtin: Function,
-    observer: Option<Box<dyn Observer>>,
+    observers: Vec<Box<dyn Observer>>,
     /// `traceon` is in force.
     listing: bool,
     /// What builtins keep from one level to the next.
@@ -47,13 +47,13 @@ pub(crate) struct Calls {
     statements_before: u64,
 }
 
-/// An observer is no part of the game, so a snapshot leaves it behind.
+/// Observers are no part of the game, so a snapshot leaves them behind.
 impl Clone for Calls {
     fn clone(&self) -> Self {
         Self {
             entries: self.entries.clone(),
             builtin: self.builtin,
-            observer: None,
+            observers: Vec::new(),
             listing: self.listing,
             store: self.store.clone(),
             statements_before: self.statements_before,
@@ -126,7 +126,7 @@ impl World {
     }
 
     pub(crate) fn statement_budget(&self) -> Option<u64> {
-        let limit = self.settings.limits.statements?;
+        let limit = self.profile.limits.statements?;
         Some(limit.max(1 << 24).saturating_mul(CALLS_IN_BUDGET))
     }
 
@@ -149,7 +149,7 @@ impl World {
     #[inline(always)]
     pub(crate) fn execute_unless_empty(&mut self, function: Function, cause: Cause) -> Result {
         if self.settings.shortcuts
-            && self.calls.observer.is_none()
+            && self.calls.observers.is_empty()
             && self.vm.call_if_empty(function)
         {
             return Ok(());
@@ -178,13 +178,18 @@ impl World {
 
     #[inline(always)]
     fn run_entered(&mut self) -> Result {
-        while self.calls.observer.is_none() && !self.calls.listing {
+        while self.calls.observers.is_empty() && !self.calls.listing {
             match self.vm.run() {
                 Ok(Exit::Builtin(function)) => {
                     self.reindex_written();
                     self.run_builtin(function)?;
                 }
-                Ok(_) => {
+                Ok(Exit::Paused) => {
+                    std::hint::cold_path();
+                    self.reindex_written();
+                    break;
+                }
+                Ok(Exit::Returned) => {
                     self.reindex_written();
                     return Ok(());
                 }

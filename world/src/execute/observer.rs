@@ -1,11 +1,13 @@
-//! Running a statement at a time, for an observer or for `traceon`.
+//! Running a statement at a time, for observers, for `traceon`, or past a call of a `use`
+//! function.
 
 use std::any::Any;
 
-use qcvm_vm::Exit;
+use qcvm_vm::{Entity, Exit};
 
+use crate::bindings::global;
 use crate::error::{Error, Result};
-use crate::event::Event;
+use crate::event::{Event, EventKinds};
 use crate::world::World;
 
 /// Something that follows a run statement by statement, such as a debugger or a profiler.
@@ -14,23 +16,36 @@ use crate::world::World;
 /// run is the same with one as without, unless the observer changes it.
 pub trait Observer: Any + Send + Sync {
     /// Called before each statement, which is [`qcvm_vm::Vm::next_statement`]. An error, such as
-    /// [`crate::ErrorKind::Halted`], ends the run with every frame in place.
+    /// [`crate::ErrorKind::Halted`], ends the run with every frame in place, and the observers
+    /// after this one are not called.
     fn statement(&mut self, world: &mut World) -> Result;
 }
 
 impl World {
-    /// Attaches an observer in place of any other.
+    /// Adds an observer. Observers are called in the order in which they were attached.
     pub fn attach(&mut self, observer: impl Observer) {
-        self.calls.observer = Some(Box::new(observer));
+        self.calls.observers.push(Box::new(observer));
     }
 
-    /// Takes the observer back, if it is a `T`.
+    /// Takes back the `T` that was attached last, if there is one.
     pub fn detach<T: Observer>(&mut self) -> Option<T> {
-        let observer: Box<dyn Any> = self
-            .calls
-            .observer
-            .take_if(|observer| (&**observer as &dyn Any).is::<T>())?;
+        let observer: Box<dyn Any> = self.calls.observers.remove(self.observer_index::<T>()?);
         observer.downcast().ok().map(|observer| *observer)
+    }
+
+    /// Borrows the `T` that was attached last. Within [`Observer::statement`] there are none.
+    pub fn observer<T: Observer>(&self) -> Option<&T> {
+        (&*self.calls.observers[self.observer_index::<T>()?] as &dyn Any).downcast_ref()
+    }
+
+    /// Borrows the `T` that was attached last, to change it.
+    pub fn observer_mut<T: Observer>(&mut self) -> Option<&mut T> {
+        let index = self.observer_index::<T>()?;
+        (&mut *self.calls.observers[index] as &mut dyn Any).downcast_mut()
+    }
+
+    fn observer_index<T: Observer>(&self) -> Option<usize> {
+        (self.calls.observers.iter()).rposition(|observer| (&**observer as &dyn Any).is::<T>())
     }
 
     /// Starts or stops listing each statement on the console, until the engine next calls QuakeC.
@@ -42,9 +57,10 @@ impl World {
     #[inline(never)]
     pub(super) fn step_entered(&mut self) -> Result {
         loop {
-            let exit = match self.calls.observer {
-                None if !self.calls.listing => self.vm.run().map_err(Error::from),
-                _ => self.step_observed(),
+            let is_watched = !self.calls.observers.is_empty() || self.calls.listing;
+            let exit = match is_watched || self.vm.is_at_marked_call() {
+                true => self.step_observed(),
+                false => self.vm.run().map_err(Error::from),
             };
             self.reindex_written();
             match exit? {
@@ -57,10 +73,17 @@ impl World {
 
     fn step_observed(&mut self) -> Result<Exit> {
         self.vm.pause();
-        if let Some(mut observer) = self.calls.observer.take() {
-            let verdict = observer.statement(self);
-            self.calls.observer = Some(observer);
-            verdict?;
+        // They are taken out, so that an observer can call QuakeC without being called itself.
+        let mut observers = std::mem::take(&mut self.calls.observers);
+        let verdict = (observers.iter_mut()).try_for_each(|observer| observer.statement(self));
+        observers.append(&mut self.calls.observers);
+        self.calls.observers = observers;
+        verdict?;
+        if self.kept_events().contains(EventKinds::CONTACTS) && self.vm.is_at_marked_call() {
+            self.emit_contact(|world| Event::Use {
+                entity: world.global(global::SELF),
+                activator: (world.game.activator).map_or(Entity::WORLD, |at| world.vm.get(at)),
+            });
         }
         if self.calls.listing {
             self.emit(|world| Event::Console(world.next_statement_text().into_bytes()));

@@ -5,7 +5,7 @@ use crate::text;
 use crate::tokens::Tokens;
 
 /// Over a hundred keys for each of the most entities that there can be.
-const MOST_ITEMS: usize = 1 << 22;
+const MAX_ITEMS: usize = 1 << 22;
 pub(crate) const LONGEST_TEXT: usize = 1 << 27;
 
 /// A key and its value, as they are written.
@@ -84,9 +84,9 @@ pub(crate) fn parse_from(bytes: &[u8], first_line: usize) -> Result<Vec<Block>, 
         loop {
             let key = next()?;
             items += 1;
-            if items > MOST_ITEMS {
+            if items > MAX_ITEMS {
                 return Err(format!(
-                    "line {}: there are more than the limit of {MOST_ITEMS} keys and entities",
+                    "line {}: there are more than the limit of {MAX_ITEMS} keys and entities",
                     key.line
                 ));
             }

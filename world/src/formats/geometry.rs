@@ -9,7 +9,7 @@ use super::bsp::{Format, Lumps};
 use super::reader::Reader;
 
 /// Faces can share edges, so a small file could otherwise stand for any number of vertices.
-const MOST_VERTICES: usize = 1 << 24;
+const MAX_VERTICES: usize = 1 << 24;
 
 /// The shape of a level.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,10 +82,10 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Geometry, Problem> {
         )?;
         Ok((corners, normal, pick(&textures, index(reader)?, "texture")?))
     })?;
-    let room = std::cell::Cell::new(MOST_VERTICES);
+    let room = std::cell::Cell::new(MAX_VERTICES);
     let face = |&(corners, normal, texture): &(&[Vec3], Vec3, &Arc<[u8]>)| {
         let left = room.get().checked_sub(corners.len().max(3));
-        room.set(left.ok_or_else(|| format!("there are over {MOST_VERTICES} vertices"))?);
+        room.set(left.ok_or_else(|| format!("there are over {MAX_VERTICES} vertices"))?);
         Ok(Face {
             vertices: corners.to_vec(),
             normal,

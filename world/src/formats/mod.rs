@@ -12,12 +12,12 @@ pub(crate) mod reader;
 pub(crate) type Problem = String;
 
 /// QuakeSpasm allows 2,048 in a PAK.
-const MOST_ARCHIVE_ENTRIES: usize = 1 << 18;
+const MAX_ARCHIVE_ENTRIES: usize = 1 << 18;
 
 fn check_archive_entries(count: usize) -> Result<(), Problem> {
-    if count > MOST_ARCHIVE_ENTRIES {
+    if count > MAX_ARCHIVE_ENTRIES {
         return Err(format!(
-            "the archive has {count} files, and the limit is {MOST_ARCHIVE_ENTRIES}"
+            "the archive has {count} files, and the limit is {MAX_ARCHIVE_ENTRIES}"
         ));
     }
     Ok(())

@@ -15,6 +15,7 @@ use crate::bindings::{FieldKey, global};
 use crate::collision::{Clipping, Trace, lanes};
 use crate::cvars::Cvar;
 use crate::error::{Error, Result};
+use crate::event::Event;
 use crate::event::Warning;
 use crate::execute::Cause;
 use crate::kinds::{Flags, MoveType, Solid};
@@ -57,7 +58,7 @@ impl World {
             }
             self.rest(entity, settled);
             first = entity.index() + 1;
-            if self.settings.rules.runs_new_entities && !frozen {
+            if self.profile.rules.runs_new_entities && !frozen {
                 end = self.entity_count();
             }
         }
@@ -161,6 +162,7 @@ impl World {
             let touch = self.get(own, TOUCH);
             if touch != Function::NULL && self.get(own, SOLID) != Solid::NOT {
                 self.set_actors((own, other));
+                self.emit_contact(|_| Event::Touch { entity: own, other });
                 self.execute_unless_empty(touch, Cause::Impact { mover, obstacle })?;
             }
         }

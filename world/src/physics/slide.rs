@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::kinds::Solid;
 use crate::world::World;
 
-const MOST_BUMPS: usize = 4;
+const MAX_BUMPS: usize = 4;
 /// A slower speed than this along an axis becomes none. The engine's is a double, but no float
 /// lies between the two.
 const STOP_SPEED: f32 = 0.1;
@@ -80,10 +80,10 @@ impl World {
         let first_velocity = self.get(entity, VELOCITY);
         // The velocity when it last got anywhere, and the surfaces that it has met since.
         let mut free_velocity = first_velocity;
-        let (mut normals, mut count) = ([Vec3::ZERO; MOST_BUMPS], 0);
+        let (mut normals, mut count) = ([Vec3::ZERO; MAX_BUMPS], 0);
         let mut blocked = Blocked::default();
 
-        for _ in 0..MOST_BUMPS {
+        for _ in 0..MAX_BUMPS {
             let (origin, velocity) = (self.get(entity, ORIGIN), self.get(entity, VELOCITY));
             if velocity == Vec3::ZERO {
                 break;

@@ -15,7 +15,7 @@ use crate::world::World;
 pub(crate) use pitch::PitchMemory;
 
 /// How many players can join.
-pub const MOST_PLAYERS: usize = 16;
+pub const MAX_PLAYERS: usize = 16;
 
 /// Something that a player does.
 #[derive(Clone, Copy, Debug, PartialEq)]

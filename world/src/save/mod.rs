@@ -110,7 +110,7 @@ impl Game {
     /// Has [`crate::World::start`] on the save's map go on from the save, so that whatever can
     /// play a map can play a save.
     pub fn resume_from(&mut self, save: Save) {
-        self.assets.save = Some(save);
+        self.save = Some(save);
     }
 }
 

@@ -12,7 +12,7 @@ use crate::number::read_integer;
 use crate::text;
 use crate::world::World;
 
-const MOST_NAMED: usize = 20;
+const MAX_NAMED: usize = 20;
 
 /// The names in a save that this program lacks.
 #[derive(Default)]
@@ -127,7 +127,7 @@ impl World {
             ("fields", unknown.fields),
             ("functions", unknown.functions),
         ] {
-            let listed: Vec<&str> = names.iter().take(MOST_NAMED).map(String::as_str).collect();
+            let listed: Vec<&str> = names.iter().take(MAX_NAMED).map(String::as_str).collect();
             let rest = match names.len() - listed.len() {
                 0 => String::new(),
                 count => format!(" and {count} more"),

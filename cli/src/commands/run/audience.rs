@@ -36,7 +36,13 @@ impl Audience {
         };
         let trace_file = create(arguments.trace.as_deref())?;
         let report_file = create(arguments.report.as_deref())?;
-        world.keep_events(!arguments.quiet || trace_file.is_some() || report_file.is_some());
+        world.keep_events(
+            if !arguments.quiet || trace_file.is_some() || report_file.is_some() {
+                qcvm_world::EventKinds::STORY
+            } else {
+                qcvm_world::EventKinds::empty()
+            },
+        );
         Ok(Self {
             narration: (!arguments.quiet).then(|| (Narrator::default(), output)),
             trace: trace_file.map(|file| (Tracer::new(world.game().program()), file)),

@@ -42,10 +42,10 @@ pub fn sample_with(name: &str, bytes: &[u8]) -> Outcome<Game> {
 /// Long ticks and a short leash, so that much happens in little time.
 fn new_world(game: Arc<Game>) -> Outcome<World> {
     let mut settings = Settings::default();
-    (settings.rate, settings.limits.statements) = (4.0, Some(10_000));
-    settings.rules.most_entities = 600;
+    (settings.rate, settings.max_statements) = (4.0, Some(10_000));
     let mut world = World::new(game, settings)?;
-    world.keep_events(true);
+    world.define_cvar("max_edicts", b"600");
+    world.keep_events(qcvm_world::EventKinds::STORY);
     Ok(world)
 }
 

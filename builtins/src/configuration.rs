@@ -1,117 +1,15 @@
 //! Choosing an engine's builtins, changing them, and binding a program to the result.
 
 use std::collections::BTreeMap;
-use std::fmt;
-use std::ops::RangeInclusive;
-use std::str::FromStr;
 
 use qcvm_vm::{Body, Function, Program};
-use qcvm_world::{Builtin, Files, Game, text};
+use qcvm_world::{Assets, Builtin, Game, text};
 
-use crate::extensions::{Advertised, EXTENSIONS, Extension, UNADVERTISED};
-use crate::{ASSERTIONS, QUAKESPASM, console, localisation};
+use crate::extensions::{Advertised, EXTENSIONS, Extension};
+use crate::{ASSERTIONS, Engine, localisation};
 
 /// The name that rebinds a number to a builtin that does nothing and returns zero.
 pub const NO_OP: &str = "noop";
-
-const ID_NUMBERS: RangeInclusive<u32> = 1..=78;
-/// The 2021 re-release took these, though other engines had already given them out.
-const CONTESTED_NUMBERS: RangeInclusive<u32> = 79..=92;
-
-/// Whose builtins a program gets.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Engine {
-    /// QuakeSpasm's, exactly.
-    #[default]
-    QuakeSpasm,
-    /// Those of 1996, by number only, with an `objerror` that ends the game.
-    Id,
-    /// QuakeSpasm's and the [`EXTENSIONS`].
-    Extended,
-}
-
-impl Engine {
-    /// Every engine.
-    pub const ALL: &[Self] = &[Self::QuakeSpasm, Self::Id, Self::Extended];
-
-    /// Its name as an option's value, which [`str::parse`] reads.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::QuakeSpasm => "quakespasm",
-            Self::Id => "id",
-            Self::Extended => "extended",
-        }
-    }
-
-    /// Its builtins. Of two with one number or name, the later is the one that counts.
-    pub fn builtins(self) -> Vec<Builtin> {
-        self.builtins_with(EXTENSIONS.iter())
-    }
-
-    fn builtins_with<'a>(self, extensions: impl Iterator<Item = &'a Extension>) -> Vec<Builtin> {
-        let mut table = QUAKESPASM.to_vec();
-        match self {
-            Self::QuakeSpasm => {}
-            Self::Id => {
-                table.retain(|builtin| ID_NUMBERS.contains(&builtin.number));
-                for builtin in table
-                    .iter_mut()
-                    .filter(|builtin| builtin.name == "objerror")
-                {
-                    builtin.run = console::fatal_object_error;
-                }
-            }
-            Self::Extended => {
-                for builtin in &mut table {
-                    if CONTESTED_NUMBERS.contains(&builtin.number) {
-                        *builtin = builtin.or_named_with(builtin.number);
-                        builtin.number = 0;
-                    }
-                }
-                table.extend(UNADVERTISED);
-                table.extend(extensions.flat_map(|extension| extension.builtins));
-            }
-        }
-        table
-    }
-
-    pub(crate) fn select(self, name: &str, number: u32) -> Option<Builtin> {
-        self.select_from(&self.builtins(), name, number)
-    }
-
-    fn select_from(self, table: &[Builtin], name: &str, number: u32) -> Option<Builtin> {
-        match self {
-            Self::Id if number == 0 => return None,
-            // Programs that declare the re-release's builtins by number leave the prefix off.
-            Self::Extended if CONTESTED_NUMBERS.contains(&number) => {
-                let prefixed = format!("ex_{name}");
-                let found = Builtin::select(table, &prefixed, number);
-                if found.is_some_and(|builtin| builtin.name == prefixed) {
-                    return found.copied();
-                }
-            }
-            _ => {}
-        }
-        Builtin::select(table, name, number).copied()
-    }
-}
-
-impl fmt::Display for Engine {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.name())
-    }
-}
-
-impl FromStr for Engine {
-    type Err = ConfigurationError;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let mut engines = Self::ALL.iter().copied();
-        (engines.find(|engine| engine.name().eq_ignore_ascii_case(name)))
-            .ok_or_else(|| ConfigurationError::UnknownEngine(shown(name)))
-    }
-}
 
 /// Why a [`Configuration`] cannot be followed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -147,7 +45,6 @@ pub enum ConfigurationError {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Configuration {
     /// Whose builtins to start from.
     pub engine: Engine,
@@ -178,17 +75,23 @@ impl Configuration {
         Ok(())
     }
 
-    /// Checks the names, and binds a program to these builtins and the [`ASSERTIONS`].
-    pub fn build(&self, program: Program, files: Files) -> Result<Game, ConfigurationError> {
-        let everything = Engine::Extended.builtins();
+    /// Checks the names, and binds a program to these builtins and the [`ASSERTIONS`]. The game
+    /// has the engine's profile.
+    pub fn build(
+        &self,
+        program: Program,
+        assets: impl Into<Assets>,
+    ) -> Result<Game, ConfigurationError> {
+        let everything = Engine::FULLEST.builtins();
         let visible = self.visible_extensions()?;
         let table = self.engine.builtins_with(visible.iter().copied());
         let rebound = self.rebound(&table, &everything)?;
-        let mut game = Game::with_binding(program, files, |name, number| {
-            (rebound.get(&number).copied())
-                .or_else(|| Builtin::select(ASSERTIONS, name, number).copied())
-                .or_else(|| self.engine.select_from(&table, name, number))
-        });
+        let mut game =
+            Game::with_profile(program, self.engine.profile(), assets, |name, number| {
+                (rebound.get(&number).copied())
+                    .or_else(|| Builtin::select(ASSERTIONS, name, number).copied())
+                    .or_else(|| self.engine.select(&table, name, number))
+            });
 
         let is_intact = |builtin: &Builtin| {
             (rebound.get(&builtin.number)).is_none_or(|other| other.name == builtin.name)
@@ -203,7 +106,7 @@ impl Configuration {
         let program = game.program().clone();
         for (function, info) in (0..).map(Function).zip(program.functions()).skip(1) {
             if let (Body::Builtin(number), None) = (info.body, game.builtin(function)) {
-                let meant = Engine::Extended.select_from(&everything, &info.name, number);
+                let meant = Engine::FULLEST.select(&everything, &info.name, number);
                 game.explain_unbound(function, self.explanation(number, meant));
             }
         }
@@ -220,10 +123,9 @@ impl Configuration {
             });
         }
         let is_visible = |extension: &&Extension| {
-            self.engine == Engine::Extended
-                && !(self.hidden.iter()).any(|name| name.eq_ignore_ascii_case(extension.name))
+            !(self.hidden.iter()).any(|name| name.eq_ignore_ascii_case(extension.name))
         };
-        Ok(EXTENSIONS.iter().filter(is_visible).collect())
+        Ok(self.engine.extensions().iter().filter(is_visible).collect())
     }
 
     /// The engine's own builtin of a name is preferred, since engines differ in some.
@@ -262,13 +164,10 @@ impl Configuration {
 
     /// `meant` is what the extended engine would have bound, with nothing hidden.
     fn explanation(&self, number: u32, meant: Option<Builtin>) -> String {
-        let lack = match self.engine {
-            Engine::QuakeSpasm => "QuakeSpasm does not implement it",
-            Engine::Id => "id's engine does not implement it",
-            Engine::Extended => "the extended engine does not implement it",
-        };
+        let lack = format!("{} does not implement it", self.engine.title());
+        let is_fullest = self.engine == Engine::FULLEST;
         match meant {
-            Some(builtin) if self.engine == Engine::Extended => {
+            Some(builtin) if is_fullest => {
                 let owners = EXTENSIONS.iter().filter(|extension| {
                     extension
                         .builtins
@@ -285,9 +184,9 @@ impl Configuration {
                 "{lack}; try `--engine extended`, which has `{}`",
                 builtin.name
             ),
-            None if number == 0 && self.engine == Engine::Extended => lack.to_owned(),
+            None if number == 0 && is_fullest => lack,
             None if number == 0 => format!("{lack}, nor does `--engine extended`"),
-            None if self.engine == Engine::Extended => {
+            None if is_fullest => {
                 format!("{lack}; `--builtin {number}={NO_OP}` skips it")
             }
             None => format!(

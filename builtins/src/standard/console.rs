@@ -6,7 +6,11 @@ use qcvm_vm::{Definition, Entity, Field, Function, Type};
 use qcvm_world::{Error, ErrorKind, Event, Result, Warning, World, text as game_text};
 
 use crate::arguments::{Text, copied_text, entity, give, joined_text, own};
-use crate::strings::{push_float, push_vector};
+use crate::standard::strings::{push_float, push_vector};
+
+const STEPS_FOR_A_FIELD: usize = 16;
+/// Every field can hold a long string, so a listing is cut off here.
+const MAX_LISTING_BYTES: usize = 1 << 20;
 
 pub(crate) fn cvar(world: &mut World) -> Result {
     let value = world.read_cvar(world.argument(0))?;
@@ -79,20 +83,18 @@ pub(crate) fn trace_off(world: &mut World) -> Result {
 }
 
 pub(crate) fn print_entity(world: &mut World) -> Result {
-    let entity = entity(world, 0)?;
-    world.emit(|world| Event::Console(listing(world, entity)));
-    Ok(())
+    emit_listing(world, entity(world, 0)?)
 }
 
 pub(crate) fn print_all_entities(world: &mut World) -> Result {
-    world.emit(|world| {
-        Event::Console(
-            world
-                .entities()
-                .flat_map(|entity| listing(world, entity))
-                .collect(),
-        )
-    });
+    let entities: Vec<_> = world.entities().collect();
+    (entities.into_iter()).try_for_each(|entity| emit_listing(world, entity))
+}
+
+/// The work is the same whether or not events are kept.
+fn emit_listing(world: &mut World, entity: Entity) -> Result {
+    world.spend(STEPS_FOR_A_FIELD * (1 + world.vm().program().fields().len()))?;
+    world.emit(|world| Event::Console(listing(world, entity)));
     Ok(())
 }
 
@@ -105,11 +107,8 @@ fn listing(world: &World, entity: Entity) -> Vec<u8> {
     let mut text = Text::new();
     _ = writeln!(text, "\nEDICT {}:", entity.0);
     let words = world.vm().entities().words(entity);
-    let mut counted = 0;
     for field in world.vm().program().fields() {
-        // The builtin fails as it returns, so there is no need to go on.
-        let new_bytes = text.len() - std::mem::replace(&mut counted, text.len());
-        if world.spend(2 + 16 * new_bytes).is_err() {
+        if text.len() > MAX_LISTING_BYTES {
             break;
         }
         let is_component = matches!(field.name.as_bytes(), [.., b'_', _]);

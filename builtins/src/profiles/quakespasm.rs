@@ -1,9 +1,18 @@
-//! Which builtins each engine has, by number and by name.
+//! QuakeSpasm 0.97, on which the other engines are based.
 
 use qcvm_vm::{Body, Pure};
-use qcvm_world::{Builtin, Error, Result, World};
+use qcvm_world::{Builtin, EngineProfile, Error, Result, World};
 
-use crate::{Engine, console, effects, entities, maths, messages, movement, strings};
+use super::{Definition, Engine};
+use crate::standard::{console, effects, entities, maths, messages, movement, strings};
+
+pub(super) const DEFINITION: Definition = Definition {
+    title: "QuakeSpasm",
+    profile: EngineProfile::default,
+    builtins: || QUAKESPASM.to_vec(),
+    extensions: &[],
+    select: |table, name, number| Builtin::select(table, name, number).copied(),
+};
 
 macro_rules! pure {
     ($number:literal, $name:literal, $signature:literal, $pure:expr) => {
@@ -114,7 +123,8 @@ fn only_in_rerelease(world: &mut World) -> Result {
         .to_owned();
     if let Some(function) = world.vm().program().function(world.current_builtin())
         && let Body::Builtin(number) = function.body
-        && let Some(meant) = Engine::Extended.select(&function.name, number)
+        && let Some(meant) =
+            Engine::FULLEST.select(&Engine::FULLEST.builtins(), &function.name, number)
         && !meant.name.starts_with("ex_")
     {
         message += &format!(

@@ -4,7 +4,7 @@ use qcvm_vm::Vec3;
 use qcvm_world::{Result, World, global, math};
 
 use crate::arguments::give;
-use crate::bearing::bearing;
+use crate::standard::bearing::bearing;
 
 pub(crate) fn make_vectors(world: &mut World) -> Result {
     let axes = world.axes(world.argument(0));

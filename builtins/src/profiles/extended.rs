@@ -1,0 +1,60 @@
+//! QuakeSpasm with the common extensions and FTE's opcodes.
+
+use std::ops::RangeInclusive;
+
+use qcvm_vm::{Limits, Temporaries};
+use qcvm_world::{Builtin, EngineProfile, Rules};
+
+use super::{Definition, QUAKESPASM};
+use crate::extensions::{EXTENSIONS, UNADVERTISED};
+
+/// The 2021 re-release took these, though other engines had already given them out.
+const CONTESTED_NUMBERS: RangeInclusive<u32> = 79..=92;
+
+pub(super) const DEFINITION: Definition = Definition {
+    title: "the extended engine",
+    profile,
+    builtins,
+    extensions: EXTENSIONS,
+    select,
+};
+
+fn profile() -> EngineProfile {
+    let mut limits = Limits::default();
+    limits.call_depth = 1024;
+    limits.local_words = 1 << 15;
+    limits.temporaries = Temporaries::Packed;
+    EngineProfile {
+        name: "extended",
+        limits,
+        rules: Rules {
+            runs_extended_opcodes: true,
+            ..Rules::default()
+        },
+        cvars: &[("max_edicts", "32000")],
+    }
+}
+
+fn builtins() -> Vec<Builtin> {
+    let mut table = QUAKESPASM.to_vec();
+    for builtin in &mut table {
+        if CONTESTED_NUMBERS.contains(&builtin.number) {
+            *builtin = builtin.or_named_with(builtin.number);
+            builtin.number = 0;
+        }
+    }
+    table.extend(UNADVERTISED);
+    table
+}
+
+fn select(table: &[Builtin], name: &str, number: u32) -> Option<Builtin> {
+    // Programs that declare the re-release's builtins by number leave the prefix off.
+    if CONTESTED_NUMBERS.contains(&number) {
+        let prefixed = format!("ex_{name}");
+        let found = Builtin::select(table, &prefixed, number);
+        if found.is_some_and(|builtin| builtin.name == prefixed) {
+            return found.copied();
+        }
+    }
+    Builtin::select(table, name, number).copied()
+}

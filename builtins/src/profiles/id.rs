@@ -1,0 +1,61 @@
+//! id's engine of 1996.
+
+use std::ops::RangeInclusive;
+
+use qcvm_vm::{Limits, Temporaries};
+use qcvm_world::{Builtin, EngineProfile, Rules};
+
+use super::{Definition, QUAKESPASM};
+use crate::standard::console;
+
+const NUMBERS: RangeInclusive<u32> = 1..=78;
+
+pub(super) const DEFINITION: Definition = Definition {
+    title: "id's engine",
+    profile,
+    builtins,
+    extensions: &[],
+    // It knows builtins only by number.
+    select: |table, name, number| {
+        Builtin::select(table, name, number)
+            .filter(|_| number != 0)
+            .copied()
+    },
+};
+
+fn profile() -> EngineProfile {
+    let mut limits = Limits::default();
+    limits.call_depth = 32;
+    limits.statements = Some(100_000);
+    limits.temporaries = Temporaries::Buffers(1);
+    EngineProfile {
+        name: "id",
+        limits,
+        rules: Rules {
+            max_entities: 600,
+            max_models: 256,
+            max_sounds: 256,
+            measures_models: false,
+            runs_new_entities: true,
+            loads_large_maps: false,
+            ..Rules::default()
+        },
+        cvars: &[
+            ("sv_aim", "0.93"),
+            ("sv_altnoclip", "0"),
+            ("external_ents", "0"),
+        ],
+    }
+}
+
+fn builtins() -> Vec<Builtin> {
+    let mut table = QUAKESPASM.to_vec();
+    table.retain(|builtin| NUMBERS.contains(&builtin.number));
+    for builtin in table
+        .iter_mut()
+        .filter(|builtin| builtin.name == "objerror")
+    {
+        builtin.run = console::fatal_object_error;
+    }
+    table
+}

@@ -1,0 +1,105 @@
+//! The engines. Each has a file that says all that is particular to it.
+
+mod extended;
+mod id;
+mod quakespasm;
+
+use std::fmt;
+use std::str::FromStr;
+
+use qcvm_world::{Builtin, EngineProfile, text};
+
+use crate::{ConfigurationError, Extension};
+pub use quakespasm::QUAKESPASM;
+pub(crate) use quakespasm::pure;
+
+struct Definition {
+    title: &'static str,
+    profile: fn() -> EngineProfile,
+    /// Those that belong to no extension.
+    builtins: fn() -> Vec<Builtin>,
+    extensions: &'static [Extension],
+    /// Finds the builtin that a declaration's name and number mean.
+    select: fn(&[Builtin], &str, u32) -> Option<Builtin>,
+}
+
+/// Whose builtins, limits and rules a program gets.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Engine {
+    /// QuakeSpasm's, exactly.
+    #[default]
+    QuakeSpasm,
+    /// Those of 1996, by number only, with an `objerror` that ends the game.
+    Id,
+    /// QuakeSpasm's and the [`crate::EXTENSIONS`].
+    Extended,
+}
+
+impl Engine {
+    /// Every engine.
+    pub const ALL: &[Self] = &[Self::QuakeSpasm, Self::Id, Self::Extended];
+    /// The one that has every builtin, which messages suggest.
+    pub(crate) const FULLEST: Self = Self::Extended;
+
+    fn definition(self) -> &'static Definition {
+        match self {
+            Self::QuakeSpasm => &quakespasm::DEFINITION,
+            Self::Id => &id::DEFINITION,
+            Self::Extended => &extended::DEFINITION,
+        }
+    }
+
+    /// Its name as an option's value, which [`str::parse`] reads.
+    pub fn name(self) -> &'static str {
+        self.profile().name
+    }
+
+    /// Its name in a sentence, such as "id's engine".
+    pub fn title(self) -> &'static str {
+        self.definition().title
+    }
+
+    /// Its limits, rules and cvars.
+    pub fn profile(self) -> EngineProfile {
+        (self.definition().profile)()
+    }
+
+    /// Its builtins. Of two with one number or name, the later is the one that counts.
+    pub fn builtins(self) -> Vec<Builtin> {
+        self.builtins_with(self.extensions().iter())
+    }
+
+    pub(crate) fn extensions(self) -> &'static [Extension] {
+        self.definition().extensions
+    }
+
+    pub(crate) fn builtins_with<'a>(
+        self,
+        extensions: impl Iterator<Item = &'a Extension>,
+    ) -> Vec<Builtin> {
+        let mut table = (self.definition().builtins)();
+        table.extend(extensions.flat_map(|extension| extension.builtins));
+        table
+    }
+
+    pub(crate) fn select(self, table: &[Builtin], name: &str, number: u32) -> Option<Builtin> {
+        (self.definition().select)(table, name, number)
+    }
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+impl FromStr for Engine {
+    type Err = ConfigurationError;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let mut engines = Self::ALL.iter().copied();
+        (engines.find(|engine| engine.name().eq_ignore_ascii_case(name)))
+            .ok_or_else(|| ConfigurationError::UnknownEngine(text::name(name.as_bytes())))
+    }
+}

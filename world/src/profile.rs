@@ -1,0 +1,62 @@
+//! Everything that differs between engines, apart from their builtins.
+
+use qcvm_vm::Limits;
+
+/// An engine's limits and behaviour. A [`crate::Game`] carries one, and every [`crate::World`]
+/// made from that game follows it. The default is QuakeSpasm's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct EngineProfile {
+    /// Its name as an option's value, such as `quakespasm`.
+    pub name: &'static str,
+    /// What a program may use before the machine stops it.
+    pub limits: Limits,
+    /// The limits and behaviour of its server.
+    pub rules: Rules,
+    /// The cvars that it adds to QuakeSpasm's, or starts with another value.
+    pub cvars: &'static [(&'static str, &'static str)],
+}
+
+impl Default for EngineProfile {
+    fn default() -> Self {
+        Self {
+            name: "quakespasm",
+            limits: Limits::default(),
+            rules: Rules::default(),
+            cvars: &[],
+        }
+    }
+}
+
+/// The ways in which servers differ. The defaults are QuakeSpasm's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rules {
+    /// The most that the cvar `max_edicts` can allow.
+    pub max_entities: usize,
+    /// How many models can be precached, the null one and the level's own among them.
+    pub max_models: usize,
+    /// How many sounds can be precached, the null one among them.
+    pub max_sounds: usize,
+    /// Whether an MDL model's box is that of its vertices, rather than -16..16.
+    pub measures_models: bool,
+    /// Whether an entity in a slot that is added during a frame is run in that frame.
+    pub runs_new_entities: bool,
+    /// Whether the real engine loads BSP2 maps. A world always does, so this is for tools to check.
+    pub loads_large_maps: bool,
+    /// Whether the real engine runs FTE's extended opcodes. A world always does, so this is for
+    /// tools to check.
+    pub runs_extended_opcodes: bool,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self {
+            max_entities: 32_000,
+            max_models: 4096,
+            max_sounds: 2048,
+            measures_models: true,
+            runs_new_entities: false,
+            loads_large_maps: true,
+            runs_extended_opcodes: false,
+        }
+    }
+}
