@@ -187,7 +187,11 @@ handler! {
 
 handler! {
     pub(super) fn marked_call(registers) {
-        registers.stop_after(0, Stop::Declined)
+        // A step ends here when it has run the statement before.
+        match registers.rest {
+            [_, _, ..] => registers.stop_after(0, Stop::Declined),
+            _ => registers.pause(),
+        }
     }
 }
 
