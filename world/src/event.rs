@@ -36,7 +36,7 @@ impl World {
     /// Chooses which events are kept from now on. A new world keeps none, which costs nothing. The
     /// choice never changes a run.
     pub fn keep_events(&mut self, kinds: EventKinds) {
-        self.events.kinds = kinds;
+        self.run.events.kinds = kinds;
         if kinds.is_empty() {
             self.take_events();
         }
@@ -44,26 +44,26 @@ impl World {
 
     /// Which events are kept.
     pub fn kept_events(&self) -> EventKinds {
-        self.events.kinds
+        self.run.events.kinds
     }
 
     /// The events since they were last taken, oldest first.
     pub fn take_events(&mut self) -> Vec<Event> {
-        self.events.bytes = 0;
-        std::mem::take(&mut self.events.events)
+        self.run.events.bytes = 0;
+        std::mem::take(&mut self.run.events.events)
     }
 
     /// Records an event of the [story](EventKinds::STORY), making it only if those are kept.
     #[inline]
     pub fn emit(&mut self, event: impl FnOnce(&Self) -> Event) {
-        if self.events.kinds.contains(EventKinds::STORY) {
+        if self.run.events.kinds.contains(EventKinds::STORY) {
             self.log_event(event);
         }
     }
 
     #[inline(always)]
     pub(crate) fn emit_contact(&mut self, event: impl FnOnce(&Self) -> Event) {
-        if self.events.kinds.contains(EventKinds::CONTACTS) {
+        if self.run.events.kinds.contains(EventKinds::CONTACTS) {
             self.log_event(event);
         }
     }
@@ -71,22 +71,22 @@ impl World {
     #[cold]
     #[inline(never)]
     fn log_event(&mut self, event: impl FnOnce(&Self) -> Event) {
-        if self.events.has_room(self.tick) {
+        if self.run.events.has_room(self.run.tick) {
             let event = event(self);
-            self.events.push(event);
+            self.run.events.push(event);
         }
     }
 
     /// Counts a warning, and records it like any event.
     #[cold]
     pub fn warn(&mut self, warning: impl FnOnce(&Self) -> Warning) {
-        self.events.warnings += 1;
+        self.run.events.warnings += 1;
         self.emit(|world| Event::Warning(warning(world)));
     }
 
     /// How many warnings there have been, kept or not.
     pub fn warning_count(&self) -> u64 {
-        self.events.warnings
+        self.run.events.warnings
     }
 }
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use qcvm_vm::{Body, Entity, Field, Function, FunctionInfo, Global, Program, Pure, Store, Type};
 
-use crate::assets::Assets;
-use crate::bindings::Bindings;
+use crate::entity::bindings::Bindings;
 use crate::error::Result;
 use crate::files::Files;
+use crate::level::assets::Assets;
 use crate::profile::EngineProfile;
 use crate::save::Save;
 use crate::world::World;

@@ -3,28 +3,22 @@
 use std::sync::Arc;
 
 use glam::Vec3;
-use qcvm_vm::{Entity, Vm};
+use qcvm_vm::{Entity, Store, Vm};
 
-use crate::assets::Level;
-use crate::bindings::{Bindings, global};
-use crate::bit_set::BitSet;
-use crate::collision::{Area, Hulls, LastLine, Patches};
+use crate::client::{Command, MAX_PLAYERS, Player};
 use crate::console::Console;
-use crate::cvars::Cvars;
-use crate::demo::Recorder;
-use crate::effects::LightPattern;
+use crate::console::cvars::Cvars;
+use crate::entity::bindings::{Bindings, global};
 use crate::error::{Error, Result};
 use crate::event::EventLog;
 use crate::execute::Calls;
 use crate::game::Game;
-use crate::math::{Axes, Trigonometry};
-use crate::messages::Messages;
-use crate::physics::{Riders, Schedule};
-use crate::player::{Command, MAX_PLAYERS, PitchMemory, Player};
-use crate::precache::Precache;
+use crate::level::LevelState;
+use crate::level::assets::LoadedMap;
+use crate::level::caches::Caches;
+use crate::math::Axes;
+use crate::net::{Protocol, Recorder};
 use crate::profile::EngineProfile;
-use crate::sight::Lookout;
-use crate::slots::Slots;
 use crate::work::Work;
 
 const RATES: std::ops::RangeInclusive<f64> = 0.1..=100_000.0;
@@ -58,7 +52,8 @@ impl Default for Settings {
     }
 }
 
-/// A game being played. A clone is a snapshot that goes on exactly as the original would.
+/// A game being played. A clone is a snapshot that goes on exactly as the original would. It
+/// leaves behind the observers and the message streams, which only watch.
 #[derive(Clone, Debug)]
 #[repr(C)]
 pub struct World {
@@ -69,55 +64,38 @@ pub struct World {
     /// A copy of the game's, with [`Settings::max_statements`] applied.
     pub(crate) profile: EngineProfile,
 
-    // These last for the whole run.
+    pub(crate) run: RunState,
+    pub(crate) level: LevelState,
+    pub(crate) caches: Caches,
+
+    // Between ticks, these hold nothing that the game depends on.
+    pub(crate) calls: Calls,
+    pub(crate) work: Work,
+    pub(crate) recorder: Option<Box<Recorder>>,
+}
+
+/// What lasts from one level to the next.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RunState {
     pub(crate) cvars: Cvars,
     pub(crate) console: Console,
     /// One for each client slot.
     pub(crate) players: Vec<Player>,
+    /// What the players do in the next tick, each with its client slot.
     pub(crate) commands: Vec<(usize, Command)>,
     pub(crate) server_flags: i32,
     pub(crate) tick: u64,
-    pub(crate) missing_files_reported: bool,
-    pub(crate) trigonometry: Trigonometry,
-    pub(crate) calls: Calls,
-    pub(crate) work: Work,
-    pub(crate) recorder: Option<Box<Recorder>>,
-
-    pub(crate) events: EventLog,
-
-    // Each level starts these afresh.
-    pub(crate) vm: Vm,
-    pub(crate) level: Arc<Level>,
-    /// The level's, one step nearer.
-    pub(crate) hulls: Arc<Hulls>,
-    pub(crate) precache: Arc<Precache>,
-    pub(crate) slots: Slots,
-    pub(crate) area: Area,
-    pub(crate) patches: Patches,
-    pub(crate) last_line: LastLine,
-    pub(crate) schedule: Schedule,
-    pub(crate) riders: Riders,
-    /// The entities whose `effects` change at the end of the tick.
-    pub(crate) flashing: BitSet,
-    pub(crate) lookout: Lookout,
-    pub(crate) pitch_memory: PitchMemory,
-    pub(crate) messages: Messages,
-    /// Spawn functions are running, so the game may precache, and assign to the world.
-    pub(crate) loading: bool,
-    /// A spawn function is running after the level has loaded, and may precache all the same.
-    pub(crate) spawning_late: bool,
-    /// What the level was spawned for, whatever has since become of the cvar.
-    pub(crate) skill: u8,
-    pub(crate) light_styles: Vec<Option<LightPattern>>,
-    pub(crate) time: f64,
+    /// The length of the physics frame that is running or ran last.
     pub(crate) frame_time: f64,
     /// The player that the engine last dealt with, which it reads in places where it means the
     /// current one.
     pub(crate) last_player: Entity,
-
-    // Working space, kept so that a tick allocates nothing.
-    pub(crate) pending_touches: Vec<(u64, Entity)>,
-    pub(crate) pushed: Vec<(Entity, Vec3)>,
+    /// How the messages of each new level are encoded.
+    pub(crate) protocol: Protocol,
+    pub(crate) missing_files_reported: bool,
+    pub(crate) events: EventLog,
+    /// What builtins keep.
+    pub(crate) store: Store,
 }
 
 impl World {
@@ -140,54 +118,28 @@ impl World {
         if let Some(limit) = settings.max_statements {
             profile.limits.statements = (limit != 0).then_some(limit);
         }
-        let level = Arc::new(Level::empty());
+        let map = Arc::new(LoadedMap::empty());
+        let run = RunState {
+            players: vec![Player::default(); settings.players.max(1)],
+            ..RunState::default()
+        };
         let mut world = Self {
             bindings: game.bindings,
             settings,
             profile,
-            cvars: Cvars::default(),
-            console: Console::default(),
-            players: vec![Player::default(); settings.players.max(1)],
-            commands: Vec::new(),
-            server_flags: 0,
-            tick: 0,
-            missing_files_reported: false,
-            trigonometry: Trigonometry::default(),
+            level: LevelState::new(&game, &profile, &run, map.clone(), 0),
+            caches: Caches::new(&map),
+            run,
             calls: Calls::default(),
             work: Work::default(),
             recorder: None,
-
-            events: EventLog::default(),
-            vm: Vm::new(game.program.clone(), profile.limits),
-            precache: Arc::default(),
-            slots: Slots::default(),
-            area: Area::new(level.models[0].bounds),
-            patches: Patches::default(),
-            last_line: LastLine::default(),
-            schedule: Schedule::default(),
-            riders: Riders::default(),
-            flashing: BitSet::default(),
-            lookout: Lookout::default(),
-            pitch_memory: PitchMemory::default(),
-            messages: Messages::default(),
-            loading: true,
-            spawning_late: false,
-            skill: 0,
-            light_styles: Vec::new(),
-            time: 0.0,
-            frame_time: 0.0,
-            last_player: Entity::WORLD,
-            pending_touches: Vec::new(),
-            pushed: Vec::new(),
-            hulls: level.hulls.clone(),
-            level: level.clone(),
             game,
         };
         for (name, value) in profile.cvars {
             world.define_cvar(name, value.as_bytes());
         }
-        world.vm.set_random_state(settings.seed);
-        world.clear_level(level, 0)?;
+        world.level.vm.set_random_state(settings.seed);
+        world.clear_level(map, 0)?;
         Ok(world)
     }
 
@@ -201,19 +153,19 @@ impl World {
             return Err(Error::invalid("no level is loaded"));
         }
         self.begin_step();
-        self.tick += 1;
+        self.run.tick += 1;
         self.metered(Self::play_tick)
             .map_err(|error| self.with_scene(error))
     }
 
     fn play_tick(&mut self) -> Result {
         match self.recorder {
-            None => self.messages.clear(),
+            None => self.level.messages.clear(),
             Some(_) => self.clear_recorded_messages(),
         }
         self.run_console()?;
-        self.frame_time = 1.0 / self.settings.rate;
-        self.set_global(global::FRAME_TIME, self.frame_time as f32);
+        self.run.frame_time = 1.0 / self.settings.rate;
+        self.set_global(global::FRAME_TIME, self.run.frame_time as f32);
         self.check_level();
         self.move_players()?;
         self.run_physics()?;
@@ -239,20 +191,20 @@ impl World {
     pub fn level_bytes<'a>(worlds: impl IntoIterator<Item = &'a Self>) -> usize {
         let mut seen = hashbrown::HashSet::new();
         (worlds.into_iter())
-            .filter(|world| seen.insert(Arc::as_ptr(&world.level)))
-            .map(|world| world.level.bytes)
+            .filter(|world| seen.insert(Arc::as_ptr(&world.level.map)))
+            .map(|world| world.level.map.bytes)
             .sum()
     }
 
     /// The machine, to read any global or field.
     #[inline]
     pub fn vm(&self) -> &Vm {
-        &self.vm
+        &self.level.vm
     }
 
     /// Changes globals, fields or strings, as QuakeC could. Entities come from [`Self::spawn`].
     pub fn edit<T>(&mut self, change: impl FnOnce(&mut Vm) -> T) -> T {
-        let result = change(&mut self.vm);
+        let result = change(&mut self.level.vm);
         self.adopt_new_slots();
         self.reindex_written();
         result
@@ -260,39 +212,39 @@ impl World {
 
     /// Whether a level has been started.
     pub fn has_level(&self) -> bool {
-        !self.level.name.is_empty()
+        !self.level.map.name.is_empty()
     }
 
     /// The name of the current level, such as `e1m1`.
     pub fn map_name(&self) -> &str {
-        &self.level.name
+        &self.level.map.name
     }
 
     /// The tick that is being played or was played last. Starting a level is tick 0.
     pub fn current_tick(&self) -> u64 {
-        self.tick
+        self.run.tick
     }
 
     /// The level's clock in seconds. It starts at 1.
     pub fn time(&self) -> f64 {
-        self.time
+        self.level.time
     }
 
     /// The directions that a set of angles faces.
     #[inline(always)]
     pub fn axes(&mut self, angles: Vec3) -> Axes {
-        self.trigonometry.axes(angles)
+        self.caches.trigonometry.axes(angles)
     }
 
     /// Draws a number from 0 to 32,767.
     #[inline]
     pub fn random(&mut self) -> u32 {
-        self.vm.random()
+        self.level.vm.random()
     }
 
     /// The state of the random number generator. Two runs that end on the same one have almost
     /// surely been the same.
     pub fn random_state(&self) -> u32 {
-        self.vm.random_state()
+        self.level.vm.random_state()
     }
 }

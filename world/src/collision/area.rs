@@ -11,8 +11,8 @@ use qcvm_vm::Entity;
 
 use super::Bounds;
 use super::box_index::{BoxIndex, Found, Seat};
-use crate::bit_set::BitSet;
-use crate::kinds::Solid;
+use crate::entity::bit_set::BitSet;
+use crate::entity::kinds::Solid;
 use crate::work::{Work, steps};
 
 const DEPTH: usize = 4;

@@ -8,7 +8,7 @@ use glam::{Vec3A, Vec3Swizzles};
 
 use super::Bounds;
 use super::tree::Trees;
-use crate::kinds::Contents;
+use crate::entity::kinds::Contents;
 
 const MARGIN: f32 = 0.25;
 /// Up to here, all the rounding in this test and in a trace through a box stays well below the

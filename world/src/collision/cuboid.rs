@@ -9,7 +9,7 @@ use super::Bounds;
 use super::hull::{Hull, Trace, between, share_before_plane};
 use super::plane::{Node, Plane};
 use super::tree::{Fork, Trees};
-use crate::kinds::Contents;
+use crate::entity::kinds::Contents;
 
 /// Fills in `trace`, which starts as [`Trace::towards`].
 #[doc(alias = "SV_HullForBox")]

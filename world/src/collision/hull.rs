@@ -9,7 +9,7 @@ use qcvm_vm::Entity;
 
 use super::grid::Grid;
 use super::tree::{Fork, Trees};
-use crate::kinds::Contents;
+use crate::entity::kinds::Contents;
 
 /// A trace stops this far short of what it hits.
 const CLEARANCE: f32 = 0.03125;

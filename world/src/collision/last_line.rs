@@ -27,7 +27,7 @@ impl World {
         let motion = Motion::new(start, Bounds::POINT, end, clipping, ignored);
         let ends = [start, end].map(|point| point.to_array().map(f32::to_bits));
         let mut nearest = Trace::towards(end);
-        match self.last_line.0 {
+        match self.caches.last_line.0 {
             Some((known, trace)) if known == ends && self.has_nothing_amiss() => {
                 nearest = trace;
                 self.sweep(&motion, &mut nearest, Parts::Entities)?;
@@ -36,7 +36,7 @@ impl World {
                 self.sweep(&motion, &mut nearest, Parts::Both)?;
                 // Meeting an entity always leaves its mark.
                 let is_level_alone = nearest.entity.is_none_or(|entity| entity == Entity::WORLD);
-                self.last_line.0 =
+                self.caches.last_line.0 =
                     (is_level_alone && self.is_level_in_place()).then_some((ends, nearest));
             }
         }

@@ -2,11 +2,11 @@
 
 use qcvm_vm::Entity;
 
-use crate::bindings::field::*;
-use crate::kinds::{MoveType, Solid};
-use crate::precache::LEVEL_MODEL;
+use crate::entity::bindings::field::*;
+use crate::entity::kinds::{MoveType, Solid};
+use crate::entity::written::Purpose;
+use crate::level::precache::LEVEL_MODEL;
 use crate::world::World;
-use crate::written::Purpose;
 
 impl World {
     /// Saves the traces of a tick from looking at the world entity, unless it is written to.
@@ -35,6 +35,8 @@ impl World {
     /// Whether a trace that has no entity near it is a matter for the level's hulls alone.
     #[inline(always)]
     pub(crate) fn has_nothing_amiss(&self) -> bool {
-        self.settings.shortcuts && self.is_level_in_place() && !self.area.has_misfiled_triggers()
+        self.settings.shortcuts
+            && self.is_level_in_place()
+            && !self.level.area.has_misfiled_triggers()
     }
 }

@@ -5,12 +5,12 @@ use qcvm_vm::{Entity, Function};
 
 use super::box_index::Found;
 use super::{Bounds, Class};
-use crate::bindings::field::*;
-use crate::bindings::global;
+use crate::entity::bindings::field::*;
+use crate::entity::bindings::global;
+use crate::entity::kinds::{Flags, Solid};
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::execute::Cause;
-use crate::kinds::{Flags, Solid};
 use crate::work::steps;
 use crate::world::World;
 
@@ -45,7 +45,7 @@ impl World {
         };
         own.set(ABSOLUTE_MIN, bounds.min.into());
         own.set(ABSOLUTE_MAX, bounds.max.into());
-        let is_listed = self.area.link(entity, &bounds);
+        let is_listed = self.level.area.link(entity, &bounds);
         self.work.add(steps::LINK);
         if self.recorder.is_some() {
             self.note_link(entity, bounds);
@@ -75,7 +75,7 @@ impl World {
         let Some(bounds) = self.place(entity) else {
             return Ok(());
         };
-        let (found, steps) = self.area.find(Class::Trigger, &bounds, entity);
+        let (found, steps) = self.level.area.find(Class::Trigger, &bounds, entity);
         self.spend_few(steps)?;
         match found.count() {
             0 => Ok(()),
@@ -88,11 +88,11 @@ impl World {
         // Touch functions move and remove things, so the list is made first. They also come back
         // here, so it goes on top of the lists of the touches under way.
         let (first, area, pending) = (
-            self.pending_touches.len(),
-            &self.area,
-            &mut self.pending_touches,
+            self.caches.pending_touches.len(),
+            &self.level.area,
+            &mut self.caches.pending_touches,
         );
-        let (entities, touch) = (self.vm.entities(), self.bindings.field(TOUCH));
+        let (entities, touch) = (self.level.vm.entities(), self.bindings.field(TOUCH));
         area.each_found(found, Class::Trigger, bounds, entity, |trigger| {
             if entities.get(trigger, touch) != Function::NULL
                 && let Some(rank) = area.rank_among(trigger, bounds, found.count() == 1)
@@ -101,9 +101,9 @@ impl World {
             }
         });
         let end = pending.len();
-        self.pending_touches[first..end].sort_unstable();
+        self.caches.pending_touches[first..end].sort_unstable();
         for place in first..end {
-            let (_, trigger) = self.pending_touches[place];
+            let (_, trigger) = self.caches.pending_touches[place];
             let touch = self.get(trigger, TOUCH);
             if touch == Function::NULL
                 || self.get(trigger, SOLID) != Solid::TRIGGER
@@ -115,7 +115,7 @@ impl World {
             }
             let actors = self.actors();
             self.set_actors((trigger, entity));
-            self.set_global(global::TIME, self.time as f32);
+            self.set_global(global::TIME, self.level.time as f32);
             self.emit_contact(|_| Event::Touch {
                 entity: trigger,
                 other: entity,
@@ -129,7 +129,7 @@ impl World {
             )?;
             self.set_actors(actors);
         }
-        self.pending_touches.truncate(first);
+        self.caches.pending_touches.truncate(first);
         Ok(())
     }
 
@@ -137,7 +137,8 @@ impl World {
     pub(crate) fn reindex(&mut self, entity: Entity) {
         if entity.index() < self.entity_count() {
             self.work.add(steps::LINK);
-            self.area
+            self.level
+                .area
                 .update(entity, &self.absolute_box(entity), self.get(entity, SOLID));
             self.note_ground(entity);
             self.note_effects(entity);
@@ -147,7 +148,7 @@ impl World {
     /// Does so for each entity in which the game has written one of them.
     #[inline(always)]
     pub(crate) fn reindex_written(&mut self) {
-        while let Some(entity) = self.vm.entities_mut().take_report() {
+        while let Some(entity) = self.level.vm.entities_mut().take_report() {
             self.reindex(entity);
         }
     }
@@ -168,6 +169,6 @@ impl World {
     }
 
     pub(crate) fn unlink(&mut self, entity: Entity) {
-        self.area.unlink(entity, &self.absolute_box(entity));
+        self.level.area.unlink(entity, &self.absolute_box(entity));
     }
 }

@@ -9,10 +9,10 @@ use super::clearance::Line;
 use super::shape::clip_to_box;
 use super::trace::Motion;
 use super::{Bounds, Brush, Trace};
-use crate::bindings::field::*;
+use crate::entity::bindings::field::*;
+use crate::entity::fields::Fields;
+use crate::entity::kinds::{MoveType, Solid};
 use crate::error::{Error, Result};
-use crate::fields::Fields;
-use crate::kinds::{MoveType, Solid};
 use crate::work::steps;
 use crate::world::World;
 
@@ -24,7 +24,7 @@ impl World {
     #[inline(always)]
     pub(super) fn clip_to_entities(&self, motion: &Motion, nearest: &mut Trace) -> Result {
         let swept = motion.swept();
-        let (found, steps) = self.area.find(motion.class(), &swept, motion.ignored);
+        let (found, steps) = self.level.area.find(motion.class(), &swept, motion.ignored);
         self.spend_few(steps)?;
         match (found.count(), found.few().and_then(|mut few| few.next())) {
             (0, _) => Ok(()),
@@ -49,7 +49,7 @@ impl World {
     ) -> Result {
         let mut hit = Trace::towards(motion.end.into());
         self.clip_to_entity(entity, motion, &mut hit)?;
-        if hit.entity.is_some() && self.area.rank_among(entity, swept, true).is_some() {
+        if hit.entity.is_some() && self.level.area.rank_among(entity, swept, true).is_some() {
             nearest.merge(&hit);
         }
         Ok(())
@@ -64,7 +64,8 @@ impl World {
         nearest: &mut Trace,
     ) -> Result {
         let mut candidates = Candidates::new();
-        self.area
+        self.level
+            .area
             .each_found(found, motion.class(), swept, motion.ignored, |entity| {
                 candidates.push(entity)
             });
@@ -97,7 +98,7 @@ impl World {
             let mut hit = Trace::towards(motion.end.into());
             self.clip_to_entity(entity, motion, &mut hit)?;
             if hit.entity.is_some()
-                && let Some(rank) = self.area.rank(entity, swept)
+                && let Some(rank) = self.level.area.rank(entity, swept)
             {
                 hits.push((rank, hit));
             }
@@ -167,7 +168,11 @@ impl World {
         if obstacle.get(MOVE_TYPE) != MoveType::PUSH {
             return Err("is SOLID_BSP without MOVETYPE_PUSH");
         }
-        match self.precache.model(truncate(obstacle.get(MODEL_INDEX))) {
+        match self
+            .level
+            .precache
+            .model(truncate(obstacle.get(MODEL_INDEX)))
+        {
             Some(model) if model.brush.is_some() || model.missing => Ok(model.brush.as_ref()),
             _ => Err("is SOLID_BSP, but its model is not a brush model"),
         }

@@ -7,9 +7,9 @@ use qcvm_vm::Entity;
 use super::hull::Hull;
 use super::shape::hull_for;
 use super::{Bounds, Class, Hulls, lanes};
-use crate::bindings::field::ORIGIN;
-use crate::kinds::Contents;
-use crate::player::MAX_PLAYERS;
+use crate::client::MAX_PLAYERS;
+use crate::entity::bindings::field::ORIGIN;
+use crate::entity::kinds::Contents;
 use crate::world::World;
 
 /// Far more than rounding can add to a height, anywhere that a grid covers.
@@ -162,8 +162,9 @@ impl World {
         if !self.settings.shortcuts {
             return self.contents(point);
         }
-        let patch = &mut self.patches.by_slot[entity.index()];
-        self.hulls
+        let patch = &mut self.caches.patches.by_slot[entity.index()];
+        self.caches
+            .hulls
             .contents_near(lanes(point), patch)
             .without_current()
     }
@@ -179,10 +180,13 @@ impl World {
         };
         let (origin, mover) = (self.get(player, ORIGIN), self.own_box(player));
         let around = mover.moved(origin).widened(Vec3A::ONE);
-        self.hulls
-            .is_open_for(&mover, lanes(origin), &mut self.patches.by_client[client])
-            && self
-                .area
-                .is_clear(Class::Solid, &around, player, &self.work)
+        self.caches.hulls.is_open_for(
+            &mover,
+            lanes(origin),
+            &mut self.caches.patches.by_client[client],
+        ) && self
+            .level
+            .area
+            .is_clear(Class::Solid, &around, player, &self.work)
     }
 }

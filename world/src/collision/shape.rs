@@ -8,8 +8,8 @@ use qcvm_vm::Entity;
 use super::grid::Grid;
 use super::hull::{Hull, Trace};
 use super::{Allowance, Bounds, Forest, Node, clearance, cuboid};
+use crate::entity::kinds::Contents;
 use crate::formats::bsp::Submodel;
-use crate::kinds::Contents;
 use crate::work::Work;
 
 /// The low corners of the boxes that map compilers grow hulls by.

@@ -4,10 +4,10 @@ use glam::{Vec3, Vec3A};
 use qcvm_vm::Entity;
 
 use super::{Bounds, Class, Trace, lanes};
-use crate::bindings::field::*;
+use crate::entity::bindings::field::*;
+use crate::entity::fields::Fields;
+use crate::entity::kinds::{Contents, Flags};
 use crate::error::Result;
-use crate::fields::Fields;
-use crate::kinds::{Contents, Flags};
 use crate::world::World;
 
 const MISSILE_BOX: Bounds = Bounds::cube(15.0);
@@ -97,8 +97,8 @@ impl World {
     #[doc(alias = "SV_PointContents")]
     #[inline]
     pub fn contents(&self, point: Vec3) -> Contents {
-        self.work.add(self.hulls.steps);
-        self.hulls.contents(lanes(point)).without_current()
+        self.work.add(self.caches.hulls.steps);
+        self.caches.hulls.contents(lanes(point)).without_current()
     }
 
     /// Moves a box from `start` to `end`. It passes through `ignored`, through that entity's owner,
@@ -179,6 +179,7 @@ impl World {
         if parts != Parts::Entities {
             let quick = match self.is_level_in_place() {
                 true => self
+                    .caches
                     .hulls
                     .clip(motion.start, &motion.mover, motion.end, nearest),
                 false => None,
@@ -192,7 +193,7 @@ impl World {
             return Ok(());
         }
         self.clip_to_entities(motion, nearest)?;
-        if self.area.has_misfiled_triggers() && !nearest.all_solid {
+        if self.level.area.has_misfiled_triggers() && !nearest.all_solid {
             return self.refuse_misfiled_trigger(motion);
         }
         Ok(())
@@ -209,6 +210,7 @@ impl World {
     #[cold]
     fn refuse_misfiled_trigger(&self, motion: &Motion) -> Result {
         match self
+            .level
             .area
             .misfiled_trigger(&motion.swept(), motion.ignored, &self.work)
         {

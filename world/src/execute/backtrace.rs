@@ -4,7 +4,7 @@ use std::fmt;
 
 use qcvm_vm::{Entity, Function};
 
-use crate::bindings::global;
+use crate::entity::bindings::global;
 use crate::error::{Error, Scene, Step};
 use crate::world::World;
 
@@ -62,7 +62,7 @@ impl World {
                 .filter(|_| function != Function::NULL)?;
             Some(Step::Builtin(info.name.clone()))
         };
-        let mut frames = self.vm.frames().enumerate().rev().peekable();
+        let mut frames = self.level.vm.frames().enumerate().rev().peekable();
         let mut steps = Vec::from_iter(builtin(self.calls.builtin));
         for entry in self.calls.entries.iter().rev() {
             while let Some((depth, frame)) = frames.next_if(|&(depth, _)| depth >= entry.depth) {
@@ -89,7 +89,7 @@ impl World {
         if error.is_game_failure() || !self.calls.entries.is_empty() {
             let own = self.global(global::SELF);
             error.set_scene(Scene {
-                tick: self.has_level().then_some(self.tick),
+                tick: self.has_level().then_some(self.run.tick),
                 own,
                 classname: crate::text::name(self.classname(own)),
                 backtrace: self.backtrace(),

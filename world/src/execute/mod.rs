@@ -11,7 +11,7 @@ use std::fmt;
 use glam::Vec3;
 use qcvm_vm::{Body, Entity, Exit, Fault, Function, Store};
 
-use crate::bindings::global;
+use crate::entity::bindings::global;
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::Warning;
 use crate::work::steps;
@@ -41,8 +41,6 @@ pub(crate) struct Calls {
     observers: Vec<Box<dyn Observer>>,
     /// `traceon` is in force.
     listing: bool,
-    /// What builtins keep from one level to the next.
-    store: Store,
     /// How many had run when the budget was renewed.
     statements_before: u64,
 }
@@ -55,7 +53,6 @@ impl Clone for Calls {
             builtin: self.builtin,
             observers: Vec::new(),
             listing: self.listing,
-            store: self.store.clone(),
             statements_before: self.statements_before,
         }
     }
@@ -80,12 +77,12 @@ impl World {
 
     /// State that builtins keep for the whole run. [`qcvm_vm::Vm::store`] lasts for one level.
     pub fn store(&self) -> &Store {
-        &self.calls.store
+        &self.run.store
     }
 
     /// The same, to change.
     pub fn store_mut(&mut self) -> &mut Store {
-        &mut self.calls.store
+        &mut self.run.store
     }
 
     /// The builtin that is being called, as the program declares it.
@@ -95,10 +92,10 @@ impl World {
 
     /// Abandons whatever an error left running.
     pub fn unwind(&mut self) {
-        self.vm.unwind();
+        self.level.vm.unwind();
         self.calls.entries.clear();
         self.calls.builtin = Function::NULL;
-        self.pending_touches.clear();
+        self.caches.pending_touches.clear();
     }
 
     /// Makes ready for a tick or a new level.
@@ -111,14 +108,15 @@ impl World {
     }
 
     pub(crate) fn renew_budget(&mut self) {
-        self.vm.set_budget(self.statement_budget());
-        self.calls.statements_before = self.vm.statements_run();
+        self.level.vm.set_budget(self.statement_budget());
+        self.calls.statements_before = self.level.vm.statements_run();
     }
 
     /// Each level has a machine of its own, so a tick that changes level gets a new budget. What it
     /// has used of the old one counts as work.
     pub(crate) fn settle_budget(&self) {
         let used = self
+            .level
             .vm
             .statements_run()
             .saturating_sub(self.calls.statements_before);
@@ -136,7 +134,7 @@ impl World {
     #[inline(always)]
     pub(crate) fn execute(&mut self, function: Function, cause: Cause) -> Result {
         let within = std::mem::take(&mut self.calls.builtin);
-        let depth = self.vm.depth();
+        let depth = self.level.vm.depth();
         self.calls.entries.extend([Entry {
             cause,
             depth,
@@ -150,7 +148,7 @@ impl World {
     pub(crate) fn execute_unless_empty(&mut self, function: Function, cause: Cause) -> Result {
         if self.settings.shortcuts
             && self.calls.observers.is_empty()
-            && self.vm.call_if_empty(function)
+            && self.level.vm.call_if_empty(function)
         {
             return Ok(());
         }
@@ -164,7 +162,7 @@ impl World {
         if self.calls.entries.len() > DEEPEST_NESTING {
             return Err(Fault::CallDepth(DEEPEST_NESTING).into());
         }
-        match self.vm.enter(function) {
+        match self.level.vm.enter(function) {
             Ok(()) => self.run_entered()?,
             Err(Fault::BadFunction { .. }) if self.game.program.function(function).is_some() => {
                 self.run_builtin(function)?;
@@ -179,7 +177,7 @@ impl World {
     #[inline(always)]
     fn run_entered(&mut self) -> Result {
         while self.calls.observers.is_empty() && !self.calls.listing {
-            match self.vm.run() {
+            match self.level.vm.run() {
                 Ok(Exit::Builtin(function)) => {
                     self.reindex_written();
                     self.run_builtin(function)?;

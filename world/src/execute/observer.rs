@@ -5,7 +5,7 @@ use std::any::Any;
 
 use qcvm_vm::{Entity, Exit};
 
-use crate::bindings::global;
+use crate::entity::bindings::global;
 use crate::error::{Error, Result};
 use crate::event::{Event, EventKinds};
 use crate::world::World;
@@ -58,9 +58,9 @@ impl World {
     pub(super) fn step_entered(&mut self) -> Result {
         loop {
             let is_watched = !self.calls.observers.is_empty() || self.calls.listing;
-            let exit = match is_watched || self.vm.is_at_marked_call() {
+            let exit = match is_watched || self.level.vm.is_at_marked_call() {
                 true => self.step_observed(),
-                false => self.vm.run().map_err(Error::from),
+                false => self.level.vm.run().map_err(Error::from),
             };
             self.reindex_written();
             match exit? {
@@ -72,28 +72,29 @@ impl World {
     }
 
     fn step_observed(&mut self) -> Result<Exit> {
-        self.vm.pause();
+        self.level.vm.pause();
         // They are taken out, so that an observer can call QuakeC without being called itself.
         let mut observers = std::mem::take(&mut self.calls.observers);
         let verdict = (observers.iter_mut()).try_for_each(|observer| observer.statement(self));
         observers.append(&mut self.calls.observers);
         self.calls.observers = observers;
         verdict?;
-        if self.kept_events().contains(EventKinds::CONTACTS) && self.vm.is_at_marked_call() {
+        if self.kept_events().contains(EventKinds::CONTACTS) && self.level.vm.is_at_marked_call() {
             self.emit_contact(|world| Event::Use {
                 entity: world.global(global::SELF),
-                activator: (world.game.activator).map_or(Entity::WORLD, |at| world.vm.get(at)),
+                activator: (world.game.activator)
+                    .map_or(Entity::WORLD, |at| world.level.vm.get(at)),
             });
         }
         if self.calls.listing {
             self.emit(|world| Event::Console(world.next_statement_text().into_bytes()));
             self.spend(0)?;
         }
-        Ok(self.vm.step()?)
+        Ok(self.level.vm.step()?)
     }
 
     fn next_statement_text(&self) -> String {
-        let index = self.vm.next_statement();
+        let index = self.level.vm.next_statement();
         let statement = self.game.program.statements().get(index);
         statement.map_or_else(String::new, |statement| {
             let [a, b, c] = statement.operands.map(|operand| operand as i32);

@@ -6,8 +6,8 @@
 use super::Problem;
 use super::reader::Reader;
 use crate::collision::{Bounds, Node, Plane};
+use crate::entity::kinds::Contents;
 use crate::files::LFS_POINTER;
-use crate::kinds::Contents;
 
 const LUMP_NAMES: [&str; 15] = [
     "entities",

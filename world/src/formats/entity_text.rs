@@ -1,8 +1,8 @@
 //! Entity text: blocks of keys and values between braces, in a map or an `.ent` file.
 
 use super::Problem;
+use crate::formats::tokens::Tokens;
 use crate::text;
-use crate::tokens::Tokens;
 
 /// Over a hundred keys for each of the most entities that there can be.
 const MAX_ITEMS: usize = 1 << 22;

@@ -5,10 +5,10 @@ use qcvm_vm::Entity;
 
 use super::is_floor;
 use super::slide::deflect;
-use crate::bindings::field::*;
-use crate::cvars::Cvar;
+use crate::console::cvars::Cvar;
+use crate::entity::bindings::field::*;
+use crate::entity::kinds::{Contents, Flags, MoveType};
 use crate::error::Result;
-use crate::kinds::{Contents, Flags, MoveType};
 use crate::world::World;
 
 /// Something that bounces up more slowly than this comes to rest.
@@ -38,7 +38,10 @@ impl World {
             self.add_gravity(entity);
         }
         self.advance(entity, ANGLES, ANGULAR_VELOCITY);
-        let trace = self.shove(entity, self.get(entity, VELOCITY) * self.frame_time as f32)?;
+        let trace = self.shove(
+            entity,
+            self.get(entity, VELOCITY) * self.run.frame_time as f32,
+        )?;
         if trace.fraction == 1.0 || !self.is_in_use(entity) {
             return Ok(());
         }
@@ -72,11 +75,11 @@ impl World {
     }
 
     fn fall(&mut self, entity: Entity) -> Result {
-        let fast =
-            f64::from(self.get(entity, VELOCITY).z) < f64::from(self.cvars[Cvar::Gravity]) * -0.1;
+        let fast = f64::from(self.get(entity, VELOCITY).z)
+            < f64::from(self.run.cvars[Cvar::Gravity]) * -0.1;
         self.add_gravity(entity);
         self.limit_velocity(entity);
-        self.slide(entity, self.frame_time as f32)?;
+        self.slide(entity, self.run.frame_time as f32)?;
         self.link_and_touch(entity)?;
         if fast && self.get(entity, FLAGS).contains(Flags::ON_GROUND) {
             self.start_sound(entity, 0, b"demon/dland2.wav", 255, 1.0)?;

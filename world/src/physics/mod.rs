@@ -1,6 +1,7 @@
 //! One frame of physics: every entity in slot order, each as its move type says.
 
 mod ballistic;
+mod monster;
 mod pusher;
 mod riders;
 mod schedule;
@@ -10,15 +11,15 @@ mod walk;
 use glam::{Vec3, Vec3A};
 use qcvm_vm::{Entity, Function};
 
-use crate::bindings::field::*;
-use crate::bindings::{FieldKey, global};
 use crate::collision::{Clipping, Trace, lanes};
-use crate::cvars::Cvar;
+use crate::console::cvars::Cvar;
+use crate::entity::bindings::field::*;
+use crate::entity::bindings::{FieldKey, global};
+use crate::entity::kinds::{Flags, MoveType, Solid};
 use crate::error::{Error, Result};
 use crate::event::Event;
 use crate::event::Warning;
 use crate::execute::Cause;
-use crate::kinds::{Flags, MoveType, Solid};
 use crate::world::World;
 pub(crate) use riders::Riders;
 pub(crate) use schedule::Schedule;
@@ -35,13 +36,13 @@ impl World {
     #[doc(alias = "SV_Physics")]
     pub(crate) fn run_physics(&mut self) -> Result {
         self.set_actors((Entity::WORLD, Entity::WORLD));
-        self.set_global(global::TIME, self.time as f32);
+        self.set_global(global::TIME, self.level.time as f32);
         self.execute(self.global(global::START_FRAME), Cause::StartFrame)?;
 
         // In QuakeSpasm, entities in slots that are added during the frame wait for the next one.
-        let frozen = self.cvars[Cvar::FreezeNonClients] != 0.0;
+        let frozen = self.run.cvars[Cvar::FreezeNonClients] != 0.0;
         let mut end = if frozen {
-            1 + self.players.len()
+            1 + self.run.players.len()
         } else {
             self.entity_count()
         };
@@ -67,8 +68,8 @@ impl World {
         if retouch != 0.0 {
             self.set_global(global::FORCE_RETOUCH, retouch - 1.0);
         }
-        if self.cvars[Cvar::FreezeNonClients] == 0.0 {
-            self.time += self.frame_time;
+        if self.run.cvars[Cvar::FreezeNonClients] == 0.0 {
+            self.level.time += self.run.frame_time;
         }
         Ok(())
     }
@@ -80,7 +81,7 @@ impl World {
             self.link_and_touch(entity)?;
         }
         if let Some(client) = self.client_index(entity) {
-            if self.players[client].connected {
+            if self.run.players[client].connected {
                 self.run_player(entity)?;
             }
             return Ok(false);
@@ -116,12 +117,12 @@ impl World {
     #[inline]
     fn think(&mut self, entity: Entity) -> Result<bool> {
         let due = self.get(entity, NEXT_THINK);
-        if due <= 0.0 || f64::from(due) > self.time + self.frame_time {
+        if due <= 0.0 || f64::from(due) > self.level.time + self.run.frame_time {
             return Ok(true);
         }
         // It sees the time that it asked for, unless that is past.
-        let time = if f64::from(due) < self.time {
-            self.time as f32
+        let time = if f64::from(due) < self.level.time {
+            self.level.time as f32
         } else {
             due
         };
@@ -148,7 +149,7 @@ impl World {
     fn impact(&mut self, mover: Entity, obstacle: Entity) -> Result {
         let is_felt =
             [mover, obstacle].map(|entity| self.get(entity, TOUCH)) != [Function::NULL; 2];
-        self.set_global(global::TIME, self.time as f32);
+        self.set_global(global::TIME, self.level.time as f32);
         if is_felt {
             self.run_impact_functions(mover, obstacle)?;
         }
@@ -197,7 +198,7 @@ impl World {
     #[doc(alias = "SV_AddGravity")]
     #[inline(always)]
     fn add_gravity(&mut self, entity: Entity) {
-        let (gravity, seconds) = (self.cvars[Cvar::Gravity], self.frame_time);
+        let (gravity, seconds) = (self.run.cvars[Cvar::Gravity], self.run.frame_time);
         let mut own = self.fields_mut(entity);
         let weight = own.get(GRAVITY);
         let change = f64::from(if weight == 0.0 { 1.0 } else { weight } * gravity) * seconds;
@@ -214,7 +215,8 @@ impl World {
                 .abs()
                 .cmplt(Vec3A::splat(limit))
         };
-        if !(within(VELOCITY, self.cvars[Cvar::MaxVelocity]) & within(ORIGIN, f32::INFINITY)).all()
+        if !(within(VELOCITY, self.run.cvars[Cvar::MaxVelocity]) & within(ORIGIN, f32::INFINITY))
+            .all()
         {
             self.correct_velocity(entity);
         }
@@ -233,7 +235,7 @@ impl World {
                 self.warn(|_| Warning::NotFinite { entity, field });
             }
         }
-        let limit = self.cvars[Cvar::MaxVelocity];
+        let limit = self.run.cvars[Cvar::MaxVelocity];
         let clamp = |speed: f32| match speed {
             _ if speed > limit => limit,
             _ if speed < -limit => -limit,
@@ -245,7 +247,7 @@ impl World {
     /// Adds a frame's worth of one field to another.
     #[inline(always)]
     fn advance(&mut self, entity: Entity, value: FieldKey<Vec3>, rate: FieldKey<Vec3>) {
-        let seconds = self.frame_time as f32;
+        let seconds = self.run.frame_time as f32;
         let mut own = self.fields_mut(entity);
         own.set(value, own.get(value) + own.get(rate) * seconds);
     }

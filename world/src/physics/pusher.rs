@@ -3,11 +3,11 @@
 use glam::Vec3;
 use qcvm_vm::{Entity, Function};
 
-use crate::bindings::field::*;
 use crate::collision::Bounds;
+use crate::entity::bindings::field::*;
+use crate::entity::kinds::{Flags, MoveType, Solid};
 use crate::error::Result;
 use crate::execute::Cause;
-use crate::kinds::{Flags, MoveType, Solid};
 use crate::world::World;
 
 impl World {
@@ -15,16 +15,16 @@ impl World {
     pub(super) fn run_pusher(&mut self, pusher: Entity) -> Result {
         let (clock, due) = (self.get(pusher, LOCAL_TIME), self.get(pusher, NEXT_THINK));
         // It moves only as far as its next think, so that it stops exactly where the game wants.
-        let seconds = match f64::from(due) < f64::from(clock) + self.frame_time {
+        let seconds = match f64::from(due) < f64::from(clock) + self.run.frame_time {
             true if due < clock => 0.0,
             true => due - clock,
-            false => self.frame_time as f32,
+            false => self.run.frame_time as f32,
         };
         if seconds != 0.0 {
             self.push(pusher, seconds)?;
         }
         if due > clock && due <= self.get(pusher, LOCAL_TIME) {
-            self.run_think_function(pusher, self.time as f32)?;
+            self.run_think_function(pusher, self.level.time as f32)?;
         }
         Ok(())
     }
@@ -41,7 +41,7 @@ impl World {
         self.set(pusher, ORIGIN, origin + offset);
         self.link(pusher);
 
-        self.pushed.clear();
+        self.caches.pushed.clear();
         self.spend(self.entity_count())?;
         let mut last = Entity::WORLD;
         while let Some(entity) = self.next_to_push(pusher, &destination, last) {
@@ -51,7 +51,7 @@ impl World {
                 continue;
             }
             let before = self.get(entity, ORIGIN);
-            self.pushed.push((entity, before));
+            self.caches.pushed.push((entity, before));
             if self.carry(entity, pusher, offset)? {
                 continue;
             }
@@ -119,8 +119,8 @@ impl World {
                 },
             )?;
         }
-        for place in 0..self.pushed.len() {
-            let (entity, before) = self.pushed[place];
+        for place in 0..self.caches.pushed.len() {
+            let (entity, before) = self.caches.pushed[place];
             self.set(entity, ORIGIN, before);
             self.link(entity);
         }

@@ -3,10 +3,10 @@
 
 use qcvm_vm::Entity;
 
-use crate::bindings::field::*;
-use crate::bit_set::BitSet;
 use crate::collision::{Bounds, Class};
-use crate::kinds::MoveType;
+use crate::entity::bindings::field::*;
+use crate::entity::bit_set::BitSet;
+use crate::entity::kinds::MoveType;
 use crate::world::World;
 
 /// The entities whose `groundentity` is not the world.
@@ -17,7 +17,7 @@ impl World {
     /// Called when `groundentity` may have been written.
     pub(crate) fn note_ground(&mut self, entity: Entity) {
         let rides = self.get(entity, GROUND_ENTITY) != Entity::WORLD;
-        self.riders.0.set(entity, rides);
+        self.caches.riders.0.set(entity, rides);
     }
 
     /// It is nearly always what it was, and then no index needs to hear of it.
@@ -51,10 +51,16 @@ impl World {
         let rides = |&entity: &Entity| {
             self.get(entity, GROUND_ENTITY) == pusher && self.is_pushable(entity)
         };
-        let mut next = self.riders.0.iter_from(after.index() + 1).find(rides);
+        let mut next = self
+            .caches
+            .riders
+            .0
+            .iter_from(after.index() + 1)
+            .find(rides);
         for class in Class::EVERYONE {
-            let (found, _) = self.area.find(class, bounds, pusher);
-            self.area
+            let (found, _) = self.level.area.find(class, bounds, pusher);
+            self.level
+                .area
                 .each_found(found, class, bounds, pusher, |entity| {
                     if entity > after
                         && next.is_none_or(|next| entity < next)

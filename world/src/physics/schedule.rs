@@ -8,11 +8,11 @@ use std::ops::Range;
 
 use qcvm_vm::Entity;
 
-use crate::bindings::field::*;
-use crate::bindings::{STANDARD_FIELD_WORDS, global};
-use crate::kinds::{Flags, MoveType};
+use crate::entity::bindings::field::*;
+use crate::entity::bindings::{STANDARD_FIELD_WORDS, global};
+use crate::entity::kinds::{Flags, MoveType};
+use crate::entity::written::Purpose;
 use crate::world::World;
-use crate::written::Purpose;
 
 const WORDS_IN_A_LINE: usize = 16;
 const NEVER: f32 = f32::INFINITY;
@@ -35,7 +35,7 @@ impl Schedule {
 impl World {
     #[inline]
     pub(super) fn wake_due_entities(&mut self) {
-        let horizon = ((self.time + self.frame_time) as f32).next_up();
+        let horizon = ((self.level.time + self.run.frame_time) as f32).next_up();
         let wake = |flags: &mut u8, alarm: &f32| {
             *flags |= u8::from(*alarm <= horizon) * Purpose::Physics as u8
         };
@@ -48,8 +48,8 @@ impl World {
                 .for_each(|(flags, alarm)| wake(flags, alarm));
             *flags = woken;
         };
-        let alarms = &self.schedule.alarms;
-        let flags = self.vm.entities_mut().write_flags();
+        let alarms = &self.caches.schedule.alarms;
+        let flags = self.level.vm.entities_mut().write_flags();
         match (flags.last_chunk_mut(), alarms.last_chunk()) {
             (Some(flags), Some(alarms)) => wake_chunk(flags, alarms),
             _ => flags
@@ -74,7 +74,7 @@ impl World {
     /// needs most of them, and would otherwise wait for one after another.
     #[inline(always)]
     pub(super) fn fetch_ahead(&self, entity: Entity) {
-        let row = self.vm.entities().row(entity);
+        let row = self.level.vm.entities().row(entity);
         let lines = (0..STANDARD_FIELD_WORDS as usize).step_by(WORDS_IN_A_LINE);
         std::hint::black_box(lines.fold(0, |sum, word| sum | row[word]));
     }
@@ -83,7 +83,7 @@ impl World {
     /// for water has just changed nothing, and so would not again.
     #[inline(always)]
     pub(super) fn rest(&mut self, entity: Entity, settled: bool) {
-        self.schedule.alarms[entity.index()] = self.alarm(entity, settled);
+        self.caches.schedule.alarms[entity.index()] = self.alarm(entity, settled);
         self.forget_writes(Purpose::Physics, entity);
     }
 

@@ -4,10 +4,10 @@ use glam::{Vec3, Vec3A};
 use qcvm_vm::Entity;
 
 use super::is_floor;
-use crate::bindings::field::*;
 use crate::collision::{Clipping, lanes};
+use crate::entity::bindings::field::*;
+use crate::entity::kinds::Solid;
 use crate::error::Result;
-use crate::kinds::Solid;
 use crate::world::World;
 
 const MAX_BUMPS: usize = 4;

@@ -5,12 +5,12 @@ use qcvm_vm::{Entity, Function, truncate};
 
 use super::slide::Blocked;
 use super::{STEP_HEIGHT, is_floor};
-use crate::bindings::field::*;
-use crate::bindings::{GlobalKey, global};
-use crate::cvars::Cvar;
+use crate::console::cvars::Cvar;
+use crate::entity::bindings::field::*;
+use crate::entity::bindings::{GlobalKey, global};
+use crate::entity::kinds::{Contents, Flags, MoveType, Solid};
 use crate::error::Result;
 use crate::execute::Cause;
-use crate::kinds::{Contents, Flags, MoveType, Solid};
 use crate::world::World;
 
 /// Less than this along both axes counts as not having moved.
@@ -40,7 +40,7 @@ impl World {
                 }
                 match kind {
                     MoveType::WALK => self.run_walker(player)?,
-                    MoveType::FLY => _ = self.slide(player, self.frame_time as f32)?,
+                    MoveType::FLY => _ = self.slide(player, self.run.frame_time as f32)?,
                     MoveType::NOCLIP => self.advance(player, ORIGIN, VELOCITY),
                     _ => {}
                 }
@@ -52,7 +52,7 @@ impl World {
     }
 
     fn call_for_player(&mut self, function: GlobalKey<Function>, player: Entity) -> Result {
-        self.set_global(global::TIME, self.time as f32);
+        self.set_global(global::TIME, self.level.time as f32);
         self.set_global(global::SELF, player);
         self.execute(self.global(function), Cause::PlayerMove(player))
     }
@@ -115,13 +115,13 @@ impl World {
         let (flags, origin, velocity) = (own.get(FLAGS), own.get(ORIGIN), own.get(VELOCITY));
         own.set(FLAGS, flags - Flags::ON_GROUND);
         let mut wall_normal = None;
-        let first = self.slide_noting_wall(player, self.frame_time as f32, &mut wall_normal)?;
+        let first = self.slide_noting_wall(player, self.run.frame_time as f32, &mut wall_normal)?;
         if !first.by_wall
             || !flags.contains(Flags::ON_GROUND) && self.get(player, WATER_LEVEL) == 0.0
             || self.get(player, MOVE_TYPE) != MoveType::WALK
-            || self.cvars[Cvar::NoStep] != 0.0
+            || self.run.cvars[Cvar::NoStep] != 0.0
             || self
-                .get(self.last_player, FLAGS)
+                .get(self.run.last_player, FLAGS)
                 .contains(Flags::WATER_JUMP)
         {
             return Ok(());
@@ -144,7 +144,7 @@ impl World {
         self.shove(player, Vec3::new(0.0, 0.0, STEP_HEIGHT))?;
         self.set(player, VELOCITY, velocity.with_z(0.0));
         let mut second =
-            self.slide_noting_wall(player, self.frame_time as f32, &mut wall_normal)?;
+            self.slide_noting_wall(player, self.run.frame_time as f32, &mut wall_normal)?;
         let progress = (origin - self.get(player, ORIGIN)).abs();
         if (second.by_floor || second.by_wall)
             && progress.x < NO_PROGRESS
@@ -156,7 +156,7 @@ impl World {
             self.rub_against_wall(player, normal);
         }
 
-        let drop = (f64::from(-STEP_HEIGHT) + f64::from(velocity.z) * self.frame_time) as f32;
+        let drop = (f64::from(-STEP_HEIGHT) + f64::from(velocity.z) * self.run.frame_time) as f32;
         let landing = self.shove(player, Vec3::new(0.0, 0.0, drop))?;
         if !is_floor(landing.normal) {
             self.set(player, ORIGIN, without_step.0);

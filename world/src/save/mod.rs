@@ -6,11 +6,11 @@
 mod restore;
 mod write;
 
-use crate::effects::LIGHT_STYLES;
 use crate::error::{Error, Result};
 use crate::formats::Problem;
 use crate::formats::entity_text::{self, Block};
 use crate::game::Game;
+use crate::net::effects::LIGHT_STYLES;
 use crate::number::read_float;
 use crate::text;
 

@@ -35,13 +35,13 @@ impl World {
     fn restore(&mut self, save: &Save) -> Result {
         let level = self.load_level(&save.map)?;
         let skill = truncate(f64::from(save.skill) + 0.1);
-        self.cvars.set(b"skill", skill.to_string().as_bytes());
-        self.cvars.set(b"nomonsters", b"0");
-        self.server_flags = 0;
+        self.run.cvars.set(b"skill", skill.to_string().as_bytes());
+        self.run.cvars.set(b"nomonsters", b"0");
+        self.run.server_flags = 0;
         self.disconnect_players();
         self.populate(level)?;
 
-        for (style, pattern) in self.light_styles.iter_mut().zip(&save.light_styles) {
+        for (style, pattern) in self.level.light_styles.iter_mut().zip(&save.light_styles) {
             *style = Some(pattern[..].into());
         }
         let mut unknown = Unknown::default();
@@ -51,7 +51,7 @@ impl World {
         for slot in 0..save.entities.len() {
             self.restore_entity(save, Entity(slot as u32), &mut unknown)?;
         }
-        self.time = save.time.into();
+        self.level.time = save.time.into();
         self.report_unknown(save, unknown);
         self.resume_player(save.spawn_parms)
     }
@@ -65,7 +65,7 @@ impl World {
                 Some(global) if self.can_restore(save, global, pair, unknown)? => {
                     let words = self.parse_value(global, &pair.value)?;
                     for (offset, word) in (global.offset..).zip(words) {
-                        self.vm.set(Global::at(offset), word);
+                        self.level.vm.set(Global::at(offset), word);
                     }
                 }
                 Some(_) => {}

@@ -4,11 +4,11 @@ use hashbrown::HashMap;
 use qcvm_vm::{Definition, Entity, Fault, Function, Global, StringId, Type};
 
 use super::VERSION;
-use crate::bindings::{field, global};
+use crate::entity::bindings::{field, global};
+use crate::entity::slots::Alpha;
 use crate::error::{Error, Result};
 use crate::formats::entity_text::LONGEST_TEXT;
 use crate::number::write_fixed;
-use crate::slots::Alpha;
 use crate::world::World;
 
 const TITLE_BYTES: usize = 22;
@@ -27,12 +27,12 @@ impl World {
             return Err(Error::invalid("no level is loaded"));
         }
         let mut lines = vec![VERSION.into(), self.save_comment()];
-        lines.extend(self.players[0].spawn_parms.map(|parm| fixed(&[parm])));
-        lines.push(self.skill.to_string().into());
+        lines.extend(self.run.players[0].spawn_parms.map(|parm| fixed(&[parm])));
+        lines.push(self.level.skill.to_string().into());
         lines.push(self.map_name().into());
-        lines.push(format!("{:.6}", self.time).into());
+        lines.push(format!("{:.6}", self.level.time).into());
         // An engine would skip a blank line, and a style with no pattern is at normal brightness.
-        lines.extend(self.light_styles.iter().map(|style| match style {
+        lines.extend(self.level.light_styles.iter().map(|style| match style {
             Some(pattern) if !pattern.is_empty() => one_word(pattern),
             _ => b"m".into(),
         }));
@@ -41,7 +41,7 @@ impl World {
         let mut spelling = Spelling::new(self);
         for global in self.game.program.globals() {
             if global.saved && matches!(global.kind, Type::String | Type::Float | Type::Entity) {
-                let word = self.vm.get(Global::at(global.offset));
+                let word = self.level.vm.get(Global::at(global.offset));
                 write_pair(&mut output, &global.name, &spelling.spell(global, &[word])?);
             }
         }
@@ -85,7 +85,7 @@ impl World {
         spelling: &mut Spelling<'_>,
         output: &mut Vec<u8>,
     ) -> Result {
-        let (program, all_words) = (&self.game.program, self.vm.entities().words(entity));
+        let (program, all_words) = (&self.game.program, self.level.vm.entities().words(entity));
         for field in program.fields().iter().skip(1) {
             // Meant for `origin_x`, but the engine drops any name of that shape.
             let is_component = matches!(field.name.as_bytes(), [.., b'_', _]);
@@ -98,7 +98,7 @@ impl World {
                 write_pair(output, &field.name, &spelling.spell(field, words)?);
             }
         }
-        let alpha = self.slots.alpha(entity);
+        let alpha = self.level.slots.alpha(entity);
         if alpha != Alpha::DEFAULT && program.find_field("alpha").is_none() {
             write_pair(output, "alpha", &fixed(&[alpha.to_float()]));
         }
@@ -145,7 +145,7 @@ impl<'a> Spelling<'a> {
             Type::Float | Type::Vector => {
                 fixed(&Vec::from_iter(words.iter().copied().map(f32::from_bits)))
             }
-            Type::String => match self.world.vm.strings().get(StringId(word)) {
+            Type::String => match self.world.level.vm.strings().get(StringId(word)) {
                 Err(fault @ Fault::LongString(_)) => return Err(fault.into()),
                 text => text.unwrap_or_default().to_vec(),
             },

@@ -7,7 +7,7 @@ use qcvm_vm::Entity;
 use super::plain::PlainArea;
 use super::{movement, point};
 use crate::collision::{Area, Bounds, Class};
-use crate::kinds::Solid;
+use crate::entity::kinds::Solid;
 
 /// More than one block of the index.
 const ENTITIES: u32 = 400;

@@ -11,8 +11,8 @@ use crate::collision::clearance::Line;
 use crate::collision::patch::Patch;
 use crate::collision::shape::clip_to_box;
 use crate::collision::{Allowance, Bounds, Brush, Hulls, Node, Plane, Trace, cuboid};
+use crate::entity::kinds::Contents;
 use crate::formats::bsp::{self, Submodel};
-use crate::kinds::Contents;
 
 /// The boxes that pick each of the three hulls, and that need no offset in it.
 const MOVERS: [(Vec3, Vec3); 3] = [

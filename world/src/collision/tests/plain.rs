@@ -4,7 +4,7 @@ use glam::Vec3;
 use qcvm_vm::Entity;
 
 use crate::collision::{Bounds, Node, Trace};
-use crate::kinds::Contents;
+use crate::entity::kinds::Contents;
 
 /// A hull that is always descended from its root, and probed before each crossing.
 pub(super) struct PlainHull<'a> {

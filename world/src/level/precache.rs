@@ -1,0 +1,206 @@
+//! The models and sounds that a level has declared, and the numbers that they go by.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use qcvm_vm::{Entity, StringId};
+
+use crate::collision::Bounds;
+use crate::entity::bindings::field::*;
+use crate::error::{Error, Result};
+use crate::event::Warning;
+use crate::level::assets::{Model, STANDARD_BOX};
+use crate::text;
+use crate::work::steps;
+use crate::world::World;
+
+/// The engine numbers the level itself 1.
+pub(crate) const LEVEL_MODEL: usize = 1;
+/// Sixteen times what engines can open.
+const LONGEST_NAME: usize = 1024;
+
+/// Names, numbered in the order in which they were first given.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Names {
+    pub(crate) in_order: Vec<Arc<[u8]>>,
+    numbers: HashMap<Arc<[u8]>, usize>,
+}
+
+impl Names {
+    #[inline]
+    pub(crate) fn number(&self, name: &[u8]) -> Option<usize> {
+        self.numbers.get(name).copied()
+    }
+
+    fn push(&mut self, name: &[u8], limit: usize, what: &str) -> Result {
+        if self.in_order.len() >= limit {
+            return Err(Error::refused(format!(
+                "too many {what} are precached: the limit is {limit}"
+            )));
+        }
+        let name: Arc<[u8]> = name.into();
+        self.numbers.insert(name.clone(), self.in_order.len());
+        self.in_order.push(name);
+        Ok(())
+    }
+}
+
+/// Number 0 of each list is the empty name.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Precache {
+    pub(crate) model_names: Names,
+    pub(crate) sound_names: Names,
+    /// Each with the string that `setmodel` stores for it.
+    models: Vec<(Model, StringId)>,
+}
+
+impl Precache {
+    #[inline(always)]
+    pub(crate) fn model(&self, number: i32) -> Option<&Model> {
+        self.models.get(number as usize).map(|(model, _)| model)
+    }
+
+    fn add_model(&mut self, name: &[u8], string: StringId, model: Model, limit: usize) -> Result {
+        self.model_names.push(name, limit, "models")?;
+        self.models.push((model, string));
+        Ok(())
+    }
+}
+
+impl World {
+    /// Declares a model, and loads its bounds. One that has no file still gets a number.
+    pub fn precache_model(&mut self, name: StringId) -> Result {
+        let text = self.precachable(name)?;
+        if self.level.precache.model_names.number(&text).is_none() {
+            let mut model = self.game.assets.model(&text)?;
+            self.spend(steps::FILE + model.steps)?;
+            if model.is_mesh && !self.profile.rules.measures_models {
+                model.bounds = STANDARD_BOX;
+            }
+            Arc::make_mut(&mut self.level.precache).add_model(
+                &text,
+                name,
+                model,
+                self.profile.rules.max_models,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Declares a sound.
+    pub fn precache_sound(&mut self, name: StringId) -> Result {
+        let text = self.precachable(name)?;
+        if self.level.precache.sound_names.number(&text).is_none() {
+            Arc::make_mut(&mut self.level.precache).sound_names.push(
+                &text,
+                self.profile.rules.max_sounds,
+                "sounds",
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Gives an entity a precached model and that model's box, and links it.
+    pub fn set_model(&mut self, entity: Entity, name: StringId) -> Result {
+        let number = self.model_number(name)?;
+        let (model, string) = &self.level.precache.models[number];
+        // The engine never works out a collision box for the level itself.
+        let bounds = if number == LEVEL_MODEL {
+            Bounds::POINT
+        } else {
+            model.bounds
+        };
+        self.set(entity, MODEL, *string);
+        self.set(entity, MODEL_INDEX, number as f32);
+        self.set_size(entity, bounds.min.into(), bounds.max.into())
+    }
+
+    #[doc(alias = "SV_ModelIndex")]
+    pub(crate) fn model_number(&self, name: StringId) -> Result<usize> {
+        let name = self.text(name)?;
+        self.level.precache.model_names.number(name).ok_or_else(|| {
+            Error::refused(format!(
+                "model `{}` is not precached; call precache_model in a spawn function",
+                text::name(name)
+            ))
+        })
+    }
+
+    /// Starts the lists with the level and its brush models, and returns the level's file name.
+    pub(crate) fn precache_level(&mut self) -> Result<StringId> {
+        let mut precache = Precache::default();
+        precache
+            .sound_names
+            .push(b"", self.profile.rules.max_sounds, "sounds")?;
+        // An empty string that is not the null one: games can tell them apart.
+        precache.add_model(
+            b"",
+            self.level.vm.strings_mut().add(b"")?,
+            Model::default(),
+            self.profile.rules.max_models,
+        )?;
+        for (index, model) in self.level.map.models.iter().enumerate() {
+            let name = match index {
+                0 => format!("maps/{}.bsp", self.level.map.name),
+                _ => format!("*{index}"),
+            };
+            precache.add_model(
+                name.as_bytes(),
+                self.level.vm.strings_mut().add(name.as_bytes())?,
+                model.clone(),
+                self.profile.rules.max_models,
+            )?;
+        }
+        let file_name = precache.models[LEVEL_MODEL].1;
+        self.level.precache = Arc::new(precache);
+        Ok(file_name)
+    }
+
+    /// Most runs have no art at all, so this is said once, and not for each file.
+    pub(crate) fn report_missing_files(&mut self) {
+        if self.run.missing_files_reported {
+            return;
+        }
+        let precache = self.level.precache.clone();
+        let models = precache.model_names.in_order.iter().zip(&precache.models);
+        let models: Vec<_> = models
+            .filter(|(_, (model, _))| model.missing)
+            .map(|(name, _)| name)
+            .collect();
+        let sounds = precache.sound_names.in_order.iter().skip(1);
+        let sounds: Vec<_> = sounds
+            .filter(|name| !self.game.assets.has_sound(name))
+            .collect();
+        if let Some(example) = models.first().or(sounds.first()) {
+            self.run.missing_files_reported = true;
+            self.warn(|_| Warning::MissingFiles {
+                models: models.len(),
+                sounds: sounds.len(),
+                example: example.to_vec(),
+            });
+        }
+    }
+
+    fn precachable(&self, name: StringId) -> Result<Vec<u8>> {
+        let name = self.text(name)?;
+        if !self.level.loading && !self.level.spawning_late {
+            return Err(Error::refused(format!(
+                "`{}` is precached too late: only spawn functions can precache",
+                text::name(name)
+            )));
+        }
+        if name.first().is_none_or(|&first| first as i8 <= b' ' as i8) {
+            return Err(Error::refused(format!(
+                "cannot precache {}: that is no file name",
+                text::quoted(name)
+            )));
+        }
+        if name.len() > LONGEST_NAME {
+            return Err(Error::refused(format!(
+                "cannot precache a name of {} bytes: the limit is {LONGEST_NAME}",
+                name.len()
+            )));
+        }
+        Ok(name.to_vec())
+    }
+}

@@ -1,0 +1,230 @@
+//! The buffers of network messages that the game and the engine write during a tick.
+
+use qcvm_vm::{Entity, truncate};
+
+use crate::error::{Error, Result};
+use crate::event::Warning;
+use crate::math::round;
+use crate::net::Protocol;
+use crate::world::World;
+
+pub(crate) const LONGEST_MESSAGE: usize = 64_000;
+const LONGEST_SIGNON: usize = 256 * 31_500;
+
+/// The first bytes of the messages that the engine writes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Service {
+    Disconnect = 2,
+    Stat = 3,
+    SetView = 5,
+    Sound = 6,
+    Time = 7,
+    Print = 8,
+    StuffText = 9,
+    SetAngle = 10,
+    ServerInfo = 11,
+    LightStyle = 12,
+    Name = 13,
+    Frags = 14,
+    ClientData = 15,
+    Colors = 17,
+    Particle = 18,
+    Damage = 19,
+    Static = 20,
+    Baseline = 22,
+    SignonStage = 25,
+    CenterPrint = 26,
+    StaticSound = 29,
+    CdTrack = 32,
+    LargeBaseline = 42,
+    LargeStatic = 43,
+    LargeStaticSound = 44,
+    LocalSound = 56,
+}
+
+impl From<Service> for Item<'_> {
+    fn from(service: Service) -> Self {
+        Self::Byte(service as i32)
+    }
+}
+
+/// Who gets a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Destination {
+    /// Every client, unless the packet is lost.
+    Broadcast,
+    /// One client, reliably.
+    Client(Entity),
+    /// Every client, reliably.
+    All,
+    /// Every client that joins this level.
+    Signon,
+}
+
+/// One part of a message. A number that does not fit keeps its low bits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Item<'a> {
+    /// 8 bits.
+    Byte(i32),
+    /// 16 bits.
+    Short(i32),
+    /// 32 bits.
+    Long(i32),
+    /// A position along one axis.
+    Coordinate(f32),
+    /// Degrees.
+    Angle(f32),
+    /// Bytes, to which a zero is added.
+    Text(&'a [u8]),
+}
+
+impl Item<'_> {
+    /// A float as a byte.
+    pub(crate) fn byte(value: f32) -> Self {
+        Self::Byte(truncate(value))
+    }
+
+    #[inline(always)]
+    pub(crate) fn encode(self, buffer: &mut Vec<u8>, protocol: Protocol) {
+        match self {
+            Self::Byte(value) => buffer.push(value as u8),
+            Self::Short(value) => buffer.extend((value as u16).to_le_bytes()),
+            Self::Long(value) => buffer.extend(value.to_le_bytes()),
+            Self::Coordinate(value) if protocol == Protocol::Rmq => {
+                buffer.extend(round(value * 16.0).to_le_bytes())
+            }
+            Self::Angle(value) if protocol == Protocol::Rmq => {
+                buffer.extend((round(f64::from(value) * 65536.0 / 360.0) as u16).to_le_bytes());
+            }
+            Self::Coordinate(value) => buffer.extend((round(value * 8.0) as u16).to_le_bytes()),
+            Self::Angle(value) => buffer.push(round(f64::from(value) * 256.0 / 360.0) as u8),
+            Self::Text(text) => {
+                buffer.extend_from_slice(text);
+                buffer.push(0);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Messages {
+    pub(crate) protocol: Protocol,
+    broadcast: Vec<u8>,
+    all: Vec<u8>,
+    signon: Vec<u8>,
+    clients: Vec<Vec<u8>>,
+}
+
+impl Messages {
+    pub(crate) fn new(clients: usize, protocol: Protocol) -> Self {
+        /// More than most ticks write, so that buffers rarely grow once a level is under way.
+        const USUAL_BYTES: usize = 2048;
+        let buffer = || Vec::with_capacity(USUAL_BYTES);
+        Self {
+            protocol,
+            broadcast: buffer(),
+            all: buffer(),
+            signon: Vec::new(),
+            clients: (0..clients).map(|_| buffer()).collect(),
+        }
+    }
+
+    /// Forgets this many bytes for the first client, for all, and of the broadcast, and everything
+    /// for other clients.
+    pub(crate) fn forget(&mut self, counts: [usize; 3]) {
+        let buffers = [&mut self.clients[0], &mut self.all, &mut self.broadcast];
+        for (buffer, count) in buffers.into_iter().zip(counts) {
+            buffer.drain(..count.min(buffer.len()));
+        }
+        self.clients[1..].iter_mut().for_each(Vec::clear);
+    }
+
+    /// Forgets the last tick's messages.
+    #[inline]
+    pub(crate) fn clear(&mut self) {
+        self.broadcast.clear();
+        self.all.clear();
+        self.clients.iter_mut().for_each(Vec::clear);
+    }
+}
+
+impl World {
+    /// What has been written for a destination in this tick, or for [`Destination::Signon`], in
+    /// this level. The encoding is that of protocol 666, or of the demo being recorded.
+    pub fn message(&self, destination: Destination) -> &[u8] {
+        match destination {
+            Destination::Broadcast => &self.level.messages.broadcast,
+            Destination::All => &self.level.messages.all,
+            Destination::Signon => &self.level.messages.signon,
+            Destination::Client(entity) => self
+                .level
+                .messages
+                .clients
+                .get(entity.index().wrapping_sub(1))
+                .map_or(&[], Vec::as_slice),
+        }
+    }
+
+    /// Appends to a message.
+    #[inline]
+    pub fn write(&mut self, destination: Destination, items: &[Item<'_>]) -> Result {
+        if self.recorder.is_some() && !matches!(destination, Destination::Client(_)) {
+            self.note_write(destination, items);
+        }
+        let protocol = self.level.messages.protocol;
+        let (buffer, limit) = match destination {
+            Destination::Broadcast => (&mut self.level.messages.broadcast, LONGEST_MESSAGE),
+            Destination::All => (&mut self.level.messages.all, LONGEST_MESSAGE),
+            Destination::Signon => (&mut self.level.messages.signon, LONGEST_SIGNON),
+            Destination::Client(entity) => {
+                let client = self.client_slot(entity)?;
+                self.write_to_client(client, items);
+                return Ok(());
+            }
+        };
+        items.iter().for_each(|item| item.encode(buffer, protocol));
+        if buffer.len() > limit {
+            return Err(Error::refused(format!(
+                "a network message is past the limit of {limit} bytes"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Whether the protocol has room for the number of a model, a frame or a sound.
+    pub(crate) fn can_send(&self, number: i32) -> bool {
+        number & 0xff00 == 0 || self.level.messages.protocol != Protocol::NetQuake
+    }
+
+    /// An overflow here costs the engine only that client, so the game goes on.
+    pub(crate) fn write_to_client(&mut self, client: usize, items: &[Item<'_>]) {
+        if self.recorder.is_some() && client == 0 {
+            self.note_write(Destination::Client(Entity(1)), items);
+        }
+        let protocol = self.level.messages.protocol;
+        let buffer = &mut self.level.messages.clients[client];
+        items.iter().for_each(|item| item.encode(buffer, protocol));
+        if buffer.len() > LONGEST_MESSAGE {
+            buffer.clear();
+            self.warn(|_| {
+                Warning::Other(format!(
+                    "more than {LONGEST_MESSAGE} bytes were sent to player {} in one tick, which would disconnect it",
+                    client + 1
+                ))
+            });
+        }
+    }
+
+    pub(crate) fn write_to_players(&mut self, items: &[Item<'_>]) {
+        for client in 0..self.run.players.len() {
+            if self.run.players[client].connected {
+                self.write_to_client(client, items);
+            }
+        }
+    }
+
+    pub(crate) fn print_to_all(&mut self, pieces: &[&[u8]]) {
+        self.write_to_players(&[Service::Print.into(), Item::Text(&pieces.concat())]);
+    }
+}
