@@ -3,6 +3,7 @@
 mod adapter;
 mod check;
 mod command_line;
+mod conformance;
 mod damage;
 mod debugger;
 mod everyday;
@@ -12,5 +13,6 @@ mod inspection;
 mod manual;
 mod playtest;
 mod report;
+mod stored;
 mod support;
 mod testing;
