@@ -1,8 +1,8 @@
 //! Every `qcvm` command in an indented block, run in the order of its page.
 //!
 //! One that uses the sample must give the output that is shown after it, and exit with 0, or with 1
-//! if that output is an error. Where one names another game, a copy of the sample stands in, so it
-//! need only be carried out.
+//! if that output is an error. Where one names another game, a copy of the sample stands in, so its
+//! output is not compared, and it must exit with 0 unless it is among `FINDING_BUGS`.
 
 use std::process::{Command, Stdio};
 
@@ -19,6 +19,9 @@ const OTHER_GAMES: [&str; 7] = [
     "new",
     "progs.dat",
 ];
+
+/// How the commands start that meet the bugs planted in `mymod`, and so must exit with 1.
+const FINDING_BUGS: [&str; 2] = ["qcvm playtest mymod", "qcvm test found --progs mymod"];
 
 fn folder_for_examples() -> Sandbox {
     let sandbox = Sandbox::empty();
@@ -68,7 +71,8 @@ fn follow(page: &Page) -> [usize; 2] {
             let (code, place) = (done.status.code(), page.path.display());
             let is_other = |word: &&str| OTHER_GAMES.contains(&word.trim_end_matches("/progs.dat"));
             if !folder.is_empty() || arguments.iter().any(is_other) {
-                assert!(matches!(code, Some(0 | 1)), "{place}: {line}\n{said}");
+                let finds_bugs = FINDING_BUGS.iter().any(|start| line.starts_with(start));
+                assert_eq!(code, Some(finds_bugs.into()), "{place}: {line}\n{said}");
                 continue;
             }
             let later = block.lines().skip_while(|other| *other != line).skip(1);
@@ -94,33 +98,4 @@ fn every_command_does_what_its_page_says() {
         total(0) >= 12 && total(1) >= 3,
         "examples were missed: {counts:?}"
     );
-}
-
-#[test]
-fn commands_and_options_in_the_prose_exist() {
-    let sandbox = Sandbox::empty();
-    let mut helps = std::collections::BTreeMap::new();
-    for page in Page::all() {
-        let spans = page
-            .text
-            .split("```")
-            .step_by(2)
-            .flat_map(|part| part.split('`').skip(1).step_by(2));
-        for span in spans {
-            let words: Vec<_> = span.split_whitespace().collect();
-            let ["qcvm", name, rest @ ..] = &words[..] else {
-                continue;
-            };
-            // A golden trace starts with these words, and the others stand for any command.
-            if *name == "golden" || !name.starts_with(char::is_lowercase) {
-                continue;
-            }
-            let help = || sandbox.qcvm(&format!("{name} --help")).succeeds().output;
-            let help = helps.entry(name.to_string()).or_insert_with(help);
-            for option in rest.iter().filter(|word| word.starts_with("--")) {
-                assert!(help.contains(option), "{}: {span}", page.path.display());
-            }
-        }
-    }
-    assert!(helps.len() > 10);
 }

@@ -45,8 +45,13 @@ fn the_input_file_runs_north_to_the_button() {
 fn the_table_of_replacements_drops_health() {
     let sandbox = Sandbox::empty();
     sandbox.write("table", Page::read("docs/formats.md").block_with("OLD NEW"));
-    let classes =
-        |options| sandbox.qcvm(&format!("map sample --json {options}")).json()["classes"].clone();
+    let classes = |options| {
+        sandbox
+            .qcvm(&format!("map sample --json {options}"))
+            .succeeds()
+            .json()["classes"]
+            .clone()
+    };
     assert!(classes("")["item_health"].is_number());
     assert!(classes("--replace table")["item_health"].is_null());
 }

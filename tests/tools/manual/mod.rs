@@ -3,7 +3,9 @@
 mod commands;
 mod files;
 mod links;
+mod options;
 mod pages;
+mod rust;
 
 use crate::support::Sandbox;
 

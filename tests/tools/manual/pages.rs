@@ -12,6 +12,12 @@ fn root() -> &'static Path {
     env!("CARGO_MANIFEST_DIR").as_ref()
 }
 
+/// The pieces of text between backticks, outside fenced blocks.
+pub fn code_spans(text: &str) -> impl Iterator<Item = &str> {
+    let unfenced = text.split("```").step_by(2);
+    unfenced.flat_map(|part| part.split('`').skip(1).step_by(2))
+}
+
 impl Page {
     pub fn read(name: impl AsRef<Path>) -> Self {
         let path = root().join(name);
@@ -19,11 +25,18 @@ impl Page {
         Self { path, text }
     }
 
-    pub fn all() -> Vec<Self> {
-        let entries = fs::read_dir(root().join("docs")).unwrap();
+    /// The files of a folder whose names have this extension.
+    pub fn all_in(folder: &str, extension: &str) -> Vec<Self> {
+        let entries = fs::read_dir(root().join(folder)).unwrap();
         let paths = entries.map(|entry| entry.unwrap().path());
-        let pages = paths.filter(|path| path.extension().is_some_and(|end| end == "md"));
-        pages.chain(["README.md".into()]).map(Self::read).collect()
+        let files = paths.filter(|path| path.extension().is_some_and(|end| end == extension));
+        files.map(Self::read).collect()
+    }
+
+    pub fn all() -> Vec<Self> {
+        let mut pages = Self::all_in("docs", "md");
+        pages.push(Self::read("README.md"));
+        pages
     }
 
     /// Each indented block, without its indent.
