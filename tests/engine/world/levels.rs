@@ -160,6 +160,7 @@ fn a_snapshot_and_a_world_without_shortcuts_play_the_sample_alike() {
         trace
     });
     assert!(quick.contains("global.killed_monsters 1"));
+    assert_eq!(quick.lines().count(), plain.lines().count());
     assert_eq!(
         quick
             .lines()

@@ -37,8 +37,13 @@ fn game(source: &str, entities: &[&str]) -> Sandbox {
 /// Checks that the findings are these alone: a rule, a line of entity text, and part of a message.
 #[track_caller]
 fn finds(sandbox: &Sandbox, expected: &[(&str, Option<u32>, &str)]) -> Vec<Value> {
-    let report = sandbox.qcvm("check mod --json").json();
+    let outcome = sandbox.qcvm("check mod --json");
+    let report = outcome.json();
     let findings = report["findings"].as_array().unwrap();
+    let has_error = findings
+        .iter()
+        .any(|finding| finding["severity"] == "error");
+    assert_eq!(outcome.code, Some(has_error.into()), "{report:#}");
     assert_eq!(findings.len(), expected.len(), "{report:#}");
     for (finding, (rule, line, part)) in findings.iter().zip(expected) {
         assert_eq!(

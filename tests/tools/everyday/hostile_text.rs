@@ -52,6 +52,7 @@ fn assert_harmless(text: &str, what: &str) {
 
 #[test]
 fn no_command_prints_a_control_character() {
+    const FAILING: [&str; 4] = ["--max-statements", "check ", "test a.qct", "diff "];
     let sandbox = hostile_game();
     let with_json = [
         "run mod --map sample --ticks 5 --exec a.cfg --demo a.dem --save a.sav --trace a.trace --profile a.folded",
@@ -80,10 +81,8 @@ fn no_command_prints_a_control_character() {
         .flat_map(|command| [command.to_owned(), format!("{command} --json")]);
     for command in commands.chain(plain.map(String::from)) {
         let ran = sandbox.qcvm(&command);
-        assert!(
-            matches!(ran.code, Some(0 | 1)) || command.starts_with("call"),
-            "{command}: {ran:?}"
-        );
+        let fails = FAILING.iter().any(|part| command.contains(part));
+        assert_eq!(ran.code, Some(fails.into()), "{command}: {ran:?}");
         assert_harmless(&(ran.output + &ran.errors), &command);
     }
     for file in ["a.trace", "a.folded", "a.lcov"] {

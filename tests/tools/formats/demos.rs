@@ -27,7 +27,7 @@ static WALK: LazyLock<Vec<u8>> = LazyLock::new(|| walk(true));
 #[test]
 fn recording_changes_nothing_and_each_protocol_tells_the_same_story() {
     let sandbox = Sandbox::empty();
-    let played = sandbox.qcvm("run --json --trace plain").json();
+    let played = sandbox.qcvm("run --json --trace plain").succeeds().json();
     let monsters = format!("of {}", played["total_monsters"]);
     for protocol in ["15", "666", "999"] {
         let run = format!("run --trace recorded --demo a.dem --protocol {protocol}");
@@ -38,7 +38,7 @@ fn recording_changes_nothing_and_each_protocol_tells_the_same_story() {
             &summary,
             &["maps/sample.bsp", protocol, "player", "kills", &monsters],
         );
-        let lines = sandbox.qcvm("demo a.dem --json").output;
+        let lines = sandbox.qcvm("demo a.dem --json").succeeds().output;
         let messages = lines
             .lines()
             .map(|line| serde_json::from_str::<Value>(line).unwrap());
@@ -84,13 +84,26 @@ fn a_cut_is_a_warning_and_damage_is_an_error() {
     assert_eq!(sandbox.read("text.dem"), "hello\n");
 }
 
+/// How many blocks end within the demo. A block's 16-byte header starts with its length.
+fn whole_blocks(demo: &[u8]) -> usize {
+    let first = demo.iter().position(|&byte| byte == b'\n').unwrap() + 1;
+    let end_of = |&start: &usize| {
+        let length = u32::from_le_bytes(*demo[start..].first_chunk()?);
+        Some(start + 16 + length as usize).filter(|&end| end <= demo.len())
+    };
+    std::iter::successors(end_of(&first), end_of).count()
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn a_cut_demo_gives_the_start_of_the_whole(length in 3..4000usize) {
-        let read = |bytes| DemoReader::new(bytes, "demo").unwrap().map(Result::unwrap);
-        prop_assert!(read(&WALK[..length]).zip(read(&WALK)).all(|(cut, whole)| cut == whole));
+        let read = |bytes| Vec::from_iter(DemoReader::new(bytes, "demo").unwrap().map(Result::unwrap));
+        let (cut, whole) = (read(&WALK[..length]), read(&WALK));
+        prop_assert!(whole.starts_with(&cut));
+        // The first message that is missing is from the block that was cut.
+        prop_assert_eq!(whole[cut.len()].block, whole_blocks(&WALK[..length]));
     }
 
     #[test]

@@ -55,7 +55,10 @@ fn the_summary_and_the_graph_follow_the_entities() {
         [&skills["easy"]["secrets"], &skills["hard"]["secrets"]],
         [1, 0]
     );
-    let graph = sandbox.qcvm("map sample --ent a.ent --graph").output;
+    let graph = sandbox
+        .qcvm("map sample --ent a.ent --graph")
+        .succeeds()
+        .output;
     assert_in_order(
         &graph,
         &[

@@ -41,7 +41,10 @@ fn a_pk3_hides_loose_files_and_earlier_archives() {
         &copies,
         &["wins", "B.PK3", "hidden", "a.pk3", "hidden", "hard.cfg"],
     );
-    assert_in_order(&sandbox.qcvm("files").output, &["B.PK3", "a.pk3", "ID1"]);
+    assert_in_order(
+        &sandbox.qcvm("files").succeeds().output,
+        &["B.PK3", "a.pk3", "ID1"],
+    );
     sandbox
         .qcvm("files nothing")
         .fails(1, &["cannot find nothing"]);

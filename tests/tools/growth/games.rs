@@ -75,7 +75,10 @@ fn long_strings_are_cut_in_failures_and_listings() {
         &[&format!("text15 = \"{}...\"\n", "a".repeat(1024))],
     );
     let constant = format!("\"{}...\"", "a".repeat(4096));
-    assert_in_order(&sandbox.qcvm("inspect . --globals").output, &[&constant]);
+    assert_in_order(
+        &sandbox.qcvm("inspect . --globals").succeeds().output,
+        &[&constant],
+    );
 }
 
 #[test]
