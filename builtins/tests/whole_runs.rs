@@ -6,7 +6,8 @@ use std::sync::Arc;
 use fastrand::Rng;
 use qcvm_vm::{Entity, Field, Program, Vec3};
 use qcvm_world::{
-    Clipping, Command, Files, Flags, Game, MoveType, Settings, Solid, World, field, global,
+    Clipping, Command, EventKinds, Files, Flags, Game, MoveType, Settings, Solid, World, field,
+    global,
 };
 
 fn sample_game() -> Arc<Game> {
@@ -126,12 +127,19 @@ fn shortcuts_change_nothing_however_a_game_is_meddled_with() {
     for seed in 0..12 {
         let mut runs =
             [true, false].map(|shortcuts| (started(&game, shortcuts), Rng::with_seed(seed)));
+        for (world, _) in &mut runs {
+            world.keep_events(EventKinds::all());
+        }
         for tick in 0..1500 {
             let outcomes = runs.each_mut().map(|(world, random)| {
                 meddle(world, random);
+                if world.settings().shortcuts && tick % 50 == 0 {
+                    world.rebuild_caches();
+                }
                 world.tick()
             });
             assert_eq!(outcomes[0], outcomes[1]);
+            assert_eq!(runs[0].0.take_events(), runs[1].0.take_events());
             let [quick, plain] = runs.each_ref().map(|(world, _)| world);
             let totals = |world: &World| {
                 let vm = world.vm();

@@ -77,7 +77,9 @@ pub use game::{Builtin, Game};
 pub use level::assets::Assets;
 pub use level::map::Map;
 pub use net::messages::{Destination, Item};
-pub use net::{DemoMessage, DemoReader, MessageValue, Protocol};
+pub use net::{
+    DemoMessage, DemoReader, DemoWriter, MessageSink, MessageValue, Packet, PacketKind, Protocol,
+};
 pub use profile::{EngineProfile, Rules};
 pub use save::Save;
 pub use world::{Settings, World};

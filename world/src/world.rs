@@ -1,5 +1,6 @@
 //! The state of a game being played, and the course of one tick.
 
+use std::fmt;
 use std::sync::Arc;
 
 use glam::Vec3;
@@ -17,7 +18,7 @@ use crate::level::LevelState;
 use crate::level::assets::LoadedMap;
 use crate::level::caches::Caches;
 use crate::math::Axes;
-use crate::net::{Protocol, Recorder};
+use crate::net::{Network, Protocol};
 use crate::profile::EngineProfile;
 use crate::work::Work;
 
@@ -71,7 +72,23 @@ pub struct World {
     // Between ticks, these hold nothing that the game depends on.
     pub(crate) calls: Calls,
     pub(crate) work: Work,
-    pub(crate) recorder: Option<Box<Recorder>>,
+    pub(crate) network: NotCloned<Option<Box<Network>>>,
+}
+
+/// Something that watches a world and is no part of it, so that a clone gets the default instead.
+#[derive(Default)]
+pub(crate) struct NotCloned<T>(pub(crate) T);
+
+impl<T: Default> Clone for NotCloned<T> {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl<T> fmt::Debug for NotCloned<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("NotCloned")
+    }
 }
 
 /// What lasts from one level to the next.
@@ -132,7 +149,7 @@ impl World {
             run,
             calls: Calls::default(),
             work: Work::default(),
-            recorder: None,
+            network: NotCloned::default(),
             game,
         };
         for (name, value) in profile.cvars {
@@ -159,20 +176,14 @@ impl World {
     }
 
     fn play_tick(&mut self) -> Result {
-        match self.recorder {
-            None => self.level.messages.clear(),
-            Some(_) => self.clear_recorded_messages(),
-        }
+        self.forget_sent_messages();
         self.run_console()?;
         self.run.frame_time = 1.0 / self.settings.rate;
         self.set_global(global::FRAME_TIME, self.run.frame_time as f32);
         self.check_level();
         self.move_players()?;
         self.run_physics()?;
-        match self.recorder {
-            None => self.update_clients()?,
-            Some(_) => self.record_tick()?,
-        }
+        self.send_client_messages()?;
         self.clear_muzzle_flashes();
         self.spend(0)
     }

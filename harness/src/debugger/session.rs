@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use qcvm_vm::{Definition, Entity};
-use qcvm_world::{Protocol, World};
+use qcvm_world::World;
 
 use super::Audience;
 use super::motion::{Motion, nothing_is_running};
@@ -64,8 +64,6 @@ pub struct Session {
     pub(super) interrupt: Option<Arc<AtomicBool>>,
     /// Counts what runs on the way forwards, but not what is replayed.
     pub(crate) coverage: Option<Coverage>,
-    /// What each first world is to record.
-    pub(super) demo: Option<Protocol>,
     /// The map of the game's own saved game, and its file.
     pub(super) resumed: Option<(String, PathBuf)>,
 }
@@ -86,7 +84,6 @@ impl Session {
             last_trap: 0,
             interrupt: None,
             coverage: None,
-            demo: None,
             resumed: setup
                 .save_file
                 .clone()

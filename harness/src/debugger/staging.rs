@@ -65,23 +65,22 @@ impl Session {
         self.begin_again(settings)
     }
 
-    /// Has the world record a demo, as [`World::record_demo`] does, even if `seed`, `rate` or
-    /// `players` then makes it anew. The level must not have spawned.
-    pub fn record_demo(&mut self, protocol: Protocol) -> Result {
-        if self.now != Moment::default() {
-            return Err(Error::Usage(
-                "a demo must begin before the level spawns".into(),
-            ));
+    /// A demo of the history up to now, unless no level was played. Snapshots do not record, so
+    /// the history is played again.
+    pub fn demo(&self, protocol: Protocol) -> Result<Option<Vec<u8>>> {
+        let mut replay = self.clone();
+        replay.go_to(Moment::default(), &mut ())?;
+        replay.world.record_demo(protocol)?;
+        // Where the game failed, the replay fails again at the same moment.
+        let outcome = replay.go_to(self.now, &mut ());
+        if replay.now != self.now {
+            outcome?;
         }
-        self.demo = Some(protocol);
-        self.begin_again(*self.timeline.origin.settings())
+        Ok(replay.world.finish_demo())
     }
 
     fn begin_again(&mut self, settings: Settings) -> Result {
-        let mut origin = with_settings(&self.timeline.origin, settings)?;
-        if let Some(protocol) = self.demo.filter(|_| settings.players > 0) {
-            origin.record_demo(protocol)?;
-        }
+        let origin = with_settings(&self.timeline.origin, settings)?;
         let mut world = origin.clone();
         self.timeline.plan.apply_changes(self.now, &mut world)?;
         let plan = self.timeline.branch(self.now).clone();

@@ -50,7 +50,7 @@ pub(crate) struct Player {
     jump: bool,
 }
 
-fn entity_of(client: usize) -> Entity {
+pub(crate) fn entity_of(client: usize) -> Entity {
     Entity(client as u32 + 1)
 }
 
@@ -156,10 +156,7 @@ impl World {
 
     fn welcome(&mut self, client: usize) -> Result {
         self.look_ahead(client);
-        if client == 0 && self.recorder.is_some() {
-            return self.record_join(|world| world.send_client_data(entity_of(0)));
-        }
-        self.send_client_data(entity_of(client))
+        self.send_spawn(client)
     }
 
     /// Carries out the players' commands, and turns what they hold into velocity.
@@ -225,7 +222,7 @@ impl World {
     }
 
     #[doc(alias = "SV_WriteClientdataToMessage")]
-    fn send_client_data(&mut self, player: Entity) -> Result {
+    pub(crate) fn send_client_data(&mut self, player: Entity) -> Result {
         if self.get(player, DAMAGE_TAKEN) != 0.0 || self.get(player, DAMAGE_SAVED) != 0.0 {
             self.set(player, DAMAGE_TAKEN, 0.0);
             self.set(player, DAMAGE_SAVED, 0.0);

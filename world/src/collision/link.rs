@@ -47,9 +47,7 @@ impl World {
         own.set(ABSOLUTE_MAX, bounds.max.into());
         let is_listed = self.level.area.link(entity, &bounds);
         self.work.add(steps::LINK);
-        if self.recorder.is_some() {
-            self.note_link(entity, bounds);
-        }
+        self.track_link(entity, bounds);
         is_listed.then_some(bounds)
     }
 

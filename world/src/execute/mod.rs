@@ -6,8 +6,6 @@
 mod backtrace;
 mod observer;
 
-use std::fmt;
-
 use glam::Vec3;
 use qcvm_vm::{Body, Entity, Exit, Fault, Function, Store};
 
@@ -15,7 +13,7 @@ use crate::entity::bindings::global;
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::Warning;
 use crate::work::steps;
-use crate::world::World;
+use crate::world::{NotCloned, World};
 pub use backtrace::Cause;
 pub use observer::Observer;
 
@@ -33,35 +31,16 @@ struct Entry {
     within: Function,
 }
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Calls {
     entries: Vec<Entry>,
     /// The builtin that the innermost frame is in, if any.
     builtin: Function,
-    observers: Vec<Box<dyn Observer>>,
+    observers: NotCloned<Vec<Box<dyn Observer>>>,
     /// `traceon` is in force.
     listing: bool,
     /// How many had run when the budget was renewed.
     statements_before: u64,
-}
-
-/// Observers are no part of the game, so a snapshot leaves them behind.
-impl Clone for Calls {
-    fn clone(&self) -> Self {
-        Self {
-            entries: self.entries.clone(),
-            builtin: self.builtin,
-            observers: Vec::new(),
-            listing: self.listing,
-            statements_before: self.statements_before,
-        }
-    }
-}
-
-impl fmt::Debug for Calls {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_list().entries(&self.entries).finish()
-    }
 }
 
 impl World {
@@ -147,7 +126,7 @@ impl World {
     #[inline(always)]
     pub(crate) fn execute_unless_empty(&mut self, function: Function, cause: Cause) -> Result {
         if self.settings.shortcuts
-            && self.calls.observers.is_empty()
+            && self.calls.observers.0.is_empty()
             && self.level.vm.call_if_empty(function)
         {
             return Ok(());
@@ -176,7 +155,7 @@ impl World {
 
     #[inline(always)]
     fn run_entered(&mut self) -> Result {
-        while self.calls.observers.is_empty() && !self.calls.listing {
+        while self.calls.observers.0.is_empty() && !self.calls.listing {
             match self.level.vm.run() {
                 Ok(Exit::Builtin(function)) => {
                     self.reindex_written();

@@ -24,28 +24,28 @@ pub trait Observer: Any + Send + Sync {
 impl World {
     /// Adds an observer. Observers are called in the order in which they were attached.
     pub fn attach(&mut self, observer: impl Observer) {
-        self.calls.observers.push(Box::new(observer));
+        self.calls.observers.0.push(Box::new(observer));
     }
 
     /// Takes back the `T` that was attached last, if there is one.
     pub fn detach<T: Observer>(&mut self) -> Option<T> {
-        let observer: Box<dyn Any> = self.calls.observers.remove(self.observer_index::<T>()?);
+        let observer: Box<dyn Any> = self.calls.observers.0.remove(self.observer_index::<T>()?);
         observer.downcast().ok().map(|observer| *observer)
     }
 
     /// Borrows the `T` that was attached last. Within [`Observer::statement`] there are none.
     pub fn observer<T: Observer>(&self) -> Option<&T> {
-        (&*self.calls.observers[self.observer_index::<T>()?] as &dyn Any).downcast_ref()
+        (&*self.calls.observers.0[self.observer_index::<T>()?] as &dyn Any).downcast_ref()
     }
 
     /// Borrows the `T` that was attached last, to change it.
     pub fn observer_mut<T: Observer>(&mut self) -> Option<&mut T> {
         let index = self.observer_index::<T>()?;
-        (&mut *self.calls.observers[index] as &mut dyn Any).downcast_mut()
+        (&mut *self.calls.observers.0[index] as &mut dyn Any).downcast_mut()
     }
 
     fn observer_index<T: Observer>(&self) -> Option<usize> {
-        (self.calls.observers.iter()).rposition(|observer| (&**observer as &dyn Any).is::<T>())
+        (self.calls.observers.0.iter()).rposition(|observer| (&**observer as &dyn Any).is::<T>())
     }
 
     /// Starts or stops listing each statement on the console, until the engine next calls QuakeC.
@@ -57,7 +57,7 @@ impl World {
     #[inline(never)]
     pub(super) fn step_entered(&mut self) -> Result {
         loop {
-            let is_watched = !self.calls.observers.is_empty() || self.calls.listing;
+            let is_watched = !self.calls.observers.0.is_empty() || self.calls.listing;
             let exit = match is_watched || self.level.vm.is_at_marked_call() {
                 true => self.step_observed(),
                 false => self.level.vm.run().map_err(Error::from),
@@ -74,10 +74,10 @@ impl World {
     fn step_observed(&mut self) -> Result<Exit> {
         self.level.vm.pause();
         // They are taken out, so that an observer can call QuakeC without being called itself.
-        let mut observers = std::mem::take(&mut self.calls.observers);
+        let mut observers = std::mem::take(&mut self.calls.observers.0);
         let verdict = (observers.iter_mut()).try_for_each(|observer| observer.statement(self));
-        observers.append(&mut self.calls.observers);
-        self.calls.observers = observers;
+        observers.append(&mut self.calls.observers.0);
+        self.calls.observers.0 = observers;
         verdict?;
         if self.kept_events().contains(EventKinds::CONTACTS) && self.level.vm.is_at_marked_call() {
             self.emit_contact(|world| Event::Use {

@@ -20,23 +20,34 @@ use names::{key, loose_file};
 pub(crate) const LARGEST_FILE: u64 = 1 << 29;
 pub(crate) const LFS_POINTER: &[u8] = b"version https://git-lfs";
 
+/// By [`key`]: the name as it is spelled, and what is needed to read the file.
+type Entries<T> = BTreeMap<String, (String, T)>;
+
+/// Of two files with one name, the later is kept.
+fn index<T>(files: impl Iterator<Item = (impl AsRef<[u8]>, T)>) -> Entries<T> {
+    let named = files.filter_map(|(name, file)| Some((names::normalised(name.as_ref())?, file)));
+    named
+        .map(|entry| (entry.0.to_ascii_lowercase(), entry))
+        .collect()
+}
+
 #[derive(Clone, Debug)]
 enum Source {
     Folder(PathBuf),
     Pak {
         path: PathBuf,
         /// Offset and length, by name.
-        entries: BTreeMap<String, (u64, usize)>,
+        entries: Entries<(u64, usize)>,
     },
     Pk3 {
         path: PathBuf,
         archive: Arc<pk3::Archive>,
         /// Numbers in the archive, by name.
-        entries: BTreeMap<String, usize>,
+        entries: Entries<usize>,
     },
     Memory {
         label: String,
-        entries: BTreeMap<String, Arc<[u8]>>,
+        entries: Entries<Arc<[u8]>>,
     },
 }
 
@@ -76,22 +87,17 @@ impl Files {
                 .map_err(|problem| Error::damaged(shown(&path), problem))?;
             // Reversed, so that the first of two entries with one name wins.
             let entries = directory.into_iter().rev();
-            let entries =
-                entries.filter_map(|entry| Some((key(&entry.name)?, (entry.offset, entry.length))));
             sources.push(Source::Pak {
-                entries: entries.collect(),
+                entries: index(entries.map(|entry| (entry.name, (entry.offset, entry.length)))),
                 path,
             });
         }
         for path in pk3_files(folder) {
             let (archive, names) = pk3::Archive::open(open_archive(&path)?)
                 .map_err(|problem| Error::damaged(shown(&path), problem))?;
-            let entries = names.into_iter().rev();
-            let entries =
-                entries.filter_map(|(name, number)| Some((key(name.as_bytes())?, number)));
             sources.push(Source::Pk3 {
                 archive: Arc::new(archive),
-                entries: entries.collect(),
+                entries: index(names.into_iter().rev()),
                 path,
             });
         }
@@ -106,12 +112,9 @@ impl Files {
         label: &str,
         files: impl IntoIterator<Item = (&'a str, &'a [u8])>,
     ) {
-        let entries = files
-            .into_iter()
-            .filter_map(|(name, bytes)| Some((key(name.as_bytes())?, bytes.into())));
         let source = Source::Memory {
             label: text::name(label.as_bytes()),
-            entries: entries.collect(),
+            entries: index(files.into_iter().map(|(name, bytes)| (name, bytes.into()))),
         };
         let rank = self.next_rank();
         self.layers.push(Layer { source, rank });
@@ -214,6 +217,20 @@ impl Files {
         Ok(None)
     }
 
+    /// The name of the copy that wins, in the letter case that the copy has.
+    pub(crate) fn spelling(&self, name: &str) -> Option<String> {
+        let key = key(name.as_bytes())?;
+        self.layers
+            .iter()
+            .rev()
+            .find_map(|layer| match &layer.source {
+                Source::Folder(folder) => names::spelling_on_disk(folder, &key),
+                Source::Pak { entries, .. } => Some(entries.get(&key)?.0.clone()),
+                Source::Pk3 { entries, .. } => Some(entries.get(&key)?.0.clone()),
+                Source::Memory { entries, .. } => Some(entries.get(&key)?.0.clone()),
+            })
+    }
+
     /// Whether a game folder has this name.
     pub(crate) fn has_folder(&self, name: &str) -> bool {
         self.layers.iter().any(|layer| match &layer.source {
@@ -257,7 +274,7 @@ impl Source {
                 .map(|path| Ok((Files::read_from_disk(&path)?, shown(&path))))
                 .transpose(),
             Self::Pak { path, entries } => (entries.get(key))
-                .map(|&(offset, length)| {
+                .map(|&(_, (offset, length))| {
                     let bytes = File::open(path)
                         .and_then(|mut file| pak::read_at(&mut file, offset, length));
                     Ok((
@@ -269,14 +286,14 @@ impl Source {
             Self::Pk3 {
                 archive, entries, ..
             } => (entries.get(key))
-                .map(|&number| match archive.read(number, LARGEST_FILE) {
+                .map(|&(_, number)| match archive.read(number, LARGEST_FILE) {
                     Ok(bytes) => Ok((bytes, location())),
                     Err(error) => Err(Error::unreadable(location(), error)),
                 })
                 .transpose(),
-            Self::Memory { entries, .. } => {
-                Ok(entries.get(key).map(|bytes| (bytes.to_vec(), location())))
-            }
+            Self::Memory { entries, .. } => Ok(entries
+                .get(key)
+                .map(|(_, bytes)| (bytes.to_vec(), location()))),
         }
     }
 

@@ -15,7 +15,12 @@ const LINKABLE_EXTENSIONS: [&str; 9] =
 
 /// The form in which names are compared, or `None` for one that could lead out of a folder.
 pub(super) fn key(name: &[u8]) -> Option<String> {
-    let name = text::decode(name).to_ascii_lowercase();
+    Some(normalised(name)?.to_ascii_lowercase())
+}
+
+/// A name's [`key`], but in its own letter case.
+pub(super) fn normalised(name: &[u8]) -> Option<String> {
+    let name = text::decode(name);
     let parts: Vec<&str> = name
         .split(['/', '\\'])
         .filter(|part| !matches!(*part, "" | "."))
@@ -27,6 +32,29 @@ pub(super) fn key(name: &[u8]) -> Option<String> {
 
 pub(super) fn of_entry(entry: &DirEntry) -> String {
     text::decode(entry.file_name().as_encoded_bytes())
+}
+
+/// The name of a loose file in the letter case that it has on disk. A file system that ignores
+/// case opens any spelling, so the folders are listed.
+pub(super) fn spelling_on_disk(folder: &Path, key: &str) -> Option<String> {
+    let path = loose_file(folder, key)?;
+    let spell = |path: &Path| {
+        let opened = text::decode(path.file_name()?.as_encoded_bytes());
+        let listed = std::fs::read_dir(path.parent()?)
+            .ok()?
+            .flatten()
+            .map(|entry| of_entry(&entry));
+        listed
+            .filter(|name| name.eq_ignore_ascii_case(&opened))
+            .max_by_key(|name| *name == opened)
+    };
+    let mut parts: Vec<_> = path
+        .ancestors()
+        .take(key.split('/').count())
+        .map(spell)
+        .collect::<Option<_>>()?;
+    parts.reverse();
+    Some(parts.join("/"))
 }
 
 pub(super) fn loose_file(folder: &Path, key: &str) -> Option<PathBuf> {

@@ -38,7 +38,10 @@ pub(crate) struct Model {
 
 #[derive(Debug)]
 pub(crate) struct LoadedMap {
+    /// As it was asked for, which is what the game sees.
     pub(crate) name: String,
+    /// As its file spells it, which is what another engine needs to find it from a save or a demo.
+    pub(crate) file_stem: String,
     /// The level itself, then `*1`, `*2` and so on.
     pub(crate) models: Vec<Model>,
     pub(crate) hulls: Arc<Hulls>,
@@ -58,6 +61,7 @@ impl LoadedMap {
         let hulls = Arc::new(Hulls::default());
         Self {
             name: String::new(),
+            file_stem: String::new(),
             models: vec![Model::default()],
             hulls,
             visibility: Visibility::default(),
@@ -227,8 +231,11 @@ impl Assets {
     }
 
     fn load_level(&self, name: &str, external: bool) -> Result<LoadedMap> {
-        let file = self.files().find(format!("maps/{name}.bsp").as_bytes())?;
+        let path = format!("maps/{name}.bsp");
+        let file = self.files().find(path.as_bytes())?;
         let file = file.ok_or_else(|| self.map_not_found(name))?;
+        let spelled = self.files().spelling(&path).unwrap_or(path);
+        let file_stem = (spelled.get("maps/".len()..spelled.len() - ".bsp".len())).unwrap_or(name);
         let mut map =
             bsp::parse(&file.bytes).map_err(|problem| Error::damaged(&file.location, problem))?;
         let (entity_text, entity_source) =
@@ -256,6 +263,7 @@ impl Assets {
         Ok(LoadedMap {
             bytes: hulls.bytes() + visibility.bytes() + size_of_val(&*models) + text_bytes,
             name: name.to_owned(),
+            file_stem: file_stem.to_owned(),
             models,
             hulls,
             visibility,

@@ -55,6 +55,11 @@ pub(crate) struct Precache {
 }
 
 impl Precache {
+    /// How many models and sounds there are together.
+    pub(crate) fn count(&self) -> usize {
+        self.models.len() + self.sound_names.in_order.len()
+    }
+
     #[inline(always)]
     pub(crate) fn model(&self, number: i32) -> Option<&Model> {
         self.models.get(number as usize).map(|(model, _)| model)

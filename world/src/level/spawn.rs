@@ -68,7 +68,11 @@ impl World {
         let was_late = std::mem::replace(&mut self.level.spawning_late, true);
         self.level.vm.entities_mut().protect_world(false);
         self.set_global(global::TIME, self.level.time as f32);
+        let precached = self.level.precache.count();
         let spawned = self.run_spawn_function(entity);
+        if self.level.precache.count() != precached {
+            self.revise_server_info();
+        }
         self.level.spawning_late = was_late;
         self.level
             .vm
@@ -110,7 +114,7 @@ impl World {
         level: Arc<LoadedMap>,
         clients: usize,
     ) -> Result<StringId> {
-        self.close_demo_level();
+        self.reset_streams();
         self.settle_budget();
         self.spend(steps::LEVEL + level.file_bytes)?;
         let random_state = self.level.vm.random_state();
@@ -175,7 +179,7 @@ impl World {
         self.run.frame_time = SETTLING_SECONDS;
         self.run_physics()?;
         self.run_physics()?;
-        self.record_signon();
+        self.send_signon();
         Ok(())
     }
 

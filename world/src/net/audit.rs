@@ -1,6 +1,7 @@
 //! Finding the function behind an "illegible server message".
 
 use super::decode::Decoder;
+use super::stream::Network;
 use crate::error::Step;
 use crate::event::Warning;
 use crate::net::messages::{Destination, Item};
@@ -33,17 +34,28 @@ impl Write {
 }
 
 impl World {
-    #[cold]
-    pub(crate) fn note_write(&mut self, destination: Destination, items: &[Item<'_>]) {
-        let mut steps = self.backtrace().into_iter();
-        let write = Write {
-            destination,
-            offset: self.message(destination).len(),
-            is_byte: matches!(items, [Item::Byte(_), ..]),
-            writer: steps.find(|step| matches!(step, Step::Function { .. })),
-        };
-        if let Some(recorder) = &mut self.recorder {
-            recorder.writes.push(write);
+    /// Notes who is about to write into a buffer, if a stream reads that buffer.
+    #[inline(always)]
+    pub(super) fn track_write(&mut self, destination: Destination, items: &[Item<'_>]) {
+        self.with_network(move |world, network| {
+            if destination == Destination::Signon || network.sent(destination).is_some() {
+                let mut steps = world.backtrace().into_iter();
+                network.writes.push(Write {
+                    destination,
+                    offset: world.message(destination).len(),
+                    is_byte: matches!(items, [Item::Byte(_), ..]),
+                    writer: steps.find(|step| matches!(step, Step::Function { .. })),
+                });
+            }
+        });
+    }
+
+    /// Audits what the streams are about to send, each buffer once.
+    pub(super) fn audit_unsent(&mut self, network: &mut Network) {
+        let writes = std::mem::take(&mut network.writes);
+        let own = network.streams.iter().map(|stream| stream.buffers()[0]);
+        for buffer in own.chain([Destination::All, Destination::Broadcast]) {
+            self.audit(&writes, buffer, network.sent(buffer).unwrap_or(0));
         }
     }
 

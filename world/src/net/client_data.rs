@@ -2,8 +2,9 @@
 
 use qcvm_vm::{Entity, truncate};
 
+use super::dialect::Dialect;
 use super::entities::bits_of;
-use super::record::{Packet, Recorder};
+use super::packet::PacketWriter;
 use super::{Protocol, client};
 use crate::entity::bindings::field::*;
 use crate::entity::bindings::global;
@@ -15,7 +16,7 @@ use crate::world::World;
 
 impl World {
     /// The damage and the turn that sending clears, so this comes first.
-    pub(super) fn write_view_changes(&self, player: Entity, packet: &mut Packet) {
+    pub(super) fn write_view_changes(&self, player: Entity, packet: &mut PacketWriter) {
         let damage = [DAMAGE_SAVED, DAMAGE_TAKEN].map(|key| self.get(player, key));
         if damage != [0.0; 2] {
             packet.put(&[Service::Damage.into()]);
@@ -32,8 +33,8 @@ impl World {
     pub(super) fn write_client_data(
         &self,
         player: Entity,
-        recorder: &Recorder,
-        packet: &mut Packet,
+        dialect: &Dialect,
+        packet: &mut PacketWriter,
     ) {
         let get = |key| self.get(player, key);
         let unless_zero = |value: f32| (value != 0.0, Item::byte(value));
@@ -52,7 +53,7 @@ impl World {
             )
         };
         // The top bits carry the runes, unless the game has more items to put there.
-        let more_items = match recorder.more_items {
+        let more_items = match dialect.more_items {
             Some(field) => truncate(self.level.vm.entities().get(player, field)) << 23,
             None => truncate(self.global(global::SERVER_FLAGS)) << 28,
         };
@@ -86,7 +87,7 @@ impl World {
         ];
         let ammo = [CURRENT_AMMO, SHELLS, NAILS, ROCKETS, CELLS].map(|key| truncate(get(key)));
         let weapon = match truncate(get(WEAPON)) {
-            bit if recorder.numbers_weapons => bit.trailing_zeros() as i32 % 32,
+            bit if dialect.numbers_weapons => bit.trailing_zeros() as i32 % 32,
             bit => bit,
         };
         parts.extend(
@@ -99,7 +100,7 @@ impl World {
             let values = [model, armor].into_iter().chain(ammo).chain([frame]);
             let high_bytes = values.map(|value| (is_large(value), Item::Byte(value >> 8)));
             parts.extend(client::HIGH_BYTES.into_iter().zip(high_bytes));
-            let alpha = self.sent_alpha(player, recorder);
+            let alpha = self.sent_alpha(player, dialect);
             parts.push((
                 client::WEAPON_ALPHA,
                 (alpha != Alpha::DEFAULT, Item::Byte(alpha.0.into())),

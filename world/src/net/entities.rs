@@ -3,7 +3,9 @@
 use glam::Vec3;
 use qcvm_vm::{Entity, Field, truncate};
 
-use super::record::{Packet, Recorder};
+use super::dialect::Dialect;
+use super::packet::PacketWriter;
+use super::stream::Network;
 use super::{FOURTH_BYTE, Protocol, THIRD_BYTE, baseline, update};
 use crate::collision::Bounds;
 use crate::entity::bindings::field::*;
@@ -21,7 +23,7 @@ const LONGEST_UPDATE: usize = 40;
 
 /// How an entity looks. Updates tell only how it differs from its baseline.
 #[derive(Clone, Copy, Debug, Default)]
-struct Look {
+struct Appearance {
     origin: Vec3,
     angles: Vec3,
     model: i32,
@@ -35,7 +37,7 @@ struct Look {
 /// What the engine keeps about a slot for the sake of clients. Freeing the slot resets none of it.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Tracked {
-    baseline: Look,
+    baseline: Appearance,
     /// The box at the last link, until `leaves` has been worked out from it.
     linked: Option<Bounds>,
     leaves: Vec<usize>,
@@ -45,17 +47,14 @@ pub(super) struct Tracked {
     sends_interval: bool,
 }
 
-impl Recorder {
-    fn tracked(&mut self, entity: Entity) -> &mut Tracked {
-        if self.entities.len() <= entity.index() {
-            self.entities
-                .resize_with(entity.index() + 1, Tracked::default);
-        }
-        &mut self.entities[entity.index()]
+fn tracked(entities: &mut Vec<Tracked>, entity: Entity) -> &mut Tracked {
+    if entities.len() <= entity.index() {
+        entities.resize_with(entity.index() + 1, Tracked::default);
     }
+    &mut entities[entity.index()]
 }
 
-impl Look {
+impl Appearance {
     /// `services` are the plain and the extended kind of message.
     fn items(&self, services: [Service; 2], number: Option<i32>) -> Vec<Item<'static>> {
         let bits = bit_if(is_large(self.model), baseline::LARGE_MODEL)
@@ -89,9 +88,10 @@ impl World {
     pub fn make_static(&mut self, entity: Entity) -> Result {
         if self.level.slots.alpha(entity) != Alpha::INVISIBLE {
             let model = self.model_number(self.get(entity, MODEL))? as i32;
-            let look = self.look(entity, model, self.recorder.as_deref());
-            if self.can_send(look.model) && self.can_send(look.frame) {
-                let items = look.items([Service::Static, Service::LargeStatic], None);
+            let dialect = self.network.0.as_ref().map(|network| &network.dialect);
+            let appearance = self.appearance(entity, model, dialect);
+            if self.can_send(appearance.model) && self.can_send(appearance.frame) {
+                let items = appearance.items([Service::Static, Service::LargeStatic], None);
                 self.write(Destination::Signon, &items)?;
             }
         }
@@ -99,43 +99,47 @@ impl World {
         Ok(())
     }
 
-    #[cold]
-    pub(crate) fn note_link(&mut self, entity: Entity, bounds: Bounds) {
-        let has_model = self.get(entity, MODEL_INDEX) != 0.0;
-        if let Some(recorder) = &mut self.recorder {
-            let tracked = recorder.tracked(entity);
-            tracked.linked = has_model.then_some(bounds);
+    /// Called when an entity has been linked with this box.
+    #[inline(always)]
+    pub(crate) fn track_link(&mut self, entity: Entity, bounds: Bounds) {
+        self.with_network(move |world, network| {
+            let tracked = tracked(&mut network.entities, entity);
+            tracked.linked = (world.get(entity, MODEL_INDEX) != 0.0).then_some(bounds);
             tracked.leaves.clear();
-        }
+        });
     }
 
-    #[cold]
-    pub(crate) fn note_think(&mut self, entity: Entity, time: f32) {
-        let frame = self.get(entity, FRAME);
-        if let Some(recorder) = &mut self.recorder {
-            let tracked = recorder.tracked(entity);
-            (tracked.last_think_time, tracked.frame_before_think) = (time, frame);
-        }
+    /// Called before an entity thinks.
+    #[inline(always)]
+    pub(crate) fn track_think(&mut self, entity: Entity, time: f32) {
+        self.with_network(move |world, network| {
+            let tracked = tracked(&mut network.entities, entity);
+            (tracked.last_think_time, tracked.frame_before_think) =
+                (time, world.get(entity, FRAME));
+        });
     }
 
     /// Called after an entity's turn in physics. A turn that is slept through would change nothing
     /// here, since any write wakes the entity, and so does its `nextthink` coming.
-    #[cold]
-    pub(crate) fn note_turn(&mut self, entity: Entity) {
-        let (next_think, frame) = (self.get(entity, NEXT_THINK), self.get(entity, FRAME));
-        let will_think = self.is_in_use(entity) && f64::from(next_think) > self.level.time;
-        let walks = matches!(self.get(entity, MOVE_TYPE), MoveType::STEP | MoveType::WALK);
-        if let Some(recorder) = &mut self.recorder {
-            let tracked = recorder.tracked(entity);
+    #[inline(always)]
+    pub(crate) fn track_turn(&mut self, entity: Entity) {
+        self.with_network(move |world, network| {
+            let (next_think, frame) = (world.get(entity, NEXT_THINK), world.get(entity, FRAME));
+            let will_think = world.is_in_use(entity) && f64::from(next_think) > world.level.time;
+            let walks = matches!(
+                world.get(entity, MOVE_TYPE),
+                MoveType::STEP | MoveType::WALK
+            );
+            let tracked = tracked(&mut network.entities, entity);
             let interval = round((next_think - tracked.last_think_time) * 255.0);
             tracked.sends_interval = will_think
                 && (walks || frame != tracked.frame_before_think)
                 && matches!(interval, 0..25 | 27..256);
-        }
+        });
     }
 
     #[doc(alias = "SV_CreateBaseline")]
-    pub(super) fn write_baselines(&self, recorder: &mut Recorder, packet: &mut Packet) {
+    pub(super) fn write_baselines(&self, network: &mut Network, packet: &mut PacketWriter) {
         for entity in self.entities() {
             let is_player = self.client_index(entity).is_some();
             if !is_player && self.get(entity, MODEL_INDEX) == 0.0 {
@@ -147,9 +151,13 @@ impl World {
             } else {
                 own_model
             };
-            let mut look = self.look(entity, self.model_number_or_none(model), Some(recorder));
-            look.color_map = if is_player { entity.0 as i32 } else { 0 };
-            for number in [&mut look.model, &mut look.frame] {
+            let mut appearance = self.appearance(
+                entity,
+                self.model_number_or_none(model),
+                Some(&network.dialect),
+            );
+            appearance.color_map = if is_player { entity.0 as i32 } else { 0 };
+            for number in [&mut appearance.model, &mut appearance.frame] {
                 *number = if self.can_send(*number) {
                     *number & 0xffff
                 } else {
@@ -157,8 +165,8 @@ impl World {
                 };
             }
             let services = [Service::Baseline, Service::LargeBaseline];
-            packet.put(&look.items(services, Some(entity.0 as i32)));
-            recorder.tracked(entity).baseline = look;
+            packet.put(&appearance.items(services, Some(entity.0 as i32)));
+            tracked(&mut network.entities, entity).baseline = appearance;
         }
     }
 
@@ -166,8 +174,9 @@ impl World {
     pub(super) fn write_entities(
         &self,
         viewer: Entity,
-        recorder: &mut Recorder,
-        packet: &mut Packet,
+        dialect: &Dialect,
+        entities: &mut Vec<Tracked>,
+        packet: &mut PacketWriter,
     ) {
         let visibility = &self.level.map.visibility;
         let visible = visibility.seen_from_around(
@@ -189,7 +198,7 @@ impl World {
                 if model == 0.0 || name.is_empty() || !self.can_send(truncate(model)) {
                     continue;
                 }
-                let Tracked { linked, leaves, .. } = recorder.tracked(entity);
+                let Tracked { linked, leaves, .. } = tracked(entities, entity);
                 if let Some(bounds) = linked.take() {
                     visibility.touched_leaves(0, &bounds, leaves, &self.work);
                 }
@@ -201,20 +210,25 @@ impl World {
             if !packet.has_room_for(LONGEST_UPDATE) {
                 break;
             }
-            self.write_update(entity, recorder, packet);
+            self.write_update(entity, dialect, tracked(entities, entity), packet);
         }
     }
 
-    fn write_update(&self, entity: Entity, recorder: &mut Recorder, packet: &mut Packet) {
-        let effects = truncate(self.get(entity, EFFECTS)) & recorder.known_effects;
+    fn write_update(
+        &self,
+        entity: Entity,
+        dialect: &Dialect,
+        tracked: &Tracked,
+        packet: &mut PacketWriter,
+    ) {
+        let effects = truncate(self.get(entity, EFFECTS)) & dialect.known_effects;
         let (alpha, scale) = (
-            self.sent_alpha(entity, recorder),
-            self.scale(entity, recorder.scale),
+            self.sent_alpha(entity, dialect),
+            self.scale(entity, dialect.scale),
         );
         if alpha == Alpha::INVISIBLE && effects == 0 {
             return;
         }
-        let tracked = recorder.tracked(entity);
         let (old, number) = (&tracked.baseline, entity.0 as i32);
         let extended = packet.protocol != Protocol::NetQuake;
         let changed = |key, old: i32| {
@@ -283,9 +297,9 @@ impl World {
         packet.put_present(&parts);
     }
 
-    pub(super) fn sent_alpha(&self, entity: Entity, recorder: &Recorder) -> Alpha {
+    pub(super) fn sent_alpha(&self, entity: Entity, dialect: &Dialect) -> Alpha {
         let from_field = |field| Alpha::new(self.level.vm.entities().get(entity, field));
-        recorder
+        dialect
             .alpha
             .map_or(self.level.slots.alpha(entity), from_field)
     }
@@ -301,12 +315,12 @@ impl World {
     }
 
     /// As much of how an entity looks as the protocol can put in a baseline.
-    fn look(&self, entity: Entity, model: i32, recorder: Option<&Recorder>) -> Look {
+    fn appearance(&self, entity: Entity, model: i32, dialect: Option<&Dialect>) -> Appearance {
         let protocol = self.level.messages.protocol;
         let [frame, color_map, skin] =
             [FRAME, COLOR_MAP, SKIN].map(|key| truncate(self.get(entity, key)));
-        let scale = recorder.and_then(|recorder| recorder.scale);
-        Look {
+        let scale = dialect.and_then(|dialect| dialect.scale);
+        Appearance {
             origin: self.get(entity, ORIGIN),
             angles: self.get(entity, ANGLES),
             model,
@@ -332,7 +346,7 @@ pub(super) fn bits_of(parts: &[Optional]) -> i32 {
         .fold(0, |bits, &(bit, (present, _))| bits | bit_if(present, bit))
 }
 
-impl Packet {
+impl PacketWriter {
     /// Writes one or two bytes of bits, and as many more as they need.
     pub(super) fn put_bits(&mut self, bits: i32, has_second_byte: bool) {
         let (third, fourth) = (bits >> 16 != 0, bits >> 24 != 0);

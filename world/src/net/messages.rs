@@ -8,7 +8,7 @@ use crate::math::round;
 use crate::net::Protocol;
 use crate::world::World;
 
-pub(crate) const LONGEST_MESSAGE: usize = 64_000;
+pub(crate) const MAX_MESSAGE_BYTES: usize = 64_000;
 const LONGEST_SIGNON: usize = 256 * 31_500;
 
 /// The first bytes of the messages that the engine writes.
@@ -130,14 +130,15 @@ impl Messages {
         }
     }
 
-    /// Forgets this many bytes for the first client, for all, and of the broadcast, and everything
-    /// for other clients.
-    pub(crate) fn forget(&mut self, counts: [usize; 3]) {
-        let buffers = [&mut self.clients[0], &mut self.all, &mut self.broadcast];
-        for (buffer, count) in buffers.into_iter().zip(counts) {
-            buffer.drain(..count.min(buffer.len()));
-        }
-        self.clients[1..].iter_mut().for_each(Vec::clear);
+    /// All the buffers but the signon's.
+    pub(super) fn buffers_mut(&mut self) -> impl Iterator<Item = (Destination, &mut Vec<u8>)> {
+        let clients = (1..)
+            .map(|slot| Destination::Client(Entity(slot)))
+            .zip(&mut self.clients);
+        clients.chain([
+            (Destination::All, &mut self.all),
+            (Destination::Broadcast, &mut self.broadcast),
+        ])
     }
 
     /// Forgets the last tick's messages.
@@ -151,7 +152,7 @@ impl Messages {
 
 impl World {
     /// What has been written for a destination in this tick, or for [`Destination::Signon`], in
-    /// this level. The encoding is that of protocol 666, or of the demo being recorded.
+    /// this level. The encoding is that of protocol 666, or the one that the sinks were added with.
     pub fn message(&self, destination: Destination) -> &[u8] {
         match destination {
             Destination::Broadcast => &self.level.messages.broadcast,
@@ -169,13 +170,13 @@ impl World {
     /// Appends to a message.
     #[inline]
     pub fn write(&mut self, destination: Destination, items: &[Item<'_>]) -> Result {
-        if self.recorder.is_some() && !matches!(destination, Destination::Client(_)) {
-            self.note_write(destination, items);
+        if !matches!(destination, Destination::Client(_)) {
+            self.track_write(destination, items);
         }
         let protocol = self.level.messages.protocol;
         let (buffer, limit) = match destination {
-            Destination::Broadcast => (&mut self.level.messages.broadcast, LONGEST_MESSAGE),
-            Destination::All => (&mut self.level.messages.all, LONGEST_MESSAGE),
+            Destination::Broadcast => (&mut self.level.messages.broadcast, MAX_MESSAGE_BYTES),
+            Destination::All => (&mut self.level.messages.all, MAX_MESSAGE_BYTES),
             Destination::Signon => (&mut self.level.messages.signon, LONGEST_SIGNON),
             Destination::Client(entity) => {
                 let client = self.client_slot(entity)?;
@@ -199,17 +200,15 @@ impl World {
 
     /// An overflow here costs the engine only that client, so the game goes on.
     pub(crate) fn write_to_client(&mut self, client: usize, items: &[Item<'_>]) {
-        if self.recorder.is_some() && client == 0 {
-            self.note_write(Destination::Client(Entity(1)), items);
-        }
+        self.track_write(Destination::Client(Entity(client as u32 + 1)), items);
         let protocol = self.level.messages.protocol;
         let buffer = &mut self.level.messages.clients[client];
         items.iter().for_each(|item| item.encode(buffer, protocol));
-        if buffer.len() > LONGEST_MESSAGE {
+        if buffer.len() > MAX_MESSAGE_BYTES {
             buffer.clear();
             self.warn(|_| {
                 Warning::Other(format!(
-                    "more than {LONGEST_MESSAGE} bytes were sent to player {} in one tick, which would disconnect it",
+                    "more than {MAX_MESSAGE_BYTES} bytes were sent to player {} in one tick, which would disconnect it",
                     client + 1
                 ))
             });

@@ -1,20 +1,28 @@
-//! Demos: the messages that a client receives, in blocks, each with the client's view angles.
+//! What a server sends to its clients.
 //!
-//! `record` decides what is sent when, `entities` and `client_data` encode the game's state,
-//! `decode` and `read` go the other way, and `audit` checks what QuakeC wrote by hand.
+//! The game and `effects` write into the buffers of `messages`. For each client that has a sink,
+//! `stream` and `signon` decide what is sent when, and `entities` and `client_data` encode the
+//! game's state. `demo_writer` is one such sink. `decode` and `demo_reader` go the other way, and
+//! `audit` checks what QuakeC wrote by hand.
 
 mod audit;
 mod client_data;
 mod decode;
+mod demo_reader;
+mod demo_writer;
+mod dialect;
 pub(crate) mod effects;
 mod entities;
 pub(crate) mod messages;
-mod read;
-mod record;
+mod packet;
+mod signon;
+mod stream;
 
 pub use decode::MessageValue;
-pub use read::{DemoMessage, DemoReader};
-pub(crate) use record::Recorder;
+pub use demo_reader::{DemoMessage, DemoReader};
+pub use demo_writer::DemoWriter;
+pub use packet::{MessageSink, Packet, PacketKind};
+pub(crate) use stream::Network;
 
 /// A version of the network protocol.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -74,7 +82,7 @@ mod update {
     pub(super) const SCALE: i32 = 1 << 20;
 }
 
-/// Likewise for client data.
+/// The bits that say which parts client data has.
 mod client {
     pub(super) const VIEW_HEIGHT: i32 = 1;
     pub(super) const IDEAL_PITCH: i32 = 1 << 1;
@@ -102,7 +110,7 @@ mod client {
     pub(super) const USUAL_VIEW_HEIGHT: i32 = 22;
 }
 
-/// Likewise for a baseline or a static entity.
+/// The bits that say which extra parts a baseline or a static entity has.
 mod baseline {
     pub(super) const LARGE_MODEL: i32 = 1;
     pub(super) const LARGE_FRAME: i32 = 2;

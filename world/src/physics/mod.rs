@@ -53,9 +53,7 @@ impl World {
             self.fetch_ahead(entity);
             if self.is_in_use(entity) {
                 settled = self.run_entity(entity)?;
-                if self.recorder.is_some() {
-                    self.note_turn(entity);
-                }
+                self.track_turn(entity);
             }
             self.rest(entity, settled);
             first = entity.index() + 1;
@@ -126,9 +124,7 @@ impl World {
         } else {
             due
         };
-        if self.recorder.is_some() {
-            self.note_think(entity, time);
-        }
+        self.track_think(entity, time);
         self.run_think_function(entity, time)?;
         Ok(self.is_in_use(entity))
     }

@@ -29,7 +29,7 @@ impl World {
         let mut lines = vec![VERSION.into(), self.save_comment()];
         lines.extend(self.run.players[0].spawn_parms.map(|parm| fixed(&[parm])));
         lines.push(self.level.skill.to_string().into());
-        lines.push(self.map_name().into());
+        lines.push(self.level.map.file_stem.clone().into());
         lines.push(format!("{:.6}", self.level.time).into());
         // An engine would skip a blank line, and a style with no pattern is at normal brightness.
         lines.extend(self.level.light_styles.iter().map(|style| match style {

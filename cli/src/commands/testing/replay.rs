@@ -74,13 +74,13 @@ impl Outputs<'_> {
         let title = format!("{} of {} tests failed", failures.len(), verdicts.len());
         let mut report = Report::new(&title);
         for (number, &(case, failure)) in (1..=MOST_REPLAYS).zip(&failures) {
-            let session = replayer.play(case, failure, false)?;
+            let session = replayer.play(case, failure)?;
             if self.report.is_some() {
                 report.add(&case.full_name(), record(&session, case, failure)?);
             }
             let Some(folder) = self.demos else { continue };
             let name = text::name(case.full_name().as_bytes());
-            match replayer.demo(case, failure, &session) {
+            match demo(&session) {
                 Ok(demo) => {
                     let path = folder.join(demo_name(number, case));
                     OutputFile::write_whole(&path, &demo)?;
@@ -105,14 +105,11 @@ impl Replayer<'_> {
     }
 
     /// A session that stands where the test failed.
-    fn play(&self, case: &Case, failure: &Failure, with_demo: bool) -> Outcome<Session> {
+    fn play(&self, case: &Case, failure: &Failure) -> Outcome<Session> {
         let mut options = self.options.clone();
         (options.seed, options.rate) = (Some(case.seed), Some(case.rate));
         let scenario = self.scenario(case);
         let mut session = Session::new(self.setup, options.world(self.setup)?);
-        if with_demo {
-            session.record_demo(Protocol::default())?;
-        }
         let has_level = options.map.is_some() || self.setup.is_resumed || self.setup.is_sample;
         let map = has_level.then_some(self.setup.map.as_str());
         if let Some(map) = map.or(self.map.filter(|_| scenario.is_none())) {
@@ -128,15 +125,11 @@ impl Replayer<'_> {
         }
         Ok(session)
     }
+}
 
-    fn demo(&self, case: &Case, failure: &Failure, failed: &Session) -> Outcome<Vec<u8>> {
-        let session = self.play(case, failure, true)?;
-        let mut world = session.world().clone();
-        let demo = world
-            .finish_demo()
-            .filter(|_| session.now() == failed.now());
-        Ok(demo.ok_or_else(|| Error::Usage("it played no level that could be recorded".into()))?)
-    }
+fn demo(failed: &Session) -> Outcome<Vec<u8>> {
+    let demo = failed.demo(Protocol::default())?;
+    Ok(demo.ok_or_else(|| Error::Usage("it played no level that could be recorded".into()))?)
 }
 
 /// Goes through a session's history from its start.
