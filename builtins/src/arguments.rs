@@ -4,7 +4,7 @@ use qcvm_vm::{Entity, truncate};
 use qcvm_world::{Result, World, global};
 use smallvec::SmallVec;
 
-/// The engine joins texts in a buffer of this size, and drops what does not fit.
+/// The engine prints texts in a buffer of this size, and drops what does not fit.
 const JOINED_BYTES: usize = 1024;
 
 /// A copy of some text, so that the world is free to change. It lives on the stack.

@@ -13,7 +13,6 @@ pub const NO_OP: &str = "noop";
 
 /// Why a [`Configuration`] cannot be followed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum ConfigurationError {
     #[error("there is no engine `{0}`; the engines are quakespasm, id and extended")]

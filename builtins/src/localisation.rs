@@ -1,6 +1,6 @@
 //! The 2021 re-release prints keys such as `$qc_entered`, and keeps their texts in a file.
 //!
-//! A print joins a key and its arguments into one text, and events and traces keep that. So that
+//! A print prints a key and its arguments into one text, and events and traces keep that. So that
 //! it can be taken apart again, the world remembers where the latest such texts were joined.
 
 use std::collections::{HashMap, VecDeque};
@@ -12,8 +12,8 @@ use crate::arguments;
 
 const FILE: &str = "localization/loc_english.txt";
 const REMEMBERED_PRINTS: usize = 256;
-const LONGEST_KEY: usize = 128;
-const LONGEST_TRANSLATION: usize = 1 << 14;
+const MAX_KEY_BYTES: usize = 128;
+const MAX_TRANSLATION_BYTES: usize = 1 << 14;
 
 /// Whether the game has a localisation file.
 #[derive(Clone, Default)]
@@ -21,7 +21,7 @@ struct Localised(bool);
 
 /// The latest prints with keys: the checksum of each, and the lengths of its pieces.
 #[derive(Clone, Default)]
-struct Joins(VecDeque<(u32, SmallVec<[usize; 8]>)>);
+struct RecentPrints(VecDeque<(u32, SmallVec<[usize; 8]>)>);
 
 pub(crate) fn prepare(game: &mut Game) {
     *game.configuration_mut().get_mut() = Localised(game.files().contains(FILE.as_bytes()));
@@ -34,9 +34,9 @@ pub(crate) fn note_pieces(world: &mut World, first: usize, joined: &[u8]) -> Res
         let lengths = (first..world.vm().argument_count())
             .map(|index| arguments::text(world, index).map(<[u8]>::len))
             .collect::<Result<_>>()?;
-        let Joins(joins) = world.store_mut().get_mut();
-        joins.truncate(REMEMBERED_PRINTS - 1);
-        joins.push_front((checksum(joined), lengths));
+        let RecentPrints(prints) = world.store_mut().get_mut();
+        prints.truncate(REMEMBERED_PRINTS - 1);
+        prints.push_front((checksum(joined), lengths));
     }
     Ok(())
 }
@@ -98,7 +98,7 @@ impl Localisation {
     fn guessed_pieces<'a>(&self, mut rest: &'a [u8]) -> Vec<&'a [u8]> {
         let mut pieces = Vec::new();
         while !rest.is_empty() {
-            let key = (2..=rest.len().min(LONGEST_KEY + 1))
+            let key = (2..=rest.len().min(MAX_KEY_BYTES + 1))
                 .rfind(|&end| self.lookup(&rest[..end]).is_some());
             let end = key.or_else(|| memchr::memchr(b'$', &rest[1..]).map(|at| at + 1));
             let (piece, tail) = rest.split_at(end.unwrap_or(rest.len()));
@@ -110,8 +110,8 @@ impl Localisation {
 }
 
 fn remembered_pieces<'a>(world: &World, mut rest: &'a [u8]) -> Option<Vec<&'a [u8]>> {
-    let (Joins(joins), wanted) = (world.store().get()?, checksum(rest));
-    let (_, lengths) = joins.iter().find(|(sum, _)| *sum == wanted)?;
+    let (RecentPrints(prints), wanted) = (world.store().get()?, checksum(rest));
+    let (_, lengths) = prints.iter().find(|(sum, _)| *sum == wanted)?;
     lengths
         .iter()
         .map(|&length| rest.split_off(..length.min(rest.len())))
@@ -129,7 +129,7 @@ fn fill(pattern: &str, arguments: &[String]) -> Option<String> {
             _ => Some((index.parse().ok()?, after)),
         });
         match place {
-            _ if output.len() > LONGEST_TRANSLATION => break,
+            _ if output.len() > MAX_TRANSLATION_BYTES => break,
             Some((index, after)) => {
                 output.extend([arguments.get(index).map_or("", String::as_str), after]);
                 filled += 1;
@@ -143,12 +143,12 @@ fn fill(pattern: &str, arguments: &[String]) -> Option<String> {
 fn entry(line: &str) -> Option<(Vec<u8>, String)> {
     let (key, value) = line.split_once('=')?;
     let (key, value) = (key.trim(), value.trim());
-    if key.starts_with("//") || key.len() > LONGEST_KEY {
+    if key.starts_with("//") || key.len() > MAX_KEY_BYTES {
         return None;
     }
     let mut letters = value.strip_prefix('"').unwrap_or(value).chars();
     let mut text = String::new();
-    while text.len() < LONGEST_TRANSLATION {
+    while text.len() < MAX_TRANSLATION_BYTES {
         let letter = match letters.next() {
             None | Some('"') => break,
             Some('\\') => match letters.next() {

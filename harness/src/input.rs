@@ -154,8 +154,6 @@ pub(crate) fn spell_command(command: Command) -> String {
         Command::Impulse(impulse) => format!("impulse {impulse}"),
         Command::God => "god".into(),
         Command::Teleport(Vec3 { x, y, z }) => format!("teleport {x} {y} {z}"),
-        // Reading this back is an error, which is better than losing the command.
-        unknown => format!("{unknown:?}"),
     }
 }
 

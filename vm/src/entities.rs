@@ -103,7 +103,7 @@ impl Entities {
         }
     }
 
-    /// Passes on an entity that exists.
+    /// Returns the entity, or a fault if it does not exist.
     #[inline]
     pub fn check(&self, entity: Entity) -> Result<Entity, Fault> {
         if entity.index() < self.count() {
@@ -115,7 +115,7 @@ impl Entities {
         })
     }
 
-    /// Passes on a field that lies within an entity.
+    /// Returns the field, or a fault if it does not lie within an entity.
     #[inline]
     pub fn check_field<T: Value>(&self, field: Field<T>) -> Result<Field<T>, Fault> {
         if self.holds(field) {
@@ -143,7 +143,7 @@ impl Entities {
     }
 
     /// For a host that writes several fields as [`Self::set_unwatched`] does. It must keep to the
-    /// entity's own. An entity that does not exist has a row of scrap.
+    /// entity's own. An entity that does not exist has a scratch row.
     #[doc(hidden)]
     #[inline(always)]
     pub fn row_mut(&mut self, entity: Entity) -> &mut Row {
@@ -154,7 +154,7 @@ impl Entities {
             *flags = u8::MAX;
             return row;
         }
-        scrap(&mut self.nowhere)
+        scratch(&mut self.nowhere)
     }
 
     /// Reads a field.
@@ -191,7 +191,7 @@ impl Entities {
         &mut self.write_flags
     }
 
-    /// One of those bytes.
+    /// One entity's byte of [`Self::write_flags`].
     #[doc(hidden)]
     #[inline(always)]
     pub fn write_flags_of(&self, entity: Entity) -> u8 {
@@ -245,7 +245,7 @@ impl Entities {
         ))
     }
 
-    /// Writes likewise.
+    /// Writes for the program, which may name any entity and any field.
     #[inline(always)]
     pub(crate) fn store<T: Value>(
         &mut self,
@@ -310,7 +310,7 @@ fn within_row<T: Value>(field: Field<T>) -> Range<usize> {
 
 #[cold]
 #[inline(never)]
-fn scrap(row: &mut Option<Box<Row>>) -> &mut Row {
+fn scratch(row: &mut Option<Box<Row>>) -> &mut Row {
     row.get_or_insert_with(|| {
         vec![0; ROW_WORDS]
             .try_into()

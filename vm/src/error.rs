@@ -4,7 +4,6 @@ use thiserror::Error;
 
 /// Why a file is not a program, or not that program's line table.
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum LoadError {
     #[error("the file has {length} bytes, too few for the {needed}-byte header of a program")]
@@ -43,7 +42,6 @@ pub enum LoadError {
 
 /// Why a running program cannot go on.
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum Fault {
     #[error("call of a null function")]

@@ -10,8 +10,8 @@ pub(crate) const ADDRESSABLE_WORDS: usize = 1 << 16;
 /// 16 MiB, which every snapshot would copy.
 pub(crate) const MAX_WORDS: usize = 1 << 22;
 /// How far past an operand a statement may reach, or a call that saves a block of locals.
-const OVERHANG: usize = 16;
-pub(crate) const WINDOW_WORDS: usize = ADDRESSABLE_WORDS + OVERHANG;
+const PADDING_WORDS: usize = 16;
+pub(crate) const WINDOW_WORDS: usize = ADDRESSABLE_WORDS + PADDING_WORDS;
 
 /// Room for any operand and the rest of its vector, so that indexing by one needs no check.
 pub(crate) type Window = [u32; WINDOW_WORDS];
@@ -28,7 +28,7 @@ impl Globals {
     pub(crate) fn new(initial: &[u32]) -> (Self, Box<[u32]>) {
         let (near, far) = initial.split_at(initial.len().min(WINDOW_WORDS));
         (
-            Self::starting_with(near, (near.len() + OVERHANG).min(WINDOW_WORDS)),
+            Self::starting_with(near, (near.len() + PADDING_WORDS).min(WINDOW_WORDS)),
             far.into(),
         )
     }

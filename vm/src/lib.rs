@@ -47,11 +47,11 @@
 mod entities;
 mod error;
 mod extension;
+mod extra_cost;
 mod globals;
 mod interpreter;
 mod machine;
 mod opcode;
-mod overtime;
 mod program;
 mod stack;
 mod store;

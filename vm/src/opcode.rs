@@ -5,7 +5,6 @@ use crate::value::Type;
 
 /// The role of one operand of a statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Operand {
     /// Ignored. Compilers leave anything there.
     Unused,
@@ -23,7 +22,6 @@ macro_rules! opcodes {
     ($($name:ident $mnemonic:literal $operands:expr,)*) => {
         /// What a statement does. id's own are in the order of their numbers in a file.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
         pub enum Opcode {
             $(#[doc = concat!("`", $mnemonic, "`")] $name,)*
             /// One that FTE added.

@@ -3,26 +3,24 @@
 use std::any::Any;
 use std::fmt;
 
-trait Kept: Any + Send + Sync {
-    fn copy(&self) -> Box<dyn Kept>;
-}
+use dyn_clone::DynClone;
 
-impl<T: Any + Clone + Send + Sync> Kept for T {
-    fn copy(&self) -> Box<dyn Kept> {
-        Box::new(self.clone())
-    }
-}
+trait Stored: Any + DynClone + Send + Sync {}
+
+impl<T: Any + Clone + Send + Sync> Stored for T {}
+
+dyn_clone::clone_trait_object!(Stored);
 
 /// At most one value of each type. A clone has clones of them all.
-#[derive(Default)]
-pub struct Store(Vec<Box<dyn Kept>>);
+#[derive(Clone, Default)]
+pub struct Store(Vec<Box<dyn Stored>>);
 
 impl Store {
     /// The value of this type, if there is one yet.
     pub fn get<T: Any>(&self) -> Option<&T> {
         self.0
             .iter()
-            .find_map(|kept| (&**kept as &dyn Any).downcast_ref())
+            .find_map(|value| (&**value as &dyn Any).downcast_ref())
     }
 
     /// The value of this type, which starts as its default.
@@ -33,16 +31,10 @@ impl Store {
         let mut values = self
             .0
             .iter_mut()
-            .filter_map(|kept| (&mut **kept as &mut dyn Any).downcast_mut());
+            .filter_map(|value| (&mut **value as &mut dyn Any).downcast_mut());
         values
             .next()
             .expect("one has just been added if there was none")
-    }
-}
-
-impl Clone for Store {
-    fn clone(&self) -> Self {
-        Self(self.0.iter().map(|kept| (**kept).copy()).collect())
     }
 }
 

@@ -11,18 +11,17 @@ use crate::error::Fault;
 use crate::value::StringId;
 
 pub(crate) const PADDING: usize = 8;
-const MADE: u32 = 1 << 31;
+const RUNTIME_BIT: u32 = 1 << 31;
 
 const TEMPORARY_BYTES: usize = 1024;
 const PACKED_BYTES: usize = 1 << 18;
-const LONGEST_PACKED: usize = PACKED_BYTES / 8;
+const MAX_PACKED_BYTES: usize = PACKED_BYTES / 8;
 const MAX_BYTES: usize = 1 << 28;
 /// Hosts copy texts freely, which is safe only if each is bounded.
-const LONGEST: usize = 1 << 20;
+const MAX_LENGTH: usize = 1 << 20;
 
 /// Where temporary strings live. Each is overwritten when its place comes round again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Temporaries {
     /// In this many buffers of 1,023 bytes, used in turn. QuakeSpasm has 16, and id's engine one.
     Buffers(u8),
@@ -74,8 +73,8 @@ impl Strings {
     #[inline]
     pub fn get(&self, string: StringId) -> Result<&[u8], Fault> {
         let tail = self.checked_tail(string)?;
-        let length = tail.iter().take(LONGEST + 1).position(|&byte| byte == 0);
-        Ok(&tail[..length.ok_or(Fault::LongString(LONGEST))?])
+        let length = tail.iter().take(MAX_LENGTH + 1).position(|&byte| byte == 0);
+        Ok(&tail[..length.ok_or(Fault::LongString(MAX_LENGTH))?])
     }
 
     /// Whether two strings have the same text.
@@ -94,8 +93,8 @@ impl Strings {
     #[doc(alias = "strzone")]
     pub fn allocate(&mut self, text: &[u8]) -> Result<StringId, Fault> {
         /// So that the records of tiny texts cannot outweigh the limit on the texts themselves.
-        const SMALLEST_ROOM: usize = 64;
-        let room = (text.len() + 1).next_power_of_two().max(SMALLEST_ROOM);
+        const MIN_CAPACITY: usize = 64;
+        let room = (text.len() + 1).next_power_of_two().max(MIN_CAPACITY);
         let start = match self.released.get_mut(&room).and_then(Vec::pop) {
             Some(start) => start,
             None => self.grow(room)?,
@@ -107,7 +106,7 @@ impl Strings {
     /// Empties an [allocated](Self::allocate) string for reuse, and says whether it was one.
     #[doc(alias = "strunzone")]
     pub fn release(&mut self, string: StringId) -> bool {
-        let start = (string.0 ^ MADE) as usize;
+        let start = (string.0 ^ RUNTIME_BIT) as usize;
         let Some(room) = self.allocated.remove(&start) else {
             return false;
         };
@@ -121,7 +120,7 @@ impl Strings {
     pub fn add_temporary(&mut self, text: &[u8]) -> StringId {
         let room = match self.temporaries {
             Temporaries::Buffers(_) => TEMPORARY_BYTES,
-            Temporaries::Packed => (text.len() + 1).min(LONGEST_PACKED),
+            Temporaries::Packed => (text.len() + 1).min(MAX_PACKED_BYTES),
         };
         let fits = self.next_temporary + room <= self.temporaries.bytes();
         let start = if fits { self.next_temporary } else { 0 };
@@ -138,12 +137,12 @@ impl Strings {
 
     /// Whether this string is a temporary one.
     pub fn is_temporary(&self, string: StringId) -> bool {
-        ((string.0 ^ MADE) as usize) < self.temporaries.bytes()
+        ((string.0 ^ RUNTIME_BIT) as usize) < self.temporaries.bytes()
     }
 
     /// Whether this string's text can change while the string itself stays the same.
     pub fn is_volatile(&self, string: StringId) -> bool {
-        let start = (string.0 ^ MADE) as usize;
+        let start = (string.0 ^ RUNTIME_BIT) as usize;
         let is_released = || self.released.values().any(|starts| starts.contains(&start));
         self.is_temporary(string) || self.allocated.contains_key(&start) || is_released()
     }
@@ -151,7 +150,7 @@ impl Strings {
     /// One byte of a text made while running, to change. Those of the program are shared.
     pub(crate) fn byte_mut(&mut self, at: StringId) -> Option<&mut u8> {
         let end = self.made.len() - PADDING;
-        self.made[..end].get_mut((at.0 ^ MADE) as usize)
+        self.made[..end].get_mut((at.0 ^ RUNTIME_BIT) as usize)
     }
 
     fn grow(&mut self, bytes: usize) -> Result<usize, Fault> {
@@ -166,18 +165,18 @@ impl Strings {
     fn put(&mut self, start: usize, text: &[u8]) -> StringId {
         self.made[start..][..text.len()].copy_from_slice(text);
         self.made[start + text.len()] = 0;
-        StringId(MADE | start as u32)
+        StringId(RUNTIME_BIT | start as u32)
     }
 
     /// The bytes from a string's start to the end of its block.
     #[inline(always)]
     pub(crate) fn tail(&self, string: StringId) -> Option<&[u8]> {
-        let block: &[u8] = if string.0 & MADE == 0 {
+        let block: &[u8] = if string.0 & RUNTIME_BIT == 0 {
             &self.program
         } else {
             &self.made
         };
-        let tail = block.get((string.0 & !MADE) as usize..)?;
+        let tail = block.get((string.0 & !RUNTIME_BIT) as usize..)?;
         (tail.len() >= PADDING).then_some(tail)
     }
 

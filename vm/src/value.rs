@@ -10,7 +10,6 @@ use glam::Vec3;
 
 /// The declared type of a global or a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Type {
     /// No value.
     Void,

@@ -11,7 +11,6 @@ pub type Result<T = ()> = std::result::Result<T, Error>;
 
 /// What went wrong.
 #[derive(Clone, Debug, thiserror::Error, PartialEq)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum ErrorKind {
     #[error(transparent)]
@@ -57,10 +56,8 @@ pub enum ErrorKind {
 
 /// One line of a backtrace.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Step {
     /// A running QuakeC function.
-    #[non_exhaustive]
     Function {
         /// Which one.
         function: Function,
@@ -83,7 +80,6 @@ pub enum Step {
 
 /// Where a game was when it failed.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Scene {
     /// The tick, or `None` when no level was being played.
     pub tick: Option<u64>,

@@ -113,7 +113,6 @@ impl EventLog {
 
 /// Something that happened. Texts are bytes in Quake's character set.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are the arguments of the builtin")]
 pub enum Event {
     /// A level is about to spawn.
@@ -188,7 +187,6 @@ impl Event {
 
 /// A fault that the engine puts up with.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the messages document the fields")]
 pub enum Warning {
     /// Given once in a run.
@@ -199,7 +197,7 @@ pub enum Warning {
     },
     /// An entity of the level was dropped. The line is in the entity text.
     NoSpawnFunction { classname: Vec<u8>, line: usize },
-    /// Likewise.
+    /// An entity with no classname was dropped. The line is in the entity text.
     NoClassname { line: usize },
     /// The game called `objerror`, which removes `self`.
     ObjectError {

@@ -17,7 +17,6 @@ type Routine = fn(&mut World) -> Result;
 
 /// A function that the engine offers to QuakeC.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Builtin {
     /// The number that programs declare it with, or 0 if they can only name it.
     pub number: u32,
@@ -182,7 +181,7 @@ impl Game {
         &self.configuration
     }
 
-    /// The same, to fill in before the game is shared.
+    /// The configuration of builtins, to fill in before the game is shared.
     pub fn configuration_mut(&mut self) -> &mut Store {
         &mut self.configuration
     }

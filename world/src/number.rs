@@ -29,7 +29,7 @@ pub fn read_float(text: &[u8]) -> f32 {
 
 /// Reads a whole number as C's `atoi` does.
 #[doc(alias = "atoi")]
-pub fn read_integer(text: &[u8]) -> i32 {
+pub(crate) fn read_integer(text: &[u8]) -> i32 {
     let (sign, digits) = split_sign(text, b"+-");
     (accumulate(digits, 10).0 * sign) as i64 as i32
 }

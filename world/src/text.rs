@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use encoding_rs::{Encoding, UTF_8};
+
 /// What the first 32 pictures of the console font look most like.
 const PICTURES: &[u8; 32] = b".####.### \n# \n..[]0123456789.<=>";
 
@@ -57,16 +59,11 @@ pub fn name(text: &[u8]) -> String {
 
 /// The bytes of a text file, without what editors add: a byte-order mark, or UTF-16.
 pub fn from_editor(file: &[u8]) -> Cow<'_, [u8]> {
-    let wide = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
-        let letters = char::decode_utf16(units).map(|letter| letter.unwrap_or('?'));
-        Cow::Owned(letters.collect::<String>().into_bytes())
-    };
-    match file {
-        [0xef, 0xbb, 0xbf, rest @ ..] => Cow::Borrowed(rest),
-        [0xff, 0xfe, rest @ ..] => wide(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => wide(rest, u16::from_be_bytes),
-        _ => Cow::Borrowed(file),
+    match Encoding::for_bom(file) {
+        None => file.into(),
+        // Other bytes may be Quake's characters, so they are left as they are.
+        Some((encoding, length)) if encoding == UTF_8 => file[length..].into(),
+        Some((encoding, _)) => encoding.decode(file).0.into_owned().into_bytes().into(),
     }
 }
 
@@ -97,8 +94,8 @@ pub fn near_matches<'a>(
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Vec<&'a str> {
     /// Comparing costs the product of the lengths, and nobody mistypes a longer name.
-    const LONGEST: usize = 64;
-    if wanted.len() > LONGEST {
+    const MAX_NAME_BYTES: usize = 64;
+    if wanted.len() > MAX_NAME_BYTES {
         return Vec::new();
     }
     let wanted = wanted.to_ascii_lowercase();

@@ -88,11 +88,11 @@ impl World {
         self.spend_few(steps.min(i32::MAX as usize))
     }
 
-    /// The same, for a count that is known to be small.
+    /// Like [`Self::spend`], for a count that is known to be small.
     #[inline(always)]
     pub(crate) fn spend_few(&self, steps: usize) -> Result {
         if self.work.left_after(steps) < 0 {
-            return Err(self.overworked());
+            return Err(self.overwork_error());
         }
         Ok(())
     }
@@ -102,7 +102,7 @@ impl World {
     pub(crate) fn metered<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let is_outermost = !self.work.is_metered;
         if is_outermost {
-            self.work.restart(self.most_steps(), true);
+            self.work.restart(self.max_steps(), true);
         }
         let outcome = run(self);
         if is_outermost {
@@ -111,13 +111,13 @@ impl World {
         outcome
     }
 
-    fn most_steps(&self) -> i64 {
+    fn max_steps(&self) -> i64 {
         let steps = |budget: u64| i64::try_from(budget.checked_mul(STEPS_FOR_EACH_STATEMENT)?).ok();
         self.statement_budget().and_then(steps).unwrap_or(UNMETERED)
     }
 
     #[cold]
-    fn overworked(&self) -> Error {
-        ErrorKind::Overwork(self.most_steps() as u64).into()
+    fn overwork_error(&self) -> Error {
+        ErrorKind::Overwork(self.max_steps() as u64).into()
     }
 }

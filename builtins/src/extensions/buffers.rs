@@ -6,7 +6,7 @@ use std::sync::Arc;
 use qcvm_vm::StringId;
 use qcvm_world::{Error, Result, World};
 
-use super::{append, bounded_text, claim, complain, give_optional_text, give_place};
+use super::{append, bounded_text, give_optional_text, give_place, insert_handle, warn_of_misuse};
 use crate::arguments::{Text, integer, optional_integer, text};
 
 const MAX_BUFFERS: usize = 1024;
@@ -66,7 +66,7 @@ fn with_slot<T>(
         buffers.get_mut(handle as usize)?.as_mut().map(work)
     });
     if result.is_none() {
-        complain(world, format_args!("there is no string buffer {handle}"));
+        warn_of_misuse(world, format_args!("there is no string buffer {handle}"));
     }
     result
 }
@@ -103,14 +103,14 @@ pub(super) fn create(world: &mut World) -> Result {
     }
     world.spend(MAX_BUFFERS / 4)?;
     let handle = world.edit(|vm| {
-        claim(
+        insert_handle(
             &mut vm.store_mut().get_mut::<Buffers>().0,
             MAX_BUFFERS,
             Arc::default(),
         )
     });
     if handle.is_none() {
-        complain(
+        warn_of_misuse(
             world,
             format_args!("all {MAX_BUFFERS} string buffers are in use"),
         );
@@ -220,7 +220,7 @@ pub(super) fn set(world: &mut World) -> Result {
     let text = bounded_text(world, 2)?;
     match usize::try_from(integer(world, 1)) {
         Ok(index) => _ = store(world, &text, |_| index)?,
-        Err(_) => complain(world, "the index is negative"),
+        Err(_) => warn_of_misuse(world, "the index is negative"),
     }
     Ok(())
 }
@@ -228,7 +228,7 @@ pub(super) fn set(world: &mut World) -> Result {
 /// Fills the first gap, unless told to keep order.
 pub(super) fn add(world: &mut World) -> Result {
     if world.argument::<StringId>(1) == StringId::NULL {
-        complain(world, "the null string cannot be added");
+        warn_of_misuse(world, "the null string cannot be added");
         return give_place(world, None);
     }
     let (text, at_end) = (bounded_text(world, 1)?, integer(world, 2) != 0);

@@ -13,11 +13,11 @@ const POINT_PARTICLES: i32 = 61;
 /// Past this many bytes in a tick, effects are dropped, since nothing depends on them.
 const FULL_PACKET: usize = 63_900;
 const MAX_PARTICLE_EFFECTS: usize = 2048;
-const LONGEST_EFFECT_NAME: usize = 128;
+const MAX_EFFECT_NAME_BYTES: usize = 128;
 
 /// How one argument is written.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Part {
+pub(super) enum EffectArgument {
     /// Three coordinates. The first of these is where the effect is.
     Point,
     Coordinate,
@@ -30,7 +30,7 @@ pub(super) enum Part {
     Colour,
     /// A byte. With less than one there is no effect.
     Few,
-    /// Likewise, a short.
+    /// A short. With less than one there is no effect.
     Many,
     /// A byte that counts these steps, from one. With less there is no effect.
     Steps(f32),
@@ -53,44 +53,44 @@ fn point(vector: Vec3) -> [Item<'static>; 3] {
     vector.to_array().map(Item::Coordinate)
 }
 
-pub(super) fn temporary(world: &mut World, kind: i32, parts: &[Part]) -> Result {
+pub(super) fn temporary(world: &mut World, kind: i32, parts: &[EffectArgument]) -> Result {
     let mut items = Items::from_slice(&[Item::Byte(TEMPORARY_ENTITY), Item::Byte(kind)]);
     let byte = |value: f32| Item::Byte((value as i32).clamp(0, 255));
     for (index, &part) in parts.iter().enumerate() {
         let (vector, value): (Vec3, f32) = (world.argument(index), world.argument(index));
         match part {
-            Part::Few | Part::Many if value < 1.0 => return Ok(()),
-            Part::Steps(step) if value < step => return Ok(()),
-            Part::Point => items.extend(point(vector)),
-            Part::Coordinate => items.push(Item::Coordinate(value)),
-            Part::Owner => items.push(Item::Short(entity(world, index)?.0 as i32)),
-            Part::Byte => items.push(Item::Byte(truncate(value))),
-            Part::Truth => items.push(Item::Byte((truncate(value) != 0).into())),
-            Part::Speed => items.extend(
+            EffectArgument::Few | EffectArgument::Many if value < 1.0 => return Ok(()),
+            EffectArgument::Steps(step) if value < step => return Ok(()),
+            EffectArgument::Point => items.extend(point(vector)),
+            EffectArgument::Coordinate => items.push(Item::Coordinate(value)),
+            EffectArgument::Owner => items.push(Item::Short(entity(world, index)?.0 as i32)),
+            EffectArgument::Byte => items.push(Item::Byte(truncate(value))),
+            EffectArgument::Truth => items.push(Item::Byte((truncate(value) != 0).into())),
+            EffectArgument::Speed => items.extend(
                 vector
                     .to_array()
                     .map(|speed| Item::Byte((speed as i8).into())),
             ),
-            Part::Colour => items.extend((vector * 255.0).to_array().map(byte)),
-            Part::Few => items.push(byte(value)),
-            Part::Many => items.push(Item::Short((value as u16).into())),
-            Part::Steps(step) => items.push(byte(value / step - 1.0)),
+            EffectArgument::Colour => items.extend((vector * 255.0).to_array().map(byte)),
+            EffectArgument::Few => items.push(byte(value)),
+            EffectArgument::Many => items.push(Item::Short((value as u16).into())),
+            EffectArgument::Steps(step) => items.push(byte(value / step - 1.0)),
         }
     }
-    let origin = parts.iter().position(|&part| part == Part::Point);
+    let origin = parts.iter().position(|&part| part == EffectArgument::Point);
     send(world, world.argument(origin.unwrap_or(0)), &items)
 }
 
 /// The particle effects that this level has named.
 #[derive(Clone, Default)]
-struct Names(Vec<Vec<u8>>);
+struct EffectNames(Vec<Vec<u8>>);
 
 /// Effects are numbered from 1 as they are first named.
 pub(super) fn particle_effect_number(world: &mut World) -> Result {
     let mut name = bounded_text(world, 0)?;
-    name.truncate(LONGEST_EFFECT_NAME);
+    name.truncate(MAX_EFFECT_NAME_BYTES);
     let place = world.edit(|vm| {
-        let Names(names) = vm.store_mut().get_mut();
+        let EffectNames(names) = vm.store_mut().get_mut();
         let known = names.iter().position(|known| known[..] == name[..]);
         if known.is_none() && names.len() < MAX_PARTICLE_EFFECTS {
             names.push(name.to_vec());

@@ -3,7 +3,7 @@
 use qcvm_vm::{Entity, Field, FieldOffset, StringId, Value, truncate};
 use qcvm_world::{Error, Result, World, field};
 
-use super::complain;
+use super::warn_of_misuse;
 use crate::arguments::{entity, give, give_truth, integer};
 use crate::standard::entities::next_after;
 
@@ -48,7 +48,7 @@ pub(super) fn find(world: &mut World, test: Test) -> Result {
     give(world, found.unwrap_or_default())
 }
 
-/// Strings the matches together, last first, through `chain` or a field of the caller's choice.
+/// Links the matches together, last first, through `chain` or a field of the caller's choice.
 pub(super) fn chain(world: &mut World, test: Test) -> Result {
     let link = (world.vm().argument_count() > 2)
         .then(|| field_argument(world, 2))
@@ -68,7 +68,7 @@ pub(super) fn chain(world: &mut World, test: Test) -> Result {
 fn is_changeable(world: &mut World, entity: Entity) -> bool {
     let is_changeable = entity != Entity::WORLD && world.is_in_use(entity);
     if !is_changeable {
-        complain(
+        warn_of_misuse(
             world,
             format_args!("{entity} is the world or has been removed"),
         );

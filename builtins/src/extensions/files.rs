@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use qcvm_world::{Error, Result, World, text as game_text};
 
-use super::{bounded_text, claim, complain, give_optional_text, give_place, joined};
+use super::{bounded_text, give_optional_text, give_place, insert_handle, joined, warn_of_misuse};
 use crate::arguments::{Text, integer};
 
 const MAX_OPEN: usize = 64;
 const MAX_WRITTEN: usize = 256;
 /// For all written files together, and again for all that are open for reading.
 const MAX_BYTES: usize = 16 << 20;
-const LONGEST_NAME: usize = 128;
+const MAX_NAME_BYTES: usize = 128;
 /// The work of looking in every place where a file could be.
 const OPENING_STEPS: usize = 1 << 15;
 
@@ -60,7 +60,7 @@ fn safe_name(name: &[u8]) -> Option<String> {
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-+.,=@#()[] ".contains(&byte);
         !stem.is_empty() && !is_device && !part.ends_with(['.', ' ']) && part.bytes().all(is_plain)
     };
-    (name.len() <= LONGEST_NAME && name.split('/').all(is_safe)).then_some(name)
+    (name.len() <= MAX_NAME_BYTES && name.split('/').all(is_safe)).then_some(name)
 }
 
 /// Engines keep what games write in `data`, and look there first.
@@ -136,7 +136,7 @@ pub(super) fn open(world: &mut World) -> Result {
     world.spend(OPENING_STEPS)?;
     let (given, mode) = (bounded_text(world, 0)?, integer(world, 1));
     let refuse = |world: &mut World, reason: &str| {
-        complain(
+        warn_of_misuse(
             world,
             format_args!("cannot open `{}`: {reason}", game_text::name(&given)),
         );
@@ -183,8 +183,8 @@ pub(super) fn open(world: &mut World) -> Result {
         }
         _ => return refuse(world, "the mode is not 0 (read), 1 (append) or 2 (write)"),
     };
-    let number =
-        world.edit(|vm| claim(&mut vm.store_mut().get_mut::<Handles>().0, MAX_OPEN, handle));
+    let number = world
+        .edit(|vm| insert_handle(&mut vm.store_mut().get_mut::<Handles>().0, MAX_OPEN, handle));
     give_place(world, number)
 }
 
@@ -204,7 +204,7 @@ fn with_handle<T>(
         )
     });
     if result.is_none() {
-        complain(world, format_args!("file {number} is not {state}"));
+        warn_of_misuse(world, format_args!("file {number} is not {state}"));
     }
     result
 }

@@ -4,7 +4,7 @@
 use qcvm_vm::{Value, Vec3, truncate};
 use qcvm_world::{Result, World, text as game_text};
 
-use super::{LONGEST_TEXT, append, bounded_text, complain};
+use super::{MAX_TEXT_BYTES, append, bounded_text, warn_of_misuse};
 use crate::arguments::Text;
 use crate::standard::strings::give_digits;
 
@@ -53,7 +53,7 @@ impl<'a> Parser<'a> {
 
     fn number(&mut self) -> usize {
         let add =
-            |value: usize, digit: &u8| (value * 10 + usize::from(digit - b'0')).min(LONGEST_TEXT);
+            |value: usize, digit: &u8| (value * 10 + usize::from(digit - b'0')).min(MAX_TEXT_BYTES);
         self.take_while(u8::is_ascii_digit).iter().fold(0, add)
     }
 
@@ -79,7 +79,7 @@ impl<'a> Parser<'a> {
         }
         let index = self.position().unwrap_or_else(|| self.next_argument());
         truncate(argument::<f32>(self.world, index))
-            .clamp(-(LONGEST_TEXT as i32), LONGEST_TEXT as i32)
+            .clamp(-(MAX_TEXT_BYTES as i32), MAX_TEXT_BYTES as i32)
     }
 
     fn directive(&mut self) -> Option<Directive<'a>> {
@@ -244,14 +244,14 @@ pub(super) fn format(world: &mut World) -> Result {
     };
     loop {
         append(&mut output, parser.take_while(|&byte| byte != b'%'));
-        if output.len() >= LONGEST_TEXT || !parser.skip(b'%') {
+        if output.len() >= MAX_TEXT_BYTES || !parser.skip(b'%') {
             break;
         } else if parser.skip(b'%') {
             append(&mut output, b"%");
         } else if let Some(directive) = parser.directive() {
             directive.write(world, &mut output)?;
         } else {
-            complain(
+            warn_of_misuse(
                 world,
                 format_args!("bad directive in {}", game_text::quoted(&pattern)),
             );

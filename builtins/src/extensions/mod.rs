@@ -24,11 +24,10 @@ use crate::arguments::{Text, give, joined_up_to, text};
 use crate::standard::strings::give_temporary;
 
 /// The longest text that these builtins make, as in DarkPlaces. The rest is dropped.
-const LONGEST_TEXT: usize = 16_383;
+const MAX_TEXT_BYTES: usize = 16_383;
 
 /// Something that `checkextension` says yes to.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Extension {
     /// The name that programs ask for.
     pub name: &'static str,
@@ -42,7 +41,7 @@ pub(crate) struct Advertised(pub(crate) Vec<&'static str>);
 
 /// All the arguments from this one on, as one text.
 fn joined(world: &World, first: usize) -> Result<Text> {
-    joined_up_to(world, first, LONGEST_TEXT)
+    joined_up_to(world, first, MAX_TEXT_BYTES)
 }
 
 /// A copy of as much of an argument as these builtins keep.
@@ -51,11 +50,11 @@ fn bounded_text(world: &World, index: usize) -> Result<Text> {
 }
 
 fn cut(text: &[u8]) -> &[u8] {
-    &text[..text.len().min(LONGEST_TEXT)]
+    &text[..text.len().min(MAX_TEXT_BYTES)]
 }
 
 fn append(output: &mut Text, piece: &[u8]) {
-    let room = LONGEST_TEXT.saturating_sub(output.len());
+    let room = MAX_TEXT_BYTES.saturating_sub(output.len());
     output.extend_from_slice(&piece[..piece.len().min(room)]);
 }
 
@@ -77,7 +76,7 @@ fn give_place(world: &mut World, place: Option<usize>) -> Result {
 }
 
 /// Warns of a misuse that engines put up with.
-fn complain(world: &mut World, problem: impl std::fmt::Display) {
+fn warn_of_misuse(world: &mut World, problem: impl std::fmt::Display) {
     world.warn(|world| {
         let builtin = world.game().builtin(world.current_builtin());
         let name = builtin.map_or("builtin", |builtin| builtin.name);
@@ -86,7 +85,7 @@ fn complain(world: &mut World, problem: impl std::fmt::Display) {
 }
 
 /// Puts a value in the first empty place of a table of handles, if there is room.
-fn claim<T>(table: &mut Vec<Option<T>>, most: usize, value: T) -> Option<usize> {
+fn insert_handle<T>(table: &mut Vec<Option<T>>, most: usize, value: T) -> Option<usize> {
     let handle = table
         .iter()
         .position(Option::is_none)

@@ -3,13 +3,13 @@
 use qcvm_vm::{Entity, Function};
 use qcvm_world::{Error, Event, Flags, Result, World, field, global, number, text as game_text};
 
-use super::{Advertised, bounded_text, complain, give_text, joined};
+use super::{Advertised, bounded_text, give_text, joined, warn_of_misuse};
 use crate::arguments::{Text, entity, give, give_truth, text};
 
-/// Games read this before they dare to call `checkextension`. A user may still define it as 0.
+/// Games read this before they call `checkextension`. A user may still define it as 0.
 const PROBE: &[u8] = b"pr_checkextension";
 const MAX_CVARS: usize = 1024;
-const LONGEST_CVAR_NAME: usize = 128;
+const MAX_CVAR_NAME_BYTES: usize = 128;
 
 pub(super) fn check_extension(world: &mut World) -> Result {
     let wanted = text(world, 0)?;
@@ -48,9 +48,9 @@ fn define(world: &mut World) -> Result<bool> {
         return Ok(true);
     }
     let is_plain =
-        (1..=LONGEST_CVAR_NAME).contains(&name.len()) && name.iter().all(u8::is_ascii_graphic);
+        (1..=MAX_CVAR_NAME_BYTES).contains(&name.len()) && name.iter().all(u8::is_ascii_graphic);
     if !is_plain {
-        complain(
+        warn_of_misuse(
             world,
             format_args!("{} cannot be a cvar's name", game_text::quoted(&name)),
         );
@@ -101,7 +101,7 @@ pub(super) fn call_function(world: &mut World) -> Result {
         .ok_or_else(|| Error::refused("callfunction needs the name of a function"))?;
     let Some(function) = named_function(world, last)? else {
         let name = game_text::name(text(world, last)?);
-        complain(world, format_args!("there is no function `{name}`"));
+        warn_of_misuse(world, format_args!("there is no function `{name}`"));
         return Ok(());
     };
     world.edit(|vm| vm.set_argument_count(last));
@@ -112,7 +112,7 @@ pub(super) fn call_function(world: &mut World) -> Result {
 pub(super) fn client_command(world: &mut World) -> Result {
     let (player, line) = (entity(world, 0)?, bounded_text(world, 1)?);
     if !(1..=world.settings().players).contains(&player.index()) {
-        complain(world, format_args!("{player} is not a player"));
+        warn_of_misuse(world, format_args!("{player} is not a player"));
         return Ok(());
     }
     let line = line.trim_ascii();
@@ -143,7 +143,7 @@ pub(super) fn client_command(world: &mut World) -> Result {
             let name = world.text(world.get(player, field::NET_NAME))?;
             world.broadcast(&[b"\x01", name, b": ", rest, b"\n"].concat());
         }
-        _ => complain(
+        _ => warn_of_misuse(
             world,
             format_args!("the server ignored `{}`", game_text::name(verb)),
         ),

@@ -4,7 +4,9 @@ use memchr::memmem;
 use qcvm_vm::{Entity, StringId, Vec3};
 use qcvm_world::{Result, World, number};
 
-use super::{LONGEST_TEXT, append, bounded_text, complain, cut, give_place, give_text, joined};
+use super::{
+    MAX_TEXT_BYTES, append, bounded_text, cut, give_place, give_text, joined, warn_of_misuse,
+};
 use crate::arguments::{Text, give, integer, optional_integer, text};
 
 /// The bit that gives a character the font's other colour.
@@ -79,7 +81,7 @@ pub(super) fn keep(world: &mut World) -> Result {
 pub(super) fn release(world: &mut World) -> Result {
     let string: StringId = world.argument(0);
     if string != StringId::NULL && !world.edit(|vm| vm.strings_mut().release(string)) {
-        complain(
+        warn_of_misuse(
             world,
             "the string is not from strzone, or has been freed already",
         );
@@ -174,7 +176,7 @@ pub(super) fn convert(world: &mut World) -> Result {
 pub(super) fn pad(world: &mut World) -> Result {
     let (width, mut text) = (integer(world, 0), joined(world, 1)?);
     let spaces = (width.unsigned_abs() as usize)
-        .min(LONGEST_TEXT)
+        .min(MAX_TEXT_BYTES)
         .saturating_sub(text.len());
     text.insert_many(
         if width < 0 { 0 } else { text.len() },
@@ -233,7 +235,7 @@ pub(super) fn info_add(world: &mut World) -> Result {
         joined(world, 2)?,
     );
     if key.is_empty() || key.iter().chain(&value).any(|byte| b"\\\"".contains(byte)) {
-        complain(
+        warn_of_misuse(
             world,
             "a key cannot be empty, and neither it nor a value can hold \\ or \"",
         );

@@ -3,7 +3,7 @@
 use qcvm_vm::Pure;
 use qcvm_world::Builtin;
 
-use super::effects::Part::*;
+use super::effects::EffectArgument::*;
 use super::effects::temporary;
 use super::{
     Extension, buffers, effects, entities, files, format, maths, server, strings, surfaces, tokens,

@@ -9,10 +9,10 @@ use crate::arguments::{Text, give, integer};
 
 /// The latest text that was split.
 #[derive(Clone, Default)]
-struct Tokens(Vec<Token>);
+struct SplitText(Vec<Word>);
 
 #[derive(Clone)]
-struct Token {
+struct Word {
     text: Vec<u8>,
     /// Where it was, with its quotes.
     span: Range<usize>,
@@ -84,7 +84,7 @@ pub(super) fn split(world: &mut World, syntax: &Syntax) -> Result {
     while at < source.len() {
         let (length, text) = syntax.read(&source[at..]);
         start = start.or((!BLANKS.contains(&source[at])).then_some(at));
-        tokens.extend(text.map(|text| Token {
+        tokens.extend(text.map(|text| Word {
             text,
             span: start.take().unwrap_or(at)..at + length,
         }));
@@ -112,7 +112,7 @@ pub(super) fn split_by_separators(world: &mut World) -> Result {
         let (end, gap) = (start..source.len())
             .find_map(separator_at)
             .unwrap_or((source.len(), 0));
-        tokens.push(Token {
+        tokens.push(Word {
             text: source[start..end].to_vec(),
             span: start..end,
         });
@@ -121,16 +121,16 @@ pub(super) fn split_by_separators(world: &mut World) -> Result {
     keep(world, tokens)
 }
 
-fn keep(world: &mut World, tokens: Vec<Token>) -> Result {
+fn keep(world: &mut World, tokens: Vec<Word>) -> Result {
     let count = tokens.len();
     world.spend(16 * count)?;
-    world.edit(|vm| *vm.store_mut().get_mut() = Tokens(tokens));
+    world.edit(|vm| *vm.store_mut().get_mut() = SplitText(tokens));
     give(world, count as f32)
 }
 
 /// A negative index counts from the end.
-fn chosen(world: &World) -> Option<&Token> {
-    let (Tokens(tokens), index) = (world.vm().store().get()?, integer(world, 0) as isize);
+fn chosen(world: &World) -> Option<&Word> {
+    let (SplitText(tokens), index) = (world.vm().store().get()?, integer(world, 0) as isize);
     let origin = if index < 0 { tokens.len() } else { 0 };
     tokens.get(origin.checked_add_signed(index)?)
 }

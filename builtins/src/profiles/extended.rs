@@ -5,13 +5,13 @@ use std::ops::RangeInclusive;
 use qcvm_vm::{Limits, Temporaries};
 use qcvm_world::{Builtin, EngineProfile, Rules};
 
-use super::{Definition, QUAKESPASM};
+use super::{EngineDefinition, QUAKESPASM};
 use crate::extensions::{EXTENSIONS, UNADVERTISED};
 
 /// The 2021 re-release took these, though other engines had already given them out.
 const CONTESTED_NUMBERS: RangeInclusive<u32> = 79..=92;
 
-pub(super) const DEFINITION: Definition = Definition {
+pub(super) const DEFINITION: EngineDefinition = EngineDefinition {
     title: "the extended engine",
     profile,
     builtins,

@@ -5,12 +5,12 @@ use std::ops::RangeInclusive;
 use qcvm_vm::{Limits, Temporaries};
 use qcvm_world::{Builtin, EngineProfile, Rules};
 
-use super::{Definition, QUAKESPASM};
+use super::{EngineDefinition, QUAKESPASM};
 use crate::standard::console;
 
 const NUMBERS: RangeInclusive<u32> = 1..=78;
 
-pub(super) const DEFINITION: Definition = Definition {
+pub(super) const DEFINITION: EngineDefinition = EngineDefinition {
     title: "id's engine",
     profile,
     builtins,

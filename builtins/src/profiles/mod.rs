@@ -13,7 +13,7 @@ use crate::{ConfigurationError, Extension};
 pub use quakespasm::QUAKESPASM;
 pub(crate) use quakespasm::pure;
 
-struct Definition {
+struct EngineDefinition {
     title: &'static str,
     profile: fn() -> EngineProfile,
     /// Those that belong to no extension.
@@ -25,7 +25,6 @@ struct Definition {
 
 /// Whose builtins, limits and rules a program gets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Engine {
     /// QuakeSpasm's, exactly.
     #[default]
@@ -42,7 +41,7 @@ impl Engine {
     /// The one that has every builtin, which messages suggest.
     pub(crate) const FULLEST: Self = Self::Extended;
 
-    fn definition(self) -> &'static Definition {
+    fn definition(self) -> &'static EngineDefinition {
         match self {
             Self::QuakeSpasm => &quakespasm::DEFINITION,
             Self::Id => &id::DEFINITION,

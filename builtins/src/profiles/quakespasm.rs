@@ -3,10 +3,10 @@
 use qcvm_vm::{Body, Pure};
 use qcvm_world::{Builtin, EngineProfile, Error, Result, World};
 
-use super::{Definition, Engine};
+use super::{Engine, EngineDefinition};
 use crate::standard::{console, effects, entities, maths, messages, movement, strings};
 
-pub(super) const DEFINITION: Definition = Definition {
+pub(super) const DEFINITION: EngineDefinition = EngineDefinition {
     title: "QuakeSpasm",
     profile: EngineProfile::default,
     builtins: || QUAKESPASM.to_vec(),

@@ -8,11 +8,12 @@ use qcvm_vm::truncate;
 
 /// Of odd powers, for an arctangent in degrees of 0 to 1. It is good to a thousandth of a degree.
 const SERIES: [f32; 5] = [57.288_1, -18.925_07, 10.321_319, -4.877_761, 1.193_763];
-const DOUBT: f32 = 0.01;
+const MAX_ERROR: f32 = 0.01;
 
 /// From 0 to 359, cut towards zero before it is brought into that range.
 pub(crate) fn bearing(across: f32, along: f32) -> f32 {
-    let degrees = roughly(across, along).unwrap_or_else(|| exactly(across, along)) as f32;
+    let degrees =
+        approximate_degrees(across, along).unwrap_or_else(|| exact_degrees(across, along)) as f32;
     if degrees < 0.0 {
         degrees + 360.0
     } else {
@@ -20,12 +21,12 @@ pub(crate) fn bearing(across: f32, along: f32) -> f32 {
     }
 }
 
-fn exactly(across: f32, along: f32) -> i32 {
+fn exact_degrees(across: f32, along: f32) -> i32 {
     truncate(libm::atan2(across.into(), along.into()) * 180.0 / PI)
 }
 
 #[inline(always)]
-fn roughly(across: f32, along: f32) -> Option<i32> {
+fn approximate_degrees(across: f32, along: f32) -> Option<i32> {
     let is_steep = across.abs() > along.abs();
     let (short, long) = if is_steep {
         (along, across)
@@ -43,7 +44,7 @@ fn roughly(across: f32, along: f32) -> Option<i32> {
     };
     let degrees = half.copysign(across);
     let rest = (degrees - truncate(degrees) as f32).abs();
-    (DOUBT..1.0 - DOUBT)
+    (MAX_ERROR..1.0 - MAX_ERROR)
         .contains(&rest)
         .then(|| truncate(degrees))
 }
@@ -61,8 +62,8 @@ mod tests {
                 1 => random.i32(-3..=3) as f32,
                 _ => (random.f32() - 0.5) * 2000.0,
             });
-            if let Some(degrees) = roughly(across, along) {
-                assert_eq!(degrees, exactly(across, along), "{across}, {along}");
+            if let Some(degrees) = approximate_degrees(across, along) {
+                assert_eq!(degrees, exact_degrees(across, along), "{across}, {along}");
                 answered += 1;
             }
         }

@@ -8,7 +8,7 @@ use crate::arguments::{entity, give, give_truth, integer, own};
 pub(crate) fn trace_line(world: &mut World) -> Result {
     let [start, end] = [0, 1].map(|index| finite(world, index));
     let trace = world.trace_and_remember_line(start, end, clipping(world, 2), entity(world, 3)?)?;
-    publish(world, &trace);
+    set_trace_globals(world, &trace);
     Ok(())
 }
 
@@ -22,7 +22,7 @@ pub(crate) fn trace_box(world: &mut World) -> Result {
         clipping(world, 4),
         entity(world, 5)?,
     )?;
-    publish(world, &trace);
+    set_trace_globals(world, &trace);
     Ok(())
 }
 
@@ -47,7 +47,7 @@ fn clipping(world: &World, index: usize) -> Clipping {
 }
 
 #[inline(always)]
-fn publish(world: &mut World, trace: &Trace) {
+fn set_trace_globals(world: &mut World, trace: &Trace) {
     world.set_global(global::TRACE_ALL_SOLID, trace.all_solid.into());
     world.set_global(global::TRACE_START_SOLID, trace.start_solid.into());
     world.set_global(global::TRACE_FRACTION, trace.fraction);

@@ -91,7 +91,6 @@ pub fn message_json(message: &DemoMessage) -> Value {
             MessageValue::Vector(value) => json!(value.to_array()),
             MessageValue::Text(text) => json!(byte_for_byte(text)),
             MessageValue::Names(names) => names.iter().map(|name| byte_for_byte(name)).collect(),
-            _ => Value::Null,
         };
         object.insert((*name).into(), value);
     }

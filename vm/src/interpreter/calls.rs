@@ -7,7 +7,7 @@
 use glam::Vec3;
 
 use super::Stop;
-use super::control::{Departure, Flow, Handler, Registers, handler};
+use super::control::{Flow, Handler, Registers, Transfer, handler};
 use super::instructions::Instruction;
 use super::lower::{Callee, Slot};
 use crate::globals::Window;
@@ -19,13 +19,12 @@ const PURE_STATEMENTS: u32 = 16;
 /// A builtin whose result depends on nothing but its one argument, so that the machine can call it
 /// without returning to its host.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub enum Pure {
     /// `float(float f)`
     Float(fn(f32) -> f32),
     /// `float(vector v)`, given the components, which then travel in registers.
     Measure(fn(f32, f32, f32) -> f32),
-    /// `vector(vector v)`, likewise.
+    /// `vector(vector v)`, given the components.
     Vector(fn(f32, f32, f32) -> Vec3),
 }
 
@@ -83,14 +82,14 @@ fn instructions_for(block: Option<u8>) -> Option<[Handler; 2]> {
     }
 }
 
-impl Departure<'_> {
+impl Transfer<'_> {
     #[inline(always)]
     pub(super) fn enter(self, callee: &Callee) -> Stop {
-        let (far, overtime) = (&mut self.state.far, &mut self.state.overtime);
+        let (far, extra_cost) = (&mut self.state.far, &mut self.state.extra_cost);
         match self
             .state
             .stack
-            .push(self.globals, far, overtime, callee, self.after)
+            .push(self.globals, far, extra_cost, callee, self.after)
         {
             Ok(()) => self.go_to(callee.first_statement),
             Err(stop) => self.fail(stop),
@@ -149,7 +148,7 @@ impl<'a> Registers<'a> {
             .filter(|_| self.called_function() == expected)
     }
 
-    /// Whether a step is being taken, or the stretch ends as it would for one.
+    /// Whether a step is being taken, or the span ends as it would for one.
     #[inline(always)]
     fn may_be_stepping(&self) -> bool {
         self.rest.len() <= 2
@@ -172,7 +171,7 @@ handler! {
         match registers.code.callee(function) {
             None => registers.fail(Stop::BadOperand),
             Some(callee) if callee.block == Some(0) && !registers.may_be_stepping() => {
-                registers.depart().enter_block::<0>(callee)
+                registers.transfer().enter_block::<0>(callee)
             }
             Some(callee) if !callee.is_builtin() => registers.pass_to(call_function),
             // A host that steps wants to see every builtin, so it is left the pure ones too.
@@ -200,7 +199,7 @@ handler! {
     #[inline(never)]
     fn call_function(registers) {
         match registers.code.callee(registers.called_function()) {
-            Some(callee) => registers.depart().enter(callee),
+            Some(callee) => registers.transfer().enter(callee),
             None => registers.fail(Stop::BadOperand),
         }
     }
@@ -212,7 +211,7 @@ handler! {
             return registers.pause();
         };
         match registers.expected_callee(slot) {
-            Some(callee) => registers.depart().enter_block::<BLOCK>(callee),
+            Some(callee) => registers.transfer().enter_block::<BLOCK>(callee),
             None => registers.pass_to(call),
         }
     }
@@ -236,7 +235,7 @@ handler! {
     fn call_pure(registers) {
         let (code, function) = (registers.code, registers.called_function());
         match code.callee(function).and_then(|callee| code.pure.get(usize::from(callee.pure?.get() - 1))) {
-            Some(_) if registers.state.overtime.spend(PURE_STATEMENTS).is_err() => registers.fail(Stop::OutOfFuel),
+            Some(_) if registers.state.extra_cost.spend(PURE_STATEMENTS).is_err() => registers.fail(Stop::OutOfFuel),
             Some(pure) => {
                 pure.apply(registers.globals);
                 registers.follow(0, Flow::Onward)
@@ -252,7 +251,7 @@ handler! {
         if let Some(slot) = registers.rest.first() {
             copy_result(registers.globals, slot);
         }
-        registers.depart().go_to_caller()
+        registers.transfer().go_to_caller()
     }
 }
 
@@ -261,7 +260,7 @@ handler! {
         let [slot, _, ..] = registers.rest else {
             return registers.pause();
         };
-        let departure = registers.depart();
+        let departure = registers.transfer();
         let copy = |globals: &mut Window| copy_result(globals, slot);
         match departure.state.stack.pop_block::<BLOCK>(departure.globals, copy) {
             Some(caller) => departure.return_to(caller),

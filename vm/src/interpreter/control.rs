@@ -1,9 +1,9 @@
 //! How a chain of instructions gets from one to the next: jumps and stopping.
 
 use super::calls::{call, leave};
-use super::general::{self, Sequel};
+use super::general::{self, NextStep};
 use super::lower::{Code, Slot};
-use super::{STRETCH, State, Stop};
+use super::{SPAN, State, Stop};
 use crate::globals::Window;
 use crate::value::{Entity, Field};
 
@@ -24,12 +24,12 @@ pub(super) enum Flow {
 }
 
 pub(super) struct Registers<'a> {
-    /// From the statement being run to the end of the stretch.
+    /// From the statement being run to the end of the span.
     pub(super) rest: &'a [Slot],
     pub(super) globals: &'a mut Window,
     pub(super) state: &'a mut State,
     pub(super) code: &'a Code,
-    /// What would be left of the spell at the end of the stretch. Only jumps change it, so
+    /// What would be left of the quantum at the end of the span. Only jumps change it, so
     /// statements are counted exactly without being counted one by one.
     pub(super) spare: i64,
     /// The last one-word result within this instruction.
@@ -121,7 +121,7 @@ impl<'a> Registers<'a> {
             Flow::Back(count) => {
                 self.rest = &self.rest[place..];
                 let target = self.after_first() - u32::from(count);
-                self.depart().go_to(target)
+                self.transfer().go_to(target)
             }
             Flow::Call => self.pass_to(call),
             Flow::Return => self.pass_to(leave),
@@ -133,7 +133,7 @@ impl<'a> Registers<'a> {
     fn pass(mut self, slots: usize) -> Stop {
         let left = self.rest.len().wrapping_sub(slots);
         if slots >= self.rest.len() {
-            return pause_past_stretch(left as isize, self.state, self.spare);
+            return pause_past_span(left as isize, self.state, self.spare);
         }
         self.rest = &self.rest[slots..];
         self.proceed()
@@ -145,24 +145,24 @@ impl<'a> Registers<'a> {
         self.state.next - self.rest.len() as u32 + 1
     }
 
-    /// What is left of the spell once this many more slots have been passed.
+    /// What is left of the quantum once this many more slots have been passed.
     #[inline(always)]
-    fn spell_after(&self, slots: usize) -> i64 {
+    fn quantum_after(&self, slots: usize) -> i64 {
         self.spare + self.rest.len() as i64 - slots as i64
     }
 
     #[inline(always)]
     pub(super) fn stop_after(self, slots: usize, stop: Stop) -> Stop {
-        self.state.fuel += self.spell_after(slots);
+        self.state.fuel += self.quantum_after(slots);
         self.state.next = self.state.next - self.rest.len() as u32 + slots as u32;
         stop
     }
 
     /// Leaves the statement being run, which is about to go somewhere else.
     #[inline(always)]
-    pub(super) fn depart(self) -> Departure<'a> {
-        Departure {
-            spell: self.spell_after(1),
+    pub(super) fn transfer(self) -> Transfer<'a> {
+        Transfer {
+            quantum: self.quantum_after(1),
             after: self.after_first(),
             globals: self.globals,
             state: self.state,
@@ -171,28 +171,28 @@ impl<'a> Registers<'a> {
     }
 }
 
-/// What is left of [`Registers`] on the way out of a stretch, which is few enough that a call or a
+/// What is left of [`Registers`] on the way out of a span, which is few enough that a call or a
 /// return has machine registers to work in.
-pub(super) struct Departure<'a> {
+pub(super) struct Transfer<'a> {
     pub(super) globals: &'a mut Window,
     pub(super) state: &'a mut State,
     pub(super) code: &'a Code,
-    /// What is left of the spell once the statement has run.
-    spell: i64,
+    /// What is left of the quantum once the statement has run.
+    quantum: i64,
     /// The index of the statement after it.
     pub(super) after: u32,
 }
 
-impl Departure<'_> {
-    /// Starts a new stretch, if the spell is not over.
+impl Transfer<'_> {
+    /// Starts a new span, if the quantum is not over.
     #[inline(always)]
     pub(super) fn go_to(self, target: u32) -> Stop {
         let start = target as usize;
-        match self.code.slots.get(start..start + STRETCH) {
-            Some(stretch) if self.spell > 0 => {
-                self.state.next = target + STRETCH as u32;
-                let spare = self.spell - STRETCH as i64;
-                (stretch[0].fused)(stretch, self.globals, self.state, self.code, spare)
+        match self.code.slots.get(start..start + SPAN) {
+            Some(span) if self.quantum > 0 => {
+                self.state.next = target + SPAN as u32;
+                let spare = self.quantum - SPAN as i64;
+                (span[0].fused)(span, self.globals, self.state, self.code, spare)
             }
             _ => {
                 std::hint::cold_path();
@@ -203,7 +203,7 @@ impl Departure<'_> {
 
     #[inline(always)]
     pub(super) fn stop_at(self, target: u32, stop: Stop) -> Stop {
-        self.state.fuel += self.spell;
+        self.state.fuel += self.quantum;
         self.state.next = target;
         stop
     }
@@ -219,15 +219,15 @@ impl Departure<'_> {
     /// Stops before the statement, having done none of it, so that it is run as a step.
     #[inline(always)]
     pub(super) fn decline(mut self) -> Stop {
-        (self.spell, self.after) = (self.spell + 1, self.after - 1);
+        (self.quantum, self.after) = (self.quantum + 1, self.after - 1);
         self.fail(Stop::Declined)
     }
 }
 
-/// `left` is how many slots the stretch has from there on, which is none or fewer.
+/// `left` is how many slots the span has from there on, which is none or fewer.
 #[cold]
 #[inline(never)]
-fn pause_past_stretch(left: isize, state: &mut State, spare: i64) -> Stop {
+fn pause_past_span(left: isize, state: &mut State, spare: i64) -> Stop {
     state.fuel += spare + left as i64;
     state.next = state.next.wrapping_sub(left as u32);
     // Were the result known to its callers, they would call here instead of jumping.
@@ -239,15 +239,15 @@ handler! {
     fn perform_general(registers) {
         let (code, index) = (registers.code, registers.after_first() - 1);
         match general::perform(code, registers.globals, registers.state, index as usize) {
-            Sequel::Onward => registers.follow(0, Flow::Onward),
-            Sequel::Jump(distance) => registers.depart().go_to(index.wrapping_add(distance)),
-            Sequel::Call(function, count) => match code.callee(function) {
+            NextStep::Onward => registers.follow(0, Flow::Onward),
+            NextStep::Jump(distance) => registers.transfer().go_to(index.wrapping_add(distance)),
+            NextStep::Call(function, count) => match code.callee(function) {
                 Some(callee) if callee.is_builtin() => registers.ask_host(function, count.into()),
-                Some(callee) => registers.depart().enter(callee),
+                Some(callee) => registers.transfer().enter(callee),
                 None => registers.fail(Stop::BadOperand),
             },
-            Sequel::Return => registers.depart().go_to_caller(),
-            Sequel::Fail(stop) => registers.fail(stop),
+            NextStep::Return => registers.transfer().go_to_caller(),
+            NextStep::Fail(stop) => registers.fail(stop),
         }
     }
 }

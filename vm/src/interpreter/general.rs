@@ -14,7 +14,7 @@ use crate::value::{Function, Global, StringId, Type};
 
 /// What follows such a statement.
 #[derive(Clone, Copy)]
-pub(super) enum Sequel {
+pub(super) enum NextStep {
     Onward,
     /// By this signed distance from the statement.
     Jump(u32),
@@ -26,9 +26,14 @@ pub(super) enum Sequel {
 
 /// Kept apart from the handler that calls it, which must be able to end in a jump.
 #[inline(never)]
-pub(super) fn perform(code: &Code, window: &mut Window, state: &mut State, index: usize) -> Sequel {
+pub(super) fn perform(
+    code: &Code,
+    window: &mut Window,
+    state: &mut State,
+    index: usize,
+) -> NextStep {
     let Some(&(action, operands)) = code.general.get(index) else {
-        return Sequel::Fail(Stop::PastEnd);
+        return NextStep::Fail(Stop::PastEnd);
     };
     let mut memory = Memory {
         window,
@@ -46,17 +51,17 @@ pub(super) fn perform(code: &Code, window: &mut Window, state: &mut State, index
                 frame,
                 think,
             );
-            Ok(set.map_or_else(Sequel::Fail, |()| Sequel::Onward))
+            Ok(set.map_or_else(NextStep::Fail, |()| NextStep::Onward))
         }
-        _ => memory.steer(action, operands),
+        _ => memory.perform_control(action, operands),
     };
     let words = memory.words_worked.get();
-    if let Err(stop) = state.overtime.spend_on_words(words) {
-        return Sequel::Fail(stop);
+    if let Err(stop) = state.extra_cost.spend_on_words(words) {
+        return NextStep::Fail(stop);
     }
     outcome.unwrap_or_else(|fault| {
         state.fault = Some(fault);
-        Sequel::Fail(Stop::Recorded)
+        NextStep::Fail(Stop::Recorded)
     })
 }
 
@@ -85,22 +90,26 @@ impl Narrow {
 impl Memory<'_> {
     /// The actions that choose the next statement.
     #[inline(always)]
-    fn steer(&mut self, action: Action, operands @ [a, b, c]: [u32; 3]) -> Result<Sequel, Fault> {
+    fn perform_control(
+        &mut self,
+        action: Action,
+        operands @ [a, b, c]: [u32; 3],
+    ) -> Result<NextStep, Fault> {
         let jump_if = |condition: bool, distance: u32| {
             if condition {
-                Sequel::Jump(distance)
+                NextStep::Jump(distance)
             } else {
-                Sequel::Onward
+                NextStep::Onward
             }
         };
         Ok(match action {
-            Action::Goto => Sequel::Jump(a),
+            Action::Goto => NextStep::Jump(a),
             Action::Branch(when, kind) => {
                 jump_if(Number::from_words(kind, self.get(a)).is_true() == when, b)
             }
             Action::Switch(kind) => {
                 self.state.subject = (kind, self.get(a));
-                Sequel::Jump(b)
+                NextStep::Jump(b)
             }
             Action::Case => jump_if(self.subject_is(Operator::Equal, a)?, b),
             Action::CaseRange => jump_if(
@@ -118,15 +127,15 @@ impl Memory<'_> {
                         );
                     }
                 }
-                Sequel::Call(Function(self.get(a)[0]), count)
+                NextStep::Call(Function(self.get(a)[0]), count)
             }
             Action::Return => {
                 self.copy(Global::<u32>::RESULT.offset(), a, Type::Vector);
-                Sequel::Return
+                NextStep::Return
             }
             _ => {
                 self.compute(action, operands)?;
-                Sequel::Onward
+                NextStep::Onward
             }
         })
     }

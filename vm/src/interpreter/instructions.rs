@@ -6,7 +6,7 @@ use super::control::{Flow, Handler, Registers, handler};
 
 /// One statement of a fused instruction.
 #[derive(Clone, Copy)]
-pub(super) struct Part {
+pub(super) struct FusedPart {
     pub(super) instruction: Instruction,
     /// Its main operand is the result of the part before, and is taken from a register.
     pub(super) chained: bool,
@@ -69,9 +69,9 @@ macro_rules! instruction_set {
             const FUSED: &[Self] = &[$(Self::$fused),*];
 
             /// The statements that a fused instruction stands for.
-            pub(super) fn parts(self) -> &'static [Part] {
+            pub(super) fn parts(self) -> &'static [FusedPart] {
                 match self {
-                    $(Self::$fused => &[$(Part {
+                    $(Self::$fused => &[$(FusedPart {
                         instruction: Self::$part,
                         chained: is_chained!($($chained)?),
                     }),+],)*

@@ -6,7 +6,7 @@
 
 use std::num::NonZeroU16;
 
-use super::STRETCH;
+use super::SPAN;
 use super::calls::{self, Pure};
 use super::control::Handler;
 use super::instructions::Instruction;
@@ -86,7 +86,7 @@ impl Code {
             b: 0,
             c: 0,
         };
-        slots.extend([past_end; STRETCH]);
+        slots.extend([past_end; SPAN]);
         let fusions = Instruction::fusions_by_first();
         for index in 0..statements.len() {
             let fits = |fused: &&Instruction| {

@@ -30,7 +30,7 @@ pub(super) struct Memory<'a> {
 }
 
 /// Reads a value a word at a time.
-fn gather(kind: Type, mut word: impl FnMut(u32) -> Result<u32, Fault>) -> Result<Words, Fault> {
+fn read_words(kind: Type, mut word: impl FnMut(u32) -> Result<u32, Fault>) -> Result<Words, Fault> {
     let mut words = [0; 3];
     for (place, value) in (0..).zip(&mut words[..kind.words()]) {
         *value = word(place)?;
@@ -53,7 +53,7 @@ impl Memory<'_> {
         }
     }
 
-    /// Passes on a computed offset if a value there lies within the globals.
+    /// Returns a computed offset if a value there lies within the globals.
     pub(super) fn global(&self, offset: i64, kind: Type) -> Result<u32, Fault> {
         let end = self.global_count as i64 - kind.words() as i64 + 1;
         if !(0..end).contains(&offset) {
@@ -69,7 +69,7 @@ impl Memory<'_> {
     pub(super) fn load_field(&self, entity: u32, field: u32, kind: Type) -> Result<Words, Fault> {
         let entities = &self.state.entities;
         let entity = entities.check(Entity(entity))?;
-        gather(kind, |place| {
+        read_words(kind, |place| {
             Ok(entities.get(
                 entity,
                 entities.check_field(Field::at(field.saturating_add(place)))?,
@@ -90,7 +90,7 @@ impl Memory<'_> {
     }
 
     pub(super) fn load(&self, pointer: u32, kind: Type) -> Result<Words, Fault> {
-        gather(kind, |place| {
+        read_words(kind, |place| {
             self.load_word(pointer.wrapping_add(4 * place))
                 .ok_or(Fault::BadPointer(pointer))
         })

@@ -6,8 +6,8 @@
 //! rare or too wide for an instruction are left to `general`.
 //!
 //! Each instruction is a function that ends by calling the next, which an optimising build turns
-//! into a jump. Nothing relies on that: a chain of them sees only a short stretch of the program,
-//! and stops at its end or after a short spell, so even unoptimised it takes little stack.
+//! into a jump. Nothing relies on that: a chain of them sees only a short span of the program, and
+//! stops at its end or after a quantum of statements, so even unoptimised it takes little stack.
 
 mod arithmetic;
 mod calls;
@@ -20,8 +20,8 @@ mod operations;
 
 use crate::entities::Entities;
 use crate::error::Fault;
+use crate::extra_cost::ExtraCost;
 use crate::globals::Window;
-use crate::overtime::Overtime;
 use crate::stack::Stack;
 use crate::strings::Strings;
 use crate::value::{Function, Type};
@@ -30,9 +30,9 @@ pub(crate) use lower::{Callee, Code};
 
 /// How many slots a chain of instructions sees from each place that it goes back, calls or returns
 /// to.
-const STRETCH: usize = 256;
+const SPAN: usize = 256;
 /// After this many statements, a chain stops the next time that it goes back, calls or returns.
-const SPELL: i64 = 256;
+const QUANTUM: i64 = 256;
 
 /// Everything but the window of globals that running changes.
 #[derive(Clone, Debug)]
@@ -40,11 +40,11 @@ pub(crate) struct State {
     pub(crate) entities: Entities,
     pub(crate) strings: Strings,
     pub(crate) stack: Stack,
-    /// The statement to run next. While a chain runs, it is the end of that chain's stretch.
+    /// The statement to run next. While a chain runs, it is the end of that chain's span.
     pub(crate) next: u32,
-    /// How many more statements may run. While a chain runs, it is less that chain's spell.
+    /// How many more statements may run. While a chain runs, it is less that chain's quantum.
     pub(crate) fuel: i64,
-    pub(crate) overtime: Overtime,
+    pub(crate) extra_cost: ExtraCost,
     /// The depth at which a return goes back to the host.
     pub(crate) floor: usize,
     /// Of the builtin last called.
@@ -65,7 +65,7 @@ pub(crate) enum Stop {
     Returned,
     Builtin,
     Paused,
-    /// Likewise, before a statement that its own instruction has declined.
+    /// Paused before a statement that its own instruction has declined to run.
     Declined,
     /// Before a call that the host has marked.
     Marked,
@@ -86,11 +86,11 @@ pub(crate) enum Stop {
 pub(crate) fn run(code: &Code, globals: &mut Window, state: &mut State) -> Stop {
     loop {
         let at = state.next as usize;
-        let stop = match code.slots.get(at..at + STRETCH) {
-            Some(stretch) if state.fuel > SPELL + STRETCH as i64 => {
-                state.next += STRETCH as u32;
-                state.fuel -= SPELL;
-                (stretch[0].fused)(stretch, globals, state, code, SPELL - STRETCH as i64)
+        let stop = match code.slots.get(at..at + SPAN) {
+            Some(span) if state.fuel > QUANTUM + SPAN as i64 => {
+                state.next += SPAN as u32;
+                state.fuel -= QUANTUM;
+                (span[0].fused)(span, globals, state, code, QUANTUM - SPAN as i64)
             }
             _ => step_unless_marked(code, globals, state),
         };
@@ -116,11 +116,11 @@ fn step_unless_marked(code: &Code, globals: &mut Window, state: &mut State) -> S
     }
 }
 
-/// Runs one statement: a chain with a stretch too short for any more, and no spell.
+/// Runs one statement: a chain with a span too short for any more, and no quantum.
 #[inline(never)]
 pub(crate) fn step(code: &Code, globals: &mut Window, state: &mut State) -> Stop {
     let at = state.next as usize;
-    let Some(stretch) = code.slots.get(at..at + 2) else {
+    let Some(span) = code.slots.get(at..at + 2) else {
         return Stop::PastEnd;
     };
     if state.fuel <= 0 {
@@ -128,5 +128,5 @@ pub(crate) fn step(code: &Code, globals: &mut Window, state: &mut State) -> Stop
         return Stop::OutOfFuel;
     }
     state.next += 2;
-    stretch[0].single.handler()(stretch, globals, state, code, -2)
+    span[0].single.handler()(span, globals, state, code, -2)
 }

@@ -171,7 +171,7 @@ impl Registers<'_> {
     #[inline(always)]
     fn difference(&mut self, left: u32, right: u32) -> Result<i32, Stop> {
         let (difference, words) = difference(self.text(left)?, self.text(right)?);
-        self.state.overtime.spend_on_words(words)?;
+        self.state.extra_cost.spend_on_words(words)?;
         Ok(difference)
     }
 

@@ -24,7 +24,9 @@ impl Vm {
         match stop {
             Stop::CallDepth => Fault::CallDepth(self.limits.call_depth),
             Stop::LocalsOverflow => Fault::LocalsOverflow(self.limits.local_words),
-            Stop::OutOfFuel if self.executed() >= self.entry_end && self.state.overtime.0 >= 0 => {
+            Stop::OutOfFuel
+                if self.executed() >= self.entry_end && self.state.extra_cost.0 >= 0 =>
+            {
                 Fault::Runaway(self.entry_limit as u64)
             }
             Stop::OutOfFuel => Fault::Budget(self.budget),

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use crate::entities::Entities;
 use crate::error::Fault;
+use crate::extra_cost::ExtraCost;
 use crate::globals::{self, Globals};
 use crate::interpreter::{self, Pure, State, Stop};
-use crate::overtime::Overtime;
 use crate::program::Program;
 use crate::stack::{Frame, Stack};
 use crate::store::Store;
@@ -57,7 +57,7 @@ pub enum Exit {
 
 /// What a call from the host interrupted.
 #[derive(Clone, Copy, Debug)]
-struct Entry {
+struct InterruptedCall {
     floor: usize,
     /// How many more statements it could run.
     allowance: i64,
@@ -73,7 +73,7 @@ pub struct Vm {
     state: State,
     limits: Limits,
     /// The outermost call has none, since it interrupted nothing but perhaps a builtin.
-    entries: Vec<Entry>,
+    entries: Vec<InterruptedCall>,
     outermost_argument_count: u16,
     store: Store,
     /// These three are counts of statements: at which the innermost entry has run away, at which
@@ -99,7 +99,7 @@ impl Vm {
                 stack: Stack::new(limits.call_depth, limits.local_words),
                 next: 0,
                 fuel: 0,
-                overtime: Overtime(UNLIMITED as i64),
+                extra_cost: ExtraCost(UNLIMITED as i64),
                 floor: 0,
                 argument_count: 0,
                 builtin: Function::NULL,
@@ -157,7 +157,7 @@ impl Vm {
         &self.store
     }
 
-    /// The same, to change.
+    /// The host's own state, to change.
     pub fn store_mut(&mut self) -> &mut Store {
         &mut self.store
     }
@@ -202,12 +202,12 @@ impl Vm {
         draw(&mut self.state.random)
     }
 
-    /// The state of that generator, which starts at zero.
+    /// The state of the random number generator, which starts at zero.
     pub fn random_state(&self) -> u32 {
         self.state.random
     }
 
-    /// Seeds that generator.
+    /// Seeds the random number generator.
     pub fn set_random_state(&mut self, state: u32) {
         self.state.random = state;
     }
@@ -238,7 +238,7 @@ impl Vm {
     /// comparisons of long strings, count as several.
     pub fn set_budget(&mut self, statements: Option<u64>) {
         self.budget = bounded(statements);
-        self.state.overtime = Overtime(self.budget as i64);
+        self.state.extra_cost = ExtraCost(self.budget as i64);
         self.budget_end = self.executed() + self.budget as i64;
         self.allow(self.entry_end - self.executed());
     }
@@ -260,7 +260,7 @@ impl Vm {
         let return_to = self.state.next + u32::from(self.between_statements);
         let first_statement = callee.first_statement;
         let State {
-            overtime,
+            extra_cost,
             stack,
             far,
             ..
@@ -272,7 +272,7 @@ impl Vm {
             _ => None,
         };
         if pushed.is_none()
-            && let Err(stop) = stack.push(window, far, overtime, callee, return_to)
+            && let Err(stop) = stack.push(window, far, extra_cost, callee, return_to)
         {
             return Err(self.explain(stop));
         }
@@ -305,7 +305,7 @@ impl Vm {
 
     #[inline(never)]
     fn interrupt(&mut self) {
-        self.entries.push(Entry {
+        self.entries.push(InterruptedCall {
             floor: self.state.floor,
             allowance: self.entry_end - self.executed(),
             argument_count: self.state.argument_count,
@@ -359,7 +359,7 @@ impl Vm {
         self.state.next as usize
     }
 
-    /// Whether that statement is a call that [`Program::mark_calls_through`] marked.
+    /// Whether the next statement is a call that [`Program::mark_calls_through`] marked.
     pub fn is_at_marked_call(&self) -> bool {
         self.program.code.is_marked_call(self.state.next)
     }

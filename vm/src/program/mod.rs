@@ -21,7 +21,6 @@ use crate::value::{Field, Function, Global, Type, Value};
 
 /// One statement, as the compiler wrote it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Statement {
     /// What it does.
     pub opcode: Opcode,
@@ -40,7 +39,6 @@ impl Statement {
 
 /// A named global or field.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Definition {
     /// Its name, with unprintable bytes escaped. Optimising compilers leave some empty.
     pub name: String,
@@ -63,11 +61,10 @@ pub enum Body {
 
 /// An entry of the function table.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct FunctionInfo {
     /// Its name, with unprintable bytes escaped.
     pub name: String,
-    /// The source file that defines it, likewise.
+    /// The source file that defines it, with unprintable bytes escaped.
     pub file: String,
     /// What a call runs.
     pub body: Body,

@@ -19,7 +19,7 @@ const SAVED_FLAG: u32 = 0x8000;
 const TYPE_MASK: u32 = 0x3fff;
 const MAX_PARAMETERS: i32 = 8;
 /// Longer names are cut, so that many entries sharing one huge string cannot exhaust memory.
-const LONGEST_NAME: usize = 255;
+const MAX_NAME_BYTES: usize = 255;
 // Each entry takes many times its size in the file once it is read.
 const MAX_STATEMENTS: usize = 1 << 22;
 const MAX_FUNCTIONS: usize = 1 << 18;
@@ -120,7 +120,7 @@ fn name(strings: &[u8], offset: i32, what: &str) -> Result<String, String> {
         let length = strings.len();
         format!("its {what} is at string offset {offset}, out of range of the {length} bytes")
     })?;
-    let letters = rest.iter().take(LONGEST_NAME);
+    let letters = rest.iter().take(MAX_NAME_BYTES);
     let length = letters.take_while(|&&byte| byte != 0).count();
     Ok(printable(&rest[..length]).into_owned())
 }

@@ -7,9 +7,9 @@ use std::num::NonZeroU32;
 use std::ops::Range;
 
 use crate::error::Fault;
+use crate::extra_cost::ExtraCost;
 use crate::globals::{self, Window};
 use crate::interpreter::{Callee, Stop};
-use crate::overtime::Overtime;
 use crate::value::{Function, Global};
 pub(crate) use blocks::BLOCKS;
 
@@ -19,7 +19,6 @@ const MAX_SAVED_WORDS: usize = 1 << 22;
 
 /// A running function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Frame {
     /// Which function.
     pub function: Function,
@@ -89,11 +88,11 @@ impl Stack {
         &mut self,
         window: &mut Window,
         far: &mut [u32],
-        overtime: &mut Overtime,
+        extra_cost: &mut ExtraCost,
         callee: &Callee,
         return_to: u32,
     ) -> Result<(), Stop> {
-        overtime.spend_on_words(callee.locals.count)?;
+        extra_cost.spend_on_words(callee.locals.count)?;
         self.record(callee, return_to).ok_or(Stop::CallDepth)?;
         let (start, count) = (callee.locals.start as usize, callee.locals.count as usize);
         let saved_at = self.saved_count as usize;

@@ -11,15 +11,14 @@ use crate::entity::bindings::global;
 use crate::entity::kinds::Flags;
 use crate::error::{Error, Result};
 use crate::execute::Cause;
-use crate::world::World;
-pub(crate) use pitch::PitchMemory;
+use crate::world::{RunState, World};
+pub(crate) use pitch::PitchCache;
 
 /// How many players can join.
 pub const MAX_PLAYERS: usize = 16;
 
 /// Something that a player does.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the variants document their fields")]
 pub enum Command {
     /// Looks this way, in degrees, until told otherwise or turned by the game.
@@ -61,6 +60,14 @@ pub(crate) fn player_name(client: usize) -> String {
     }
 }
 
+impl RunState {
+    pub(crate) fn disconnect_players(&mut self) {
+        self.players
+            .iter_mut()
+            .for_each(|player| player.connected = false);
+    }
+}
+
 impl World {
     /// Has a player, counted from 1, do something in the next tick.
     pub fn command(&mut self, player: usize, command: Command) -> Result {
@@ -93,13 +100,6 @@ impl World {
     pub(crate) fn client_slot(&self, entity: Entity) -> Result<usize> {
         let refusal = || Error::refused(format!("{} is not a player", self.describe(entity)));
         self.client_index(entity).ok_or_else(refusal)
-    }
-
-    pub(crate) fn disconnect_players(&mut self) {
-        self.run
-            .players
-            .iter_mut()
-            .for_each(|player| player.connected = false);
     }
 
     #[doc(alias = "SV_SaveSpawnparms")]
@@ -138,7 +138,7 @@ impl World {
             self.set_global(global::SELF, entity);
             self.execute(self.global(global::CLIENT_CONNECT), cause)?;
             self.execute(self.global(global::PUT_CLIENT_IN_SERVER), cause)?;
-            self.welcome(client)?;
+            self.finish_joining(client)?;
         }
         Ok(())
     }
@@ -151,10 +151,10 @@ impl World {
         }
         self.run.players[0].connected = true;
         self.run.last_player = entity_of(0);
-        self.welcome(0)
+        self.finish_joining(0)
     }
 
-    fn welcome(&mut self, client: usize) -> Result {
+    fn finish_joining(&mut self, client: usize) -> Result {
         self.look_ahead(client);
         self.send_spawn(client)
     }
@@ -164,7 +164,7 @@ impl World {
     pub(crate) fn move_players(&mut self) -> Result {
         for place in 0..self.run.commands.len() {
             let (client, command) = self.run.commands[place];
-            self.obey(client, command);
+            self.apply_command(client, command);
         }
         self.run.commands.clear();
         for client in 0..self.settings.players {
@@ -183,12 +183,12 @@ impl World {
             own.set(VIEW_ANGLE, look);
             own.set(BUTTON_0, attack.into());
             own.set(BUTTON_2, jump.into());
-            self.steer(entity, movement)?;
+            self.accelerate_player(entity, movement)?;
         }
         Ok(())
     }
 
-    fn obey(&mut self, client: usize, command: Command) {
+    fn apply_command(&mut self, client: usize, command: Command) {
         let (entity, player) = (entity_of(client), &mut self.run.players[client]);
         match command {
             Command::Look { pitch, yaw } => player.look = Vec3::new(pitch, yaw, 0.0),

@@ -28,7 +28,7 @@ fn reduced(value: f32, loss: f64) -> f32 {
 impl World {
     /// `keys` is forward, sideways and up.
     #[doc(alias = "SV_ClientThink")]
-    pub(super) fn steer(&mut self, player: Entity, keys: Vec3) -> Result {
+    pub(super) fn accelerate_player(&mut self, player: Entity, keys: Vec3) -> Result {
         let move_type = self.get(player, MOVE_TYPE);
         if move_type == MoveType::NONE {
             return Ok(());

@@ -15,14 +15,14 @@ const PROBE_DEPTH: f32 = 160.0;
 
 /// Everything that the probes depend on while no brush entity is near them.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Question {
+struct ProbeInputs {
     eye: Vec3,
     yaw: f32,
 }
 
-/// The last answer, since the engine asks again for each player and on every tick.
+/// The last result, since the engine works it out again for each player and on every tick.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct PitchMemory(Option<(Question, Bounds, Option<i32>)>);
+pub(crate) struct PitchCache(Option<(ProbeInputs, Bounds, Option<i32>)>);
 
 impl World {
     #[doc(alias = "SV_SetIdealPitch")]
@@ -31,17 +31,17 @@ impl World {
             return Ok(());
         }
         let origin = self.get(player, ORIGIN);
-        let question = Question {
+        let inputs = ProbeInputs {
             eye: origin.with_z(origin.z + self.get(player, VIEW_OFFSET).z),
             yaw: self.get(player, ANGLES).y,
         };
-        let rise = match self.caches.pitch_memory.0 {
+        let rise = match self.caches.pitch_cache.0 {
             Some((asked, region, rise))
-                if asked == question && self.is_clear_of_brushes(&region, player) =>
+                if asked == inputs && self.is_clear_of_brushes(&region, player) =>
             {
                 rise
             }
-            _ => self.probe_slope(player, question)?,
+            _ => self.probe_slope(player, inputs)?,
         };
         match rise {
             Some(0) => self.set(player, IDEAL_PITCH, 0.0),
@@ -56,18 +56,18 @@ impl World {
     }
 
     fn is_clear_of_brushes(&self, region: &Bounds, player: Entity) -> bool {
-        self.has_nothing_amiss()
+        self.can_use_level_shortcuts()
             && self
                 .level
                 .area
                 .is_clear(Class::Brush, region, player, &self.work)
     }
 
-    fn probe_slope(&mut self, player: Entity, question: Question) -> Result<Option<i32>> {
-        let (sine, cosine) = self.caches.trigonometry.heading(question.yaw);
+    fn probe_slope(&mut self, player: Entity, inputs: ProbeInputs) -> Result<Option<i32>> {
+        let (sine, cosine) = self.caches.trigonometry.heading(inputs.yaw);
         let ahead = Vec3::new(cosine as f32, sine as f32, 0.0);
         let tops: [Vec3; PROBES] = std::array::from_fn(|probe| {
-            (question.eye + ahead * (probe + 3) as f32 * 12.0).with_z(question.eye.z)
+            (inputs.eye + ahead * (probe + 3) as f32 * 12.0).with_z(inputs.eye.z)
         });
         let (first, last) = (tops[0], tops[PROBES - 1]);
         let region = Bounds::new(
@@ -79,7 +79,7 @@ impl World {
         let rise = self
             .floor_heights(player, &tops, is_clear)?
             .and_then(steady_rise);
-        self.caches.pitch_memory.0 = is_clear.then_some((question, region, rise));
+        self.caches.pitch_cache.0 = is_clear.then_some((inputs, region, rise));
         Ok(rise)
     }
 

@@ -10,7 +10,7 @@
 use qcvm_vm::Entity;
 
 use super::Bounds;
-use super::box_index::{BoxIndex, Found, Seat};
+use super::box_index::{BoxIndex, BoxMatches, Position};
 use crate::entity::bit_set::BitSet;
 use crate::entity::kinds::Solid;
 use crate::work::{Work, steps};
@@ -56,11 +56,11 @@ struct Link {
     is_brush: bool,
     /// It is [`Class::Brush`] for one that is among the solids too.
     class: Class,
-    seats: [Seat; 4],
+    positions: [Position; 4],
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Fork {
+struct AreaNode {
     along_y: bool,
     position: f32,
 }
@@ -68,7 +68,7 @@ struct Fork {
 #[derive(Clone, Debug)]
 pub(crate) struct Area {
     /// The fork at `n` has its high side at `2n + 1` and its low side at `2n + 2`.
-    forks: [Fork; FORKS],
+    forks: [AreaNode; FORKS],
     links: Vec<Link>,
     serial: u64,
     /// By class: copies of `absmin` and `absmax`, which the game can change without linking.
@@ -92,7 +92,7 @@ impl Area {
             regions[2 * node + 1..=2 * node + 2].fill(Bounds { min, max });
             regions[2 * node + 1].min[axis] = position;
             regions[2 * node + 2].max[axis] = position;
-            Fork {
+            AreaNode {
                 along_y: !along_x,
                 position,
             }
@@ -118,7 +118,7 @@ impl Area {
             proper_list: List::None,
             is_brush: false,
             class: Class::Loose,
-            seats: [Seat::NONE; 4],
+            positions: [Position::NONE; 4],
         });
         self.classify(entity, &Bounds::POINT);
     }
@@ -132,7 +132,7 @@ impl Area {
         (link.linked, link.serial) = (*bounds, self.serial);
         let (list, class) = (link.proper_list, link.class);
         if std::mem::replace(&mut link.list, list) == list && class != Class::Brush {
-            self.indexes[class as usize].set_box(link.seats[class as usize], bounds);
+            self.indexes[class as usize].set_box(link.positions[class as usize], bounds);
         } else {
             self.classify(entity, bounds);
         }
@@ -157,18 +157,23 @@ impl Area {
         self.classify(entity, bounds);
     }
 
-    pub(crate) fn tangible(&self) -> &BitSet {
+    pub(crate) fn solid_entities(&self) -> &BitSet {
         &self.tangible
     }
 
     /// The members of a class whose boxes touch `bounds`, but for one, and the work of finding and
     /// trying them.
     #[inline(always)]
-    pub(crate) fn find(&self, class: Class, bounds: &Bounds, except: Entity) -> (Found, usize) {
-        let found = self.indexes[class as usize].find(bounds, self.seat(class, except));
+    pub(crate) fn find(
+        &self,
+        class: Class,
+        bounds: &Bounds,
+        except: Entity,
+    ) -> (BoxMatches, usize) {
+        let found = self.indexes[class as usize].find(bounds, self.position(class, except));
         (
             found,
-            self.links.len() / 64 + found.looked_at() + found.count() * steps::CANDIDATE,
+            self.links.len() / 64 + found.tested_count() + found.count() * steps::CANDIDATE,
         )
     }
 
@@ -176,7 +181,7 @@ impl Area {
     #[inline(always)]
     pub(crate) fn each_found(
         &self,
-        found: Found,
+        found: BoxMatches,
         class: Class,
         bounds: &Bounds,
         except: Entity,
@@ -196,14 +201,14 @@ impl Area {
         except: Entity,
         visit: &mut impl FnMut(Entity),
     ) {
-        self.indexes[class as usize].each_touching(bounds, self.seat(class, except), visit);
+        self.indexes[class as usize].each_touching(bounds, self.position(class, except), visit);
     }
 
     #[inline(always)]
-    fn seat(&self, class: Class, entity: Entity) -> Seat {
+    fn position(&self, class: Class, entity: Entity) -> Position {
         self.links
             .get(entity.index())
-            .map_or(Seat::NONE, |link| link.seats[class as usize])
+            .map_or(Position::NONE, |link| link.positions[class as usize])
     }
 
     /// Whether no member of a class but one touches `bounds`.
@@ -243,7 +248,7 @@ impl Area {
         let link = &self.links[entity.index()];
         let (mut node, mut order) = (0, 0);
         for depth in 0..DEPTH {
-            let Fork { along_y, position } = self.forks[node];
+            let AreaNode { along_y, position } = self.forks[node];
             let span = |of: &Bounds| {
                 if along_y {
                     (of.min.y, of.max.y)
@@ -305,10 +310,10 @@ impl Area {
                 .chain((class == Class::Brush).then_some(Class::Solid as usize))
         };
         for index in indexes_of(std::mem::replace(&mut link.class, class)) {
-            self.indexes[index].leave(link.seats[index]);
+            self.indexes[index].leave(link.positions[index]);
         }
         for index in indexes_of(class) {
-            self.indexes[index].join(entity, &mut link.seats[index], bounds);
+            self.indexes[index].join(entity, &mut link.positions[index], bounds);
         }
         let is_misfiled = (link.list, link.proper_list) == (List::Solids, List::Triggers);
         if is_misfiled != self.misfiled.contains(entity) {

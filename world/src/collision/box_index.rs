@@ -5,8 +5,9 @@
 //! then those in all of four rows, however large the box asked about, and a box that moves flips
 //! one bit for each strip that it enters or leaves.
 //!
-//! An entity takes a seat when it first joins an index, and keeps it. So an index of few entities
-//! is quick to search however many the level has, and leaving it for a moment costs nothing.
+//! An entity is given a position when it first joins an index, and keeps it. So an index of few
+//! entities is quick to search however many the level has, and leaving it for a moment costs
+//! nothing.
 
 use std::hint::select_unpredictable;
 
@@ -17,7 +18,7 @@ use super::{Bounds, ROUNDER};
 
 const STRIPS: usize = 64;
 const LAST_STRIP: Vec4 = Vec4::splat((STRIPS - 1) as f32);
-const BLOCK_SEATS: usize = 64;
+const BLOCK_POSITIONS: usize = 64;
 
 /// A strip for each side: low x, low y, and then high x and high y counted from the far end.
 /// Each has [`ROUNDER`] added.
@@ -32,43 +33,43 @@ fn numbers(sides: Sides) -> [usize; 4] {
 
 /// An entity's place in one index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Seat(u16);
+pub(super) struct Position(u16);
 
-impl Seat {
+impl Position {
     /// It is past every block, since there are only half as many entities.
     pub(super) const NONE: Self = Self(u16::MAX);
 
     #[inline(always)]
     fn block(self) -> usize {
-        usize::from(self.0) / BLOCK_SEATS
+        usize::from(self.0) / BLOCK_POSITIONS
     }
 
     #[inline(always)]
     fn place(self) -> usize {
-        usize::from(self.0) % BLOCK_SEATS
+        usize::from(self.0) % BLOCK_POSITIONS
     }
 }
 
 #[derive(Clone, Copy, Debug)]
 #[repr(align(64))]
-struct Occupant {
+struct IndexedBox {
     bounds: Bounds,
     sides: Sides,
     entity: Entity,
 }
 
 #[derive(Clone, Debug)]
-struct Block {
+struct IndexBlock {
     number: usize,
     members: u64,
     rows: [[u64; STRIPS]; 4],
-    occupants: [Occupant; BLOCK_SEATS],
+    boxes: [IndexedBox; BLOCK_POSITIONS],
 }
 
-impl Block {
+impl IndexBlock {
     /// No side is past the last strip, so its rows have every bit.
     fn new(number: usize) -> Self {
-        let nobody = Occupant {
+        let nobody = IndexedBox {
             bounds: Bounds::POINT,
             sides: LAST_STRIP + ROUNDER,
             entity: Entity::WORLD,
@@ -79,17 +80,17 @@ impl Block {
             number,
             members: 0,
             rows: [rows; 4],
-            occupants: [nobody; BLOCK_SEATS],
+            boxes: [nobody; BLOCK_POSITIONS],
         }
     }
 
     #[inline(never)]
     fn flip(&mut self, place: usize, after: &Sides) {
-        let before = std::mem::replace(&mut self.occupants[place % BLOCK_SEATS].sides, *after);
+        let before = std::mem::replace(&mut self.boxes[place % BLOCK_POSITIONS].sides, *after);
         let (firsts, ends, bit) = (
             before.min(*after),
             before.max(*after),
-            1 << (place % BLOCK_SEATS),
+            1 << (place % BLOCK_POSITIONS),
         );
         if ends.cmpgt(firsts + 1.0).any() {
             return self.flip_many(bit, &firsts, &ends);
@@ -119,7 +120,7 @@ pub(super) struct BoxIndex {
     /// For each side, the coordinate at which the strips start, and the strips in a unit.
     starts: Vec4,
     scales: Vec4,
-    blocks: Vec<Block>,
+    blocks: Vec<IndexBlock>,
     seats_taken: u16,
 }
 
@@ -138,48 +139,48 @@ impl BoxIndex {
         }
     }
 
-    /// Makes an entity a member, giving it a seat if it has none.
-    pub(super) fn join(&mut self, entity: Entity, seat: &mut Seat, bounds: &Bounds) {
-        if *seat == Seat::NONE {
-            *seat = Seat(self.seats_taken);
+    /// Makes an entity a member, giving it a position if it has none.
+    pub(super) fn join(&mut self, entity: Entity, position: &mut Position, bounds: &Bounds) {
+        if *position == Position::NONE {
+            *position = Position(self.seats_taken);
             self.seats_taken += 1;
             self.blocks
-                .resize_with(seat.block() + 1, || Block::new(seat.block()));
+                .resize_with(position.block() + 1, || IndexBlock::new(position.block()));
         }
-        let block = &mut self.blocks[seat.block()];
-        block.members |= 1 << seat.place();
-        block.occupants[seat.place()].entity = entity;
-        self.set_box(*seat, bounds);
+        let block = &mut self.blocks[position.block()];
+        block.members |= 1 << position.place();
+        block.boxes[position.place()].entity = entity;
+        self.set_box(*position, bounds);
     }
 
-    pub(super) fn leave(&mut self, seat: Seat) {
-        if let Some(block) = self.blocks.get_mut(seat.block()) {
-            block.members &= !(1 << seat.place());
+    pub(super) fn leave(&mut self, position: Position) {
+        if let Some(block) = self.blocks.get_mut(position.block()) {
+            block.members &= !(1 << position.place());
         }
     }
 
     #[inline(always)]
-    pub(super) fn set_box(&mut self, seat: Seat, bounds: &Bounds) {
+    pub(super) fn set_box(&mut self, position: Position, bounds: &Bounds) {
         // A NaN touches everything, so it goes in the first strip, and is in every row.
         let places = self.places(outline(bounds));
         let sides =
             Vec4::select(places.cmpgt(Vec4::ZERO), places, Vec4::ZERO).min(LAST_STRIP) + ROUNDER;
-        let block = &mut self.blocks[seat.block()];
-        let occupant = &mut block.occupants[seat.place()];
-        occupant.bounds = *bounds;
-        if occupant.sides != sides {
-            block.flip(seat.place(), &sides);
+        let block = &mut self.blocks[position.block()];
+        let indexed = &mut block.boxes[position.place()];
+        indexed.bounds = *bounds;
+        if indexed.sides != sides {
+            block.flip(position.place(), &sides);
         }
     }
 
-    /// The members whose boxes touch `bounds`, but for the one in a seat. It calls nothing, and so
-    /// has every machine register to itself.
+    /// The members whose boxes touch `bounds`, but for the one at a given position. It calls
+    /// nothing, and so has every machine register to itself.
     #[inline(never)]
-    pub(super) fn find(&self, bounds: &Bounds, except: Seat) -> Found {
-        let mut found = Found::default();
-        self.each_near(bounds, except, |occupant| {
-            let touches = occupant.bounds.touches(bounds);
-            let with_it = found.packed << 16 | u64::from(occupant.entity.0);
+    pub(super) fn find(&self, bounds: &Bounds, except: Position) -> BoxMatches {
+        let mut found = BoxMatches::default();
+        self.each_near(bounds, except, |indexed| {
+            let touches = indexed.bounds.touches(bounds);
+            let with_it = found.packed << 16 | u64::from(indexed.entity.0);
             found.packed = select_unpredictable(touches, with_it, found.packed);
             found.counts += u64::from(touches) + (1 << 32);
         });
@@ -191,18 +192,18 @@ impl BoxIndex {
     pub(super) fn each_touching(
         &self,
         bounds: &Bounds,
-        except: Seat,
+        except: Position,
         mut visit: impl FnMut(Entity),
     ) {
-        self.each_near(bounds, except, |occupant| {
-            if occupant.bounds.touches(bounds) {
-                visit(occupant.entity);
+        self.each_near(bounds, except, |indexed| {
+            if indexed.bounds.touches(bounds) {
+                visit(indexed.entity);
             }
         });
     }
 
     #[inline(always)]
-    fn each_near(&self, bounds: &Bounds, except: Seat, mut visit: impl FnMut(&Occupant)) {
+    fn each_near(&self, bounds: &Bounds, except: Position, mut visit: impl FnMut(&IndexedBox)) {
         let places = self.places(outline(bounds).zwxy());
         let places = Vec4::select(places.cmplt(LAST_STRIP), places, LAST_STRIP);
         let strips = numbers(Vec4::select(places.cmpgt(Vec4::ZERO), places, Vec4::ZERO) + ROUNDER);
@@ -213,13 +214,14 @@ impl BoxIndex {
                 near & block.rows[side][strips[side]]
             });
             while near != 0 {
-                visit(&block.occupants[near.trailing_zeros() as usize]);
+                visit(&block.boxes[near.trailing_zeros() as usize]);
                 near &= near - 1;
             }
         }
     }
 
-    /// Rounding is free to go either way, so long as a larger coordinate never gets a smaller strip.
+    /// Rounding is free to go either way, so long as a larger coordinate never gets a smaller
+    /// strip.
     #[inline(always)]
     fn places(&self, coordinates: Vec4) -> Vec4 {
         (coordinates - self.starts) * self.scales
@@ -233,21 +235,21 @@ fn outline(bounds: &Bounds) -> Vec4 {
 
 /// The outcome of a search, in two machine registers. Most find nothing, and few find much.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Found {
+pub(crate) struct BoxMatches {
     /// The last four entities, in sixteen bits each.
     packed: u64,
     /// How many there were in the low half, and how many boxes were looked at in the high.
     counts: u64,
 }
 
-impl Found {
+impl BoxMatches {
     #[inline(always)]
     pub(crate) fn count(self) -> usize {
         self.counts as u32 as usize
     }
 
     #[inline(always)]
-    pub(super) fn looked_at(self) -> usize {
+    pub(super) fn tested_count(self) -> usize {
         (self.counts >> 32) as usize
     }
 

@@ -13,17 +13,17 @@ use crate::entity::kinds::Contents;
 const MARGIN: f32 = 0.25;
 /// Up to here, all the rounding in this test and in a trace through a box stays well below the
 /// margin.
-const LARGEST_COORDINATE: f32 = 32_768.0;
+const MAX_COORDINATE: f32 = 32_768.0;
 /// A trace can drift from its line by a few thousandths of a unit at each plane that splits it.
 const DRIFT: f32 = 1.0;
-const DEEPEST_TREE: usize = 128;
+const MAX_TREE_DEPTH: usize = 128;
 /// A hull that takes more is a whole level, whose box would save nothing.
 const MAX_VISITS: usize = 1 << 11;
 
 /// How many more nodes may be visited for the models of one file. Only a contrived one runs out.
-pub(crate) struct Allowance(usize);
+pub(crate) struct NodeBudget(usize);
 
-impl Default for Allowance {
+impl Default for NodeBudget {
     fn default() -> Self {
         Self(1 << 19)
     }
@@ -34,7 +34,7 @@ pub(super) struct Line {
     middle: Vec3A,
     half: Vec3A,
     reach: Vec3A,
-    /// What the segment leaves of [`LARGEST_COORDINATE`], for a box and its origin.
+    /// What the segment leaves of [`MAX_COORDINATE`], for a box and its origin.
     room: Vec3A,
 }
 
@@ -47,7 +47,7 @@ impl Line {
             middle,
             half,
             reach,
-            room: LARGEST_COORDINATE - (middle.abs() + reach),
+            room: MAX_COORDINATE - (middle.abs() + reach),
         }
     }
 
@@ -73,16 +73,16 @@ impl Line {
 
 /// A box that a trace cannot [miss](Line::misses) and still meet anything solid in a hull. It goes
 /// by the planes alone, since a map's own figures for a model can be anything.
-pub(super) fn solid_bounds(trees: Trees<'_>, root: i32, allowance: &mut Allowance) -> Bounds {
+pub(super) fn solid_bounds(trees: Trees<'_>, root: i32, budget: &mut NodeBudget) -> Bounds {
     let everywhere = Bounds::cube(f32::INFINITY);
     let (mut pending, mut solid) = (vec![(root, everywhere, 0)], None::<Bounds>);
-    for _ in 0..MAX_VISITS.min(allowance.0) {
-        allowance.0 -= 1;
+    for _ in 0..MAX_VISITS.min(budget.0) {
+        budget.0 -= 1;
         let Some((child, region, depth)) = pending.pop() else {
             return solid.unwrap_or(Bounds::POINT).widened(Vec3A::splat(DRIFT));
         };
         match trees.fork(child) {
-            Some(fork) if depth == DEEPEST_TREE || fork.distance.is_nan() => break,
+            Some(fork) if depth == MAX_TREE_DEPTH || fork.distance.is_nan() => break,
             Some(fork) => pending.extend([0, 1].map(|side| {
                 (
                     fork.children[side],

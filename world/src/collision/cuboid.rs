@@ -1,6 +1,6 @@
 //! Moving a point against a box, which the engine does with a hull of six planes.
 //!
-//! One side of each of those planes is open air, so the descent is a loop that trims the stretch,
+//! One side of each of those planes is open air, so the descent is a loop that trims the segment,
 //! with no tree to build. The arithmetic is the hull's, step for step.
 
 use glam::{Vec3, Vec3A};

@@ -17,12 +17,12 @@ use super::{Bounds, ROUNDER};
 const MAX_CELLS: usize = 1 << 18;
 /// How far around a cell its tree is good, in cells.
 const REACH: f32 = 0.3125;
-/// Far more than rounding can move a point, within [`LARGEST_COORDINATE`].
+/// Far more than rounding can move a point, within [`MAX_COORDINATE`].
 const SLACK: f32 = 0.5;
-const LARGEST_COORDINATE: f32 = 131_072.0;
+const MAX_COORDINATE: f32 = 131_072.0;
 /// Building gives up after this many visits to nodes, which only a contrived map needs.
 const MAX_VISITS: usize = 1 << 23;
-/// Or once it has added this many.
+/// Building also gives up once it has added this many nodes.
 const MAX_NEW_NODES: usize = 1 << 20;
 const RECENT_BITS: u32 = 14;
 
@@ -62,7 +62,7 @@ impl Grid {
         smallest_cell: f32,
     ) -> Self {
         let (corner, size) = (Vec3::from(bounds.min), bounds.max - bounds.min);
-        let within = |corner: Vec3A| corner.abs().cmplt(Vec3A::splat(LARGEST_COORDINATE)).all();
+        let within = |corner: Vec3A| corner.abs().cmplt(Vec3A::splat(MAX_COORDINATE)).all();
         if !(within(bounds.min) && within(bounds.max) && size.min_element() > 0.0) {
             return Self::default();
         }

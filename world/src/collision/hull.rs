@@ -15,14 +15,13 @@ use crate::entity::kinds::Contents;
 const CLEARANCE: f32 = 0.03125;
 /// Below this, taking [`CLEARANCE`] from a height loses no bits.
 const EXACT_HEIGHTS: f32 = 262_144.0;
-/// The share of a stretch by which a trace retreats when it has stopped inside something.
+/// The share of a segment by which a trace retreats when it has stopped inside something.
 const RETREAT: f64 = 0.1;
 /// Enough retreats to pass the start. The engine has no limit, and so hangs on a NaN.
 const MAX_RETREATS: usize = 12;
 
 /// What happened to a box that moved along a line.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Trace {
     /// How much of the way it got: 1 if nothing stopped it.
     pub fraction: f32,
@@ -63,7 +62,7 @@ impl Trace {
 
     /// Names what was traced against, if the trace met it.
     #[inline(always)]
-    pub(super) fn blame(&mut self, entity: Entity) {
+    pub(super) fn set_entity_if_hit(&mut self, entity: Entity) {
         if self.fraction < 1.0 || self.start_solid {
             self.entity = Some(entity);
         }
@@ -105,7 +104,7 @@ pub(super) fn between(from: &Waypoint, to: &Waypoint, share: f32) -> Waypoint {
     from + (to - from) * share
 }
 
-/// Whether a stretch with these heights at its ends stays on one side. A NaN at either splits it.
+/// Whether a segment with these heights at its ends stays on one side. A NaN at either splits it.
 #[inline(always)]
 fn is_one_sided(first: f32, second: f32) -> bool {
     let heights = Vec4::new(first, second, first, second);
@@ -113,7 +112,7 @@ fn is_one_sided(first: f32, second: f32) -> bool {
     front.bitmask().max(back.bitmask()) == 0b1111
 }
 
-/// How much of a stretch with these heights at its ends lies before it comes too near the plane.
+/// How much of a segment with these heights at its ends lies before it comes too near the plane.
 ///
 /// The engine divides in double precision. With exact operands that rounds as single precision
 /// does, which is quicker, and each further split has to wait for this one.
@@ -162,9 +161,9 @@ impl Extent {
     }
 }
 
-/// How a stretch of a trace fared in a subtree.
+/// How a segment of a trace fared in a subtree.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Passage {
+enum SegmentOutcome {
     Through,
     /// Its very start is in solid, so the plane that led there stops the trace.
     Barred,
@@ -188,7 +187,7 @@ impl<'a> Hull<'a> {
         self.contents_at(&point.extend(0.0))
     }
 
-    /// The same hull, as far down as is good for all of the box with these corners.
+    /// This hull, starting at the deepest node that contains all of the box with these corners.
     #[inline(always)]
     pub(super) fn narrowed(mut self, first: Vec3A, second: Vec3A) -> Self {
         let extent = Extent::new(first.extend(0.0), second.extend(0.0));
@@ -255,10 +254,16 @@ impl<'a> Hull<'a> {
         Contents(child)
     }
 
-    /// Visits the leaves along a stretch, in order.
+    /// Visits the leaves along a segment, in order.
     #[doc(alias = "SV_RecursiveHullCheck")]
     #[inline(always)]
-    fn cross(&self, mut child: i32, from: &Waypoint, to: &Waypoint, trace: &mut Trace) -> Passage {
+    fn cross(
+        &self,
+        mut child: i32,
+        from: &Waypoint,
+        to: &Waypoint,
+        trace: &mut Trace,
+    ) -> SegmentOutcome {
         if self.trees.fork(child).is_some() {
             let extent = Extent::new(*from, *to);
             while let Some(fork) = self.trees.fork(child) {
@@ -276,13 +281,13 @@ impl<'a> Hull<'a> {
         match Contents(child) {
             Contents::EMPTY => (trace.all_solid, trace.in_open) = (false, true),
             Contents::SOLID if trace.all_solid && !trace.start_solid => trace.start_solid = true,
-            Contents::SOLID => return Passage::Barred,
+            Contents::SOLID => return SegmentOutcome::Barred,
             _ => (trace.all_solid, trace.in_water) = (false, true),
         }
-        Passage::Through
+        SegmentOutcome::Through
     }
 
-    /// Follows a stretch whose ends are on different sides of a fork's plane. It is given their
+    /// Follows a segment whose ends are on different sides of a fork's plane. It is given their
     /// heights.
     fn split(
         &self,
@@ -291,19 +296,19 @@ impl<'a> Hull<'a> {
         from: &Waypoint,
         to: &Waypoint,
         trace: &mut Trace,
-    ) -> Passage {
+    ) -> SegmentOutcome {
         let behind = first < 0.0;
         self.descents.update(|count| count + 1);
         let share = share_before_plane(first, second);
         let middle = between(from, to, share);
 
         match self.cross(fork.children[usize::from(behind)], from, &middle, trace) {
-            Passage::Through => {}
+            SegmentOutcome::Through => {}
             passage => return passage,
         }
         match self.cross(fork.children[usize::from(!behind)], &middle, to, trace) {
-            Passage::Barred if trace.all_solid => return Passage::Stopped,
-            Passage::Barred => {}
+            SegmentOutcome::Barred if trace.all_solid => return SegmentOutcome::Stopped,
+            SegmentOutcome::Barred => {}
             passage => return passage,
         }
 
@@ -320,7 +325,7 @@ impl<'a> Hull<'a> {
         if !is_cornered && self.is_solid_at(&middle) {
             self.retreat(from, to, share, trace);
         }
-        Passage::Stopped
+        SegmentOutcome::Stopped
     }
 
     #[inline(never)]
@@ -328,7 +333,7 @@ impl<'a> Hull<'a> {
         self.contents_at(point) == Contents::SOLID
     }
 
-    /// Backs a trace that has stopped inside something along its last stretch.
+    /// Backs a trace that has stopped inside something along its last segment.
     #[cold]
     fn retreat(&self, from: &Waypoint, to: &Waypoint, mut share: f32, trace: &mut Trace) {
         for _ in 0..MAX_RETREATS {

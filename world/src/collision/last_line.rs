@@ -28,13 +28,13 @@ impl World {
         let ends = [start, end].map(|point| point.to_array().map(f32::to_bits));
         let mut nearest = Trace::towards(end);
         match self.caches.last_line.0 {
-            Some((known, trace)) if known == ends && self.has_nothing_amiss() => {
+            Some((known, trace)) if known == ends && self.can_use_level_shortcuts() => {
                 nearest = trace;
                 self.sweep(&motion, &mut nearest, Parts::Entities)?;
             }
             _ => {
                 self.sweep(&motion, &mut nearest, Parts::Both)?;
-                // Meeting an entity always leaves its mark.
+                // A trace that met an entity always names it.
                 let is_level_alone = nearest.entity.is_none_or(|entity| entity == Entity::WORLD);
                 self.caches.last_line.0 =
                     (is_level_alone && self.is_level_in_place()).then_some((ends, nearest));

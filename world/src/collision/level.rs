@@ -4,7 +4,7 @@ use qcvm_vm::Entity;
 
 use crate::entity::bindings::field::*;
 use crate::entity::kinds::{MoveType, Solid};
-use crate::entity::written::Purpose;
+use crate::entity::written::WriteFlag;
 use crate::level::precache::LEVEL_MODEL;
 use crate::world::World;
 
@@ -12,15 +12,15 @@ impl World {
     /// Saves the traces of a tick from looking at the world entity, unless it is written to.
     #[inline(always)]
     pub(crate) fn check_level(&mut self) {
-        if self.is_written(Purpose::Level, Entity::WORLD) && self.has_usual_level_fields() {
-            self.forget_writes(Purpose::Level, Entity::WORLD);
+        if self.is_written(WriteFlag::Level, Entity::WORLD) && self.has_usual_level_fields() {
+            self.forget_writes(WriteFlag::Level, Entity::WORLD);
         }
     }
 
     /// Whether the world entity is still as the engine made it. A game can move or remove even that.
     #[inline(always)]
     pub(super) fn is_level_in_place(&self) -> bool {
-        !self.is_written(Purpose::Level, Entity::WORLD) || self.has_usual_level_fields()
+        !self.is_written(WriteFlag::Level, Entity::WORLD) || self.has_usual_level_fields()
     }
 
     #[cold]
@@ -34,7 +34,7 @@ impl World {
 
     /// Whether a trace that has no entity near it is a matter for the level's hulls alone.
     #[inline(always)]
-    pub(crate) fn has_nothing_amiss(&self) -> bool {
+    pub(crate) fn can_use_level_shortcuts(&self) -> bool {
         self.settings.shortcuts
             && self.is_level_in_place()
             && !self.level.area.has_misfiled_triggers()

@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec3A};
 use qcvm_vm::{Entity, Function};
 
-use super::box_index::Found;
+use super::box_index::BoxMatches;
 use super::{Bounds, Class};
 use crate::entity::bindings::field::*;
 use crate::entity::bindings::global;
@@ -82,7 +82,7 @@ impl World {
     }
 
     #[inline(never)]
-    fn touch_triggers(&mut self, entity: Entity, bounds: &Bounds, found: Found) -> Result {
+    fn touch_triggers(&mut self, entity: Entity, bounds: &Bounds, found: BoxMatches) -> Result {
         // Touch functions move and remove things, so the list is made first. They also come back
         // here, so it goes on top of the lists of the touches under way.
         let (first, area, pending) = (
@@ -143,7 +143,7 @@ impl World {
         }
     }
 
-    /// Does so for each entity in which the game has written one of them.
+    /// Reindexes each entity in which the game has written a watched field.
     #[inline(always)]
     pub(crate) fn reindex_written(&mut self) {
         while let Some(entity) = self.level.vm.entities_mut().take_report() {

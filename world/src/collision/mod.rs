@@ -28,7 +28,7 @@ mod tree;
 use glam::{Vec3, Vec3A};
 
 pub(crate) use area::{Area, Class};
-pub(crate) use clearance::Allowance;
+pub(crate) use clearance::NodeBudget;
 pub(crate) use grid::Grid;
 pub use hull::Trace;
 pub(crate) use last_line::LastLine;

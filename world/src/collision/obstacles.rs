@@ -4,7 +4,7 @@ use glam::Vec3;
 use qcvm_vm::{Entity, truncate};
 use smallvec::SmallVec;
 
-use super::box_index::Found;
+use super::box_index::BoxMatches;
 use super::clearance::Line;
 use super::shape::clip_to_box;
 use super::trace::Motion;
@@ -58,7 +58,7 @@ impl World {
     #[inline(never)]
     fn clip_to_several(
         &self,
-        found: Found,
+        found: BoxMatches,
         motion: &Motion,
         swept: &Bounds,
         nearest: &mut Trace,
@@ -69,7 +69,7 @@ impl World {
             .each_found(found, motion.class(), swept, motion.ignored, |entity| {
                 candidates.push(entity)
             });
-        // All are sifted first, without a branch on the outcome, so that their fields are fetched
+        // All are filtered first, without a branch on the outcome, so that their fields are fetched
         // together.
         let (candidates, line, mut kept) =
             (&mut *candidates, Line::new(motion.start, motion.end), 0);
@@ -144,7 +144,7 @@ impl World {
         let origin = obstacle.settled(ORIGIN);
         match self
             .brush(obstacle)
-            .map_err(|problem| self.misplaced(entity, problem))?
+            .map_err(|problem| self.solidity_error(entity, problem))?
         {
             Some(brush) => brush.clip(origin, motion.start, mover, motion.end, trace, &self.work),
             None => clip_to_box(
@@ -155,7 +155,7 @@ impl World {
                 trace,
             ),
         }
-        trace.blame(entity);
+        trace.set_entity_if_hit(entity);
         Ok(())
     }
 
@@ -179,7 +179,7 @@ impl World {
     }
 
     #[cold]
-    pub(super) fn misplaced(&self, entity: Entity, problem: &str) -> Error {
+    pub(super) fn solidity_error(&self, entity: Entity, problem: &str) -> Error {
         let Vec3 { x, y, z } = self.get(entity, ORIGIN);
         Error::refused(format!(
             "{} at '{x} {y} {z}' {problem}",

@@ -129,7 +129,8 @@ impl Hulls {
         }
     }
 
-    /// Whether a box at this place is sure not to be in anything solid. It keeps a patch likewise.
+    /// Whether a box at this place is sure not to be in anything solid. It keeps a patch for the
+    /// next call.
     #[inline(always)]
     pub(super) fn is_open_for(&self, mover: &Bounds, place: Vec3A, patch: &mut Patch) -> bool {
         let (size, offset) = hull_for(mover, Vec3A::ZERO);
@@ -174,7 +175,7 @@ impl World {
     pub(crate) fn is_clearly_free(&mut self, player: Entity) -> bool {
         let Some(client) = self
             .client_index(player)
-            .filter(|_| self.has_nothing_amiss())
+            .filter(|_| self.can_use_level_shortcuts())
         else {
             return false;
         };

@@ -7,7 +7,7 @@ use qcvm_vm::Entity;
 
 use super::grid::Grid;
 use super::hull::{Hull, Trace};
-use super::{Allowance, Bounds, Forest, Node, clearance, cuboid};
+use super::{Bounds, Forest, Node, NodeBudget, clearance, cuboid};
 use crate::entity::kinds::Contents;
 use crate::formats::bsp::Submodel;
 use crate::work::Work;
@@ -20,7 +20,7 @@ const HULL_CORNERS: [Vec3A; 3] = [
 ];
 
 /// A tree for a cell of this size is good for a whole step of a monster.
-const SMALLEST_CELL: f32 = 64.0;
+const MIN_CELL_SIZE: f32 = 64.0;
 
 /// The nodes of all the hulls in one map file.
 #[derive(Debug, Default)]
@@ -50,7 +50,7 @@ impl Hulls {
     pub(crate) fn with_grids(mut nodes: Vec<Node>, level: &Submodel) -> Self {
         let grids = level
             .roots
-            .map(|root| Grid::build(&mut nodes, root, level.bounds, SMALLEST_CELL));
+            .map(|root| Grid::build(&mut nodes, root, level.bounds, MIN_CELL_SIZE));
         Self {
             grids,
             has_usual_root: level.roots[0] == 0,
@@ -104,7 +104,7 @@ impl Hulls {
             ..Hull::new(self.forest.trees(), root)
         };
         let descents = clip(hull, offset, start, end, trace);
-        trace.blame(Entity::WORLD);
+        trace.set_entity_if_hit(Entity::WORLD);
         (!trace.start_solid || trace.all_solid).then_some(descents * self.steps)
     }
 }
@@ -119,9 +119,8 @@ pub(crate) struct Brush {
 }
 
 impl Brush {
-    pub(crate) fn new(hulls: Arc<Hulls>, roots: [i32; 3], allowance: &mut Allowance) -> Self {
-        let solid =
-            roots.map(|root| clearance::solid_bounds(hulls.forest.trees(), root, allowance));
+    pub(crate) fn new(hulls: Arc<Hulls>, roots: [i32; 3], budget: &mut NodeBudget) -> Self {
+        let solid = roots.map(|root| clearance::solid_bounds(hulls.forest.trees(), root, budget));
         Self {
             hulls,
             roots,

@@ -158,14 +158,15 @@ impl World {
 
     /// Whether an entity is inside something solid.
     #[doc(alias = "SV_TestEntityPosition")]
-    pub fn is_stuck(&self, entity: Entity) -> Result<bool> {
+    pub(crate) fn is_stuck(&self, entity: Entity) -> Result<bool> {
         let origin = self.get(entity, ORIGIN);
         Ok(self
             .trace_entity(entity, origin, origin, Clipping::Everything)?
             .start_solid)
     }
 
-    /// Moves a point where [nothing is amiss](Self::has_nothing_amiss) and no brush entity is near.
+    /// Moves a point where [the level's shortcuts apply](Self::can_use_level_shortcuts) and no
+    /// brush entity is near.
     #[inline(always)]
     pub(crate) fn trace_level(&self, start: Vec3, end: Vec3) -> Result<Trace> {
         let motion = Motion::new(start, Bounds::POINT, end, Clipping::Brushes, Entity::WORLD);
@@ -214,7 +215,7 @@ impl World {
             .area
             .misfiled_trigger(&motion.swept(), motion.ignored, &self.work)
         {
-            Some(trigger) => Err(self.misplaced(
+            Some(trigger) => Err(self.solidity_error(
                 trigger,
                 "became a trigger while linked as a solid (trigger in clipping list); call \
                  setorigin or setsize after changing `solid`",

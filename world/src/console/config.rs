@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::text;
 use crate::work::steps;
-use crate::world::World;
+use crate::world::{RunState, World};
 
 const CLIENT_PREFIXES: [&str; 20] = [
     "+", "-", "_", "bgm", "cfg_", "chase_", "cl_", "con_", "gl_", "gyro_", "in_", "joy", "m_",
@@ -56,12 +56,24 @@ impl Cursor {
     }
 }
 
+impl RunState {
+    /// The cvar that the running command means by a name.
+    pub(crate) fn cvar_meant(&self, name: &[u8]) -> Vec<u8> {
+        match self.console.cursor.line {
+            Some(_) if self.cvars.value(name).is_none() => Some(name.to_ascii_lowercase())
+                .filter(|lower| self.cvars.value(lower).is_some())
+                .unwrap_or_else(|| name.to_vec()),
+            _ => name.to_vec(),
+        }
+    }
+}
+
 impl World {
     /// Runs the contents of a config file now, ahead of any queued text. What follows a `wait`
     /// runs in the next tick. Unlike a game, the file may name cvars in any letter case.
     pub fn run_config(&mut self, contents: &[u8]) -> Result {
         let contents = text::with_line_feeds(text::from_editor(contents));
-        self.insert_console_text(&contents)?;
+        self.run.console.insert_text(&contents)?;
         self.run.console.cursor = Cursor {
             own: contents.len() + 1,
             ..Cursor::default()
@@ -69,21 +81,14 @@ impl World {
         self.metered(Self::run_console)
     }
 
-    /// The cvar that the running command means by a name.
-    pub(crate) fn cvar_meant(&self, name: &[u8]) -> Vec<u8> {
-        match self.run.console.cursor.line {
-            Some(_) if self.run.cvars.value(name).is_none() => Some(name.to_ascii_lowercase())
-                .filter(|lower| self.run.cvars.value(lower).is_some())
-                .unwrap_or_else(|| name.to_vec()),
-            _ => name.to_vec(),
-        }
-    }
-
     #[doc(alias = "Cmd_Exec_f")]
     pub(crate) fn queue_config_file(&mut self, name: &[u8]) -> Result {
         self.spend(steps::FILE)?;
         match self.game.files().find(name)? {
-            Some(found) => self.insert_console_text(&text::from_editor(&found.bytes))?,
+            Some(found) => self
+                .run
+                .console
+                .insert_text(&text::from_editor(&found.bytes))?,
             None => self.warn(|world| {
                 crate::Warning::Other(format!(
                     "cannot exec `{}`{}: there is no such file",

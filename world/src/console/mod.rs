@@ -24,7 +24,7 @@ const MAX_INSERTED_BYTES_IN_A_TICK: usize = 1 << 20;
 /// For each of aliases and cvars, which a game can make without end.
 const MAX_NAMES: usize = 4096;
 /// Sixteen times what QuakeSpasm reads. It bounds what aliases and cvars can hold.
-const LONGEST_COMMAND: usize = 1 << 14;
+const MAX_COMMAND_BYTES: usize = 1 << 14;
 /// How far back the queue is searched for the start of a command that came in pieces.
 const MAX_LEVEL_COMMAND_BYTES: usize = 256;
 
@@ -55,6 +55,25 @@ impl Console {
         self.cursor.pass(&line);
         line.truncate(end.unwrap_or(line.len()));
         Some(line)
+    }
+
+    /// Puts whole commands ahead of the queued text.
+    #[doc(alias = "Cbuf_InsertText")]
+    pub(crate) fn insert_text(&mut self, text: &[u8]) -> Result {
+        self.inserted_bytes += text.len() + 1;
+        if self.inserted_bytes.max(self.queue.len()) > MAX_INSERTED_BYTES_IN_A_TICK {
+            self.inserted_bytes = 0;
+            self.queue.clear();
+            return Err(Error::invalid(
+                "`exec` and aliases made more than 1 MiB of console text at once; one of them \
+                 probably calls itself",
+            ));
+        }
+        self.cursor.insert(text.len() + 1);
+        for &byte in text.iter().chain(b"\n").rev() {
+            self.queue.push_front(byte);
+        }
+        Ok(())
     }
 }
 
@@ -175,26 +194,6 @@ impl World {
         self.run.console.ended
     }
 
-    /// Puts whole commands ahead of the queued text.
-    #[doc(alias = "Cbuf_InsertText")]
-    pub(crate) fn insert_console_text(&mut self, text: &[u8]) -> Result {
-        let console = &mut self.run.console;
-        console.inserted_bytes += text.len() + 1;
-        if console.inserted_bytes.max(console.queue.len()) > MAX_INSERTED_BYTES_IN_A_TICK {
-            console.inserted_bytes = 0;
-            console.queue.clear();
-            return Err(Error::invalid(
-                "`exec` and aliases made more than 1 MiB of console text at once; one of them \
-                 probably calls itself",
-            ));
-        }
-        console.cursor.insert(text.len() + 1);
-        for &byte in text.iter().chain(b"\n").rev() {
-            console.queue.push_front(byte);
-        }
-        Ok(())
-    }
-
     #[inline]
     pub(crate) fn run_console(&mut self) -> Result {
         if self.run.console.queue.is_empty() {
@@ -210,10 +209,10 @@ impl World {
         let mut levels = 0;
         while let Some(line) = self.run.console.take_line() {
             self.spend(steps::CALL + 4 * self.run.cvars.steps())?;
-            if line.len() > LONGEST_COMMAND {
+            if line.len() > MAX_COMMAND_BYTES {
                 self.warn(|world| {
                     let place = world.run.console.cursor.place();
-                    Warning::Other(format!("a console command{place} was dropped: it is past the limit of {LONGEST_COMMAND} bytes"))
+                    Warning::Other(format!("a console command{place} was dropped: it is past the limit of {MAX_COMMAND_BYTES} bytes"))
                 });
                 continue;
             }
@@ -252,7 +251,7 @@ impl World {
             None if name.eq_ignore_ascii_case(b"wait") => return Ok(Outcome::Wait),
             None => {
                 let command = name.to_ascii_lowercase();
-                self.run_plain_command(&command, &self.cvar_meant(name), arguments)?;
+                self.run_plain_command(&command, &self.run.cvar_meant(name), arguments)?;
                 return Ok(Outcome::Done);
             }
         }
@@ -268,7 +267,7 @@ impl World {
             }
             (b"exec", [file, ..]) => self.queue_config_file(file)?,
             (b"set" | b"seta", [cvar, value, ..]) if self.run.cvars.names().count() < MAX_NAMES => {
-                self.define_cvar(&String::from_utf8_lossy(&self.cvar_meant(cvar)), value);
+                self.define_cvar(&String::from_utf8_lossy(&self.run.cvar_meant(cvar)), value);
             }
             (b"alias", [alias, body @ ..]) if self.run.console.aliases.len() < MAX_NAMES => {
                 if !body.is_empty() {
@@ -280,7 +279,7 @@ impl World {
             }
             (b"unaliasall", _) => self.run.console.aliases.clear(),
             _ if let Some(body) = self.run.console.aliases.get(command) => {
-                self.insert_console_text(&body.clone())?;
+                self.run.console.insert_text(&body.clone())?;
             }
             (_, [value, ..]) if self.set_cvar(name, value) => {}
             (_, []) if self.run.cvars.value(name).is_some() => {}

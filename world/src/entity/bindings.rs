@@ -37,7 +37,7 @@ impl<T> FieldKey<T> {
 
     /// Whether this vector is often read just after it is written.
     #[inline(always)]
-    pub(crate) fn is_lively(&self) -> bool {
+    pub(crate) fn is_read_after_write(&self) -> bool {
         [field::ORIGIN.0, field::VELOCITY.0, field::ANGLES.0].contains(&self.0)
     }
 }

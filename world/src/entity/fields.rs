@@ -22,7 +22,7 @@ impl<Words: Deref<Target = Row>> Fields<'_, Words> {
     #[inline(always)]
     pub(crate) fn get<T: Value>(&self, key: FieldKey<T>) -> T {
         let offset = self.bindings.field(key).offset() as u16;
-        if T::WORDS == 3 && key.is_lively() {
+        if T::WORDS == 3 && key.is_read_after_write() {
             // With the sum in 16 bits, the compiler cannot tell that the words are neighbours.
             // One read across two recent writes would have to wait until both reached the cache.
             let places = [

@@ -10,7 +10,7 @@ use crate::text;
 use crate::world::World;
 
 /// The engine copies a vector's text into a buffer of this size.
-const LONGEST_VECTOR: usize = 127;
+const MAX_VECTOR_BYTES: usize = 127;
 
 impl World {
     /// Sets a field as a map's key and value would. Says whether the game has such a field, or the
@@ -94,7 +94,7 @@ impl World {
 
 /// Each single space ends a component, so two in a row make one zero.
 fn read_vector(value: &[u8]) -> Vec3 {
-    let mut parts = value[..value.len().min(LONGEST_VECTOR)].split(|&byte| byte == b' ');
+    let mut parts = value[..value.len().min(MAX_VECTOR_BYTES)].split(|&byte| byte == b' ');
     Vec3::from_array([(); 3].map(|()| parts.next().map_or(0.0, read_float)))
 }
 

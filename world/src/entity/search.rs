@@ -40,7 +40,7 @@ impl World {
         let limit = radius * radius;
         let mut chain = Entity::WORLD;
         let (entities, bindings) = (self.level.vm.entities_mut(), &self.bindings);
-        for entity in self.level.area.tangible().iter_from(1) {
+        for entity in self.level.area.solid_entities().iter_from(1) {
             let [origin, mins, maxs] =
                 [ORIGIN, MINS, MAXS].map(|key| entities.get(entity, bindings.field(key)));
             let mut squared = 0.0;

@@ -1,6 +1,6 @@
 //! Finding the entities that have been written to since some part of the engine last looked.
 //!
-//! The machine sets a byte of flags on any write to an entity. Each purpose owns one bit of it.
+//! The machine sets a byte of flags on any write to an entity. Each reader owns one bit of it.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use qcvm_vm::Entity;
 use crate::world::World;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Purpose {
+pub(crate) enum WriteFlag {
     /// It may have something to do in the next frame.
     Physics = 1,
     /// The world entity may no longer be as the engine made it.
@@ -19,10 +19,9 @@ pub(crate) enum Purpose {
 impl World {
     /// The first of these slots that is flagged, found sixteen at a time.
     #[inline(always)]
-    pub(crate) fn next_written(&mut self, purpose: Purpose, slots: Range<usize>) -> Option<Entity> {
-        let flagged = |chunk: &[u8; 16]| {
-            u128::from_le_bytes(*chunk) & u128::from_le_bytes([purpose as u8; 16])
-        };
+    pub(crate) fn next_written(&mut self, flag: WriteFlag, slots: Range<usize>) -> Option<Entity> {
+        let flagged =
+            |chunk: &[u8; 16]| u128::from_le_bytes(*chunk) & u128::from_le_bytes([flag as u8; 16]);
         let first_of = |flagged: u128, at: usize| Entity(at as u32 + flagged.trailing_zeros() / 8);
         let (flags, mut at) = (
             self.level
@@ -41,18 +40,18 @@ impl World {
         match flags.last_chunk() {
             Some(last) if flagged(last) == 0 => None,
             _ => (at..flags.len())
-                .find(|&slot| flags[slot] & purpose as u8 != 0)
+                .find(|&slot| flags[slot] & flag as u8 != 0)
                 .map(|slot| Entity(slot as u32)),
         }
     }
 
     #[inline(always)]
-    pub(crate) fn forget_writes(&mut self, purpose: Purpose, entity: Entity) {
-        self.level.vm.entities_mut().write_flags()[entity.index()] &= !(purpose as u8);
+    pub(crate) fn forget_writes(&mut self, flag: WriteFlag, entity: Entity) {
+        self.level.vm.entities_mut().write_flags()[entity.index()] &= !(flag as u8);
     }
 
     #[inline(always)]
-    pub(crate) fn is_written(&self, purpose: Purpose, entity: Entity) -> bool {
-        self.level.vm.entities().write_flags_of(entity) & purpose as u8 != 0
+    pub(crate) fn is_written(&self, flag: WriteFlag, entity: Entity) -> bool {
+        self.level.vm.entities().write_flags_of(entity) & flag as u8 != 0
     }
 }

@@ -10,7 +10,6 @@ use crate::world::World;
 
 /// Why the engine calls QuakeC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the messages document the fields")]
 pub enum Cause {
     /// [`World::call`]

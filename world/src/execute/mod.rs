@@ -18,12 +18,12 @@ pub use backtrace::Cause;
 pub use observer::Observer;
 
 /// Builtins can be think and touch functions, so the machine's own depth limit is not enough.
-const DEEPEST_NESTING: usize = 128;
+const MAX_NESTING: usize = 128;
 /// How many times the limit for one call all the calls of a tick may run together.
 const CALLS_IN_BUDGET: u64 = 8;
 
 #[derive(Clone, Copy, Debug)]
-struct Entry {
+struct EngineCall {
     cause: Cause,
     /// How many frames were below it.
     depth: usize,
@@ -33,7 +33,7 @@ struct Entry {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Calls {
-    entries: Vec<Entry>,
+    entries: Vec<EngineCall>,
     /// The builtin that the innermost frame is in, if any.
     builtin: Function,
     observers: NotCloned<Vec<Box<dyn Observer>>>,
@@ -59,7 +59,7 @@ impl World {
         &self.run.store
     }
 
-    /// The same, to change.
+    /// The state that builtins keep for the whole run, to change.
     pub fn store_mut(&mut self) -> &mut Store {
         &mut self.run.store
     }
@@ -114,7 +114,7 @@ impl World {
     pub(crate) fn execute(&mut self, function: Function, cause: Cause) -> Result {
         let within = std::mem::take(&mut self.calls.builtin);
         let depth = self.level.vm.depth();
-        self.calls.entries.extend([Entry {
+        self.calls.entries.extend([EngineCall {
             cause,
             depth,
             within,
@@ -122,7 +122,7 @@ impl World {
         self.run_entry(function, within)
     }
 
-    /// The same, for a function that is often one that does nothing.
+    /// Like [`Self::execute`], with a shortcut for a function that does nothing.
     #[inline(always)]
     pub(crate) fn execute_unless_empty(&mut self, function: Function, cause: Cause) -> Result {
         if self.settings.shortcuts
@@ -138,8 +138,8 @@ impl World {
     fn run_entry(&mut self, function: Function, within: Function) -> Result {
         self.calls.listing = false;
         self.spend_few(steps::CALL)?;
-        if self.calls.entries.len() > DEEPEST_NESTING {
-            return Err(Fault::CallDepth(DEEPEST_NESTING).into());
+        if self.calls.entries.len() > MAX_NESTING {
+            return Err(Fault::CallDepth(MAX_NESTING).into());
         }
         match self.level.vm.enter(function) {
             Ok(()) => self.run_entered()?,

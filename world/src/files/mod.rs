@@ -17,7 +17,7 @@ use crate::text;
 use names::{key, loose_file};
 
 /// No game file comes near this, and it keeps a device or a huge file from filling memory.
-pub(crate) const LARGEST_FILE: u64 = 1 << 29;
+pub(crate) const MAX_FILE_BYTES: u64 = 1 << 29;
 pub(crate) const LFS_POINTER: &[u8] = b"version https://git-lfs";
 
 /// By [`key`]: the name as it is spelled, and what is needed to read the file.
@@ -59,7 +59,7 @@ struct Layer {
 }
 
 /// A file's contents, and where they came from.
-pub(crate) struct Found {
+pub(crate) struct FoundFile {
     pub(crate) bytes: Vec<u8>,
     /// For messages.
     pub(crate) location: String,
@@ -184,11 +184,11 @@ impl Files {
             let file = File::open(path)?;
             let stated = file.metadata()?.len();
             let mut bytes = Vec::new();
-            if stated <= LARGEST_FILE {
+            if stated <= MAX_FILE_BYTES {
                 bytes.reserve_exact(stated as usize + 1);
-                file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+                file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
             }
-            if stated.max(bytes.len() as u64) > LARGEST_FILE {
+            if stated.max(bytes.len() as u64) > MAX_FILE_BYTES {
                 return Err(std::io::Error::other(
                     "it is larger than the limit of 512 MiB",
                 ));
@@ -200,14 +200,14 @@ impl Files {
         Ok(bytes)
     }
 
-    pub(crate) fn find(&self, name: &[u8]) -> Result<Option<Found>> {
+    pub(crate) fn find(&self, name: &[u8]) -> Result<Option<FoundFile>> {
         let Some(key) = key(name) else {
             return Ok(None);
         };
         for layer in self.layers.iter().rev() {
             if let Some((bytes, location)) = layer.source.read(&key)? {
                 let rank = layer.rank;
-                return Ok(Some(Found {
+                return Ok(Some(FoundFile {
                     bytes,
                     location,
                     rank,
@@ -286,7 +286,7 @@ impl Source {
             Self::Pk3 {
                 archive, entries, ..
             } => (entries.get(key))
-                .map(|&(_, number)| match archive.read(number, LARGEST_FILE) {
+                .map(|&(_, number)| match archive.read(number, MAX_FILE_BYTES) {
                     Ok(bytes) => Ok((bytes, location())),
                     Err(error) => Err(Error::unreadable(location(), error)),
                 })

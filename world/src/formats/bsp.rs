@@ -27,11 +27,11 @@ const LUMP_NAMES: [&str; 15] = [
     "models",
 ];
 /// Traces recurse once for each plane that they cross. Real trees are under 200 deep.
-const DEEPEST_TREE: u32 = 1024;
+const MAX_TREE_DEPTH: u32 = 1024;
 /// Counting a shared branch each time it is reached, since a trace may visit it each time.
-const LARGEST_TREE: u32 = 1 << 24;
+const MAX_TREE_NODES: u32 = 1 << 24;
 /// In bytes, once read. That is two million clip nodes.
-const LARGEST_TABLE: usize = 1 << 26;
+const MAX_TABLE_BYTES: usize = 1 << 26;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
@@ -211,7 +211,7 @@ impl<'a> Lumps<'a> {
             ));
         }
         let count = bytes.len() / size;
-        let limit = LARGEST_TABLE / size_of::<T>().max(1);
+        let limit = MAX_TABLE_BYTES / size_of::<T>().max(1);
         if count > limit {
             return Err(format!(
                 "the {name} lump has {count} entries, and the limit is {limit}"
@@ -295,13 +295,13 @@ fn check_trees(nodes: &[Node]) -> Result<usize, Problem> {
         let Ok(index) = usize::try_from(child) else {
             return Some((0, 0));
         };
-        if known[index].0 == 0 && depth < DEEPEST_TREE {
+        if known[index].0 == 0 && depth < MAX_TREE_DEPTH {
             let front = measure(nodes, known, nodes[index].children[0], depth + 1)?;
             let back = measure(nodes, known, nodes[index].children[1], depth + 1)?;
             known[index] = (front.0.max(back.0) + 1, front.1 + back.1 + 1);
         }
         let (height, size) = known[index];
-        (height != 0 && depth + height <= DEEPEST_TREE && size <= LARGEST_TREE)
+        (height != 0 && depth + height <= MAX_TREE_DEPTH && size <= MAX_TREE_NODES)
             .then_some((height, size))
     }
 
@@ -309,8 +309,8 @@ fn check_trees(nodes: &[Node]) -> Result<usize, Problem> {
     for index in 0..nodes.len() {
         measure(nodes, &mut known, index as i32, 0).ok_or_else(|| {
             format!(
-                "the tree under node {index} has a cycle, or is past the limit of {DEEPEST_TREE} \
-                 levels or {LARGEST_TREE} nodes"
+                "the tree under node {index} has a cycle, or is past the limit of {MAX_TREE_DEPTH} \
+                 levels or {MAX_TREE_NODES} nodes"
             )
         })?;
     }

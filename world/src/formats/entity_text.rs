@@ -6,15 +6,14 @@ use crate::text;
 
 /// Over a hundred keys for each of the most entities that there can be.
 const MAX_ITEMS: usize = 1 << 22;
-pub(crate) const LONGEST_TEXT: usize = 1 << 27;
+pub(crate) const MAX_TEXT_BYTES: usize = 1 << 27;
 
 /// A key and its value, as they are written.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Pair {
-    /// Without its quotes.
+    /// The key, without its quotes.
     pub key: Vec<u8>,
-    /// Likewise.
+    /// The value, without its quotes.
     pub value: Vec<u8>,
     /// The key's line, counted from 1.
     pub line: usize,
@@ -22,7 +21,6 @@ pub struct Pair {
 
 /// The text of one entity.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Block {
     /// In order, repeats included.
     pub pairs: Vec<Pair>,
@@ -54,10 +52,10 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Vec<Block>, Problem> {
 }
 
 pub(crate) fn check_length(bytes: &[u8]) -> Result<(), Problem> {
-    if bytes.len() > LONGEST_TEXT {
+    if bytes.len() > MAX_TEXT_BYTES {
         return Err(format!(
             "the text is longer than the limit of {} MiB",
-            LONGEST_TEXT >> 20
+            MAX_TEXT_BYTES >> 20
         ));
     }
     Ok(())

@@ -13,7 +13,6 @@ const MAX_VERTICES: usize = 1 << 24;
 
 /// The shape of a level.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Geometry {
     /// `BSP29`, `BSP2` or `2PSB`.
     pub format: &'static str,
@@ -23,7 +22,6 @@ pub struct Geometry {
 
 /// The level itself, or one of its doors, lifts or triggers.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct BrushModel {
     /// The low corner of its box, as the file states it.
     pub mins: Vec3,
@@ -35,7 +33,6 @@ pub struct BrushModel {
 
 /// A convex polygon.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Face {
     /// Clockwise, as seen from the front.
     pub vertices: Vec<Vec3>,

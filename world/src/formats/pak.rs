@@ -4,18 +4,18 @@ use std::io::{Read, Seek, SeekFrom};
 
 use super::Problem;
 use super::reader::Reader;
-use crate::files::LARGEST_FILE;
+use crate::files::MAX_FILE_BYTES;
 
 const ENTRY_BYTES: usize = 64;
 const NAME_BYTES: usize = 56;
 
-pub(crate) struct Entry {
+pub(crate) struct PakEntry {
     pub(crate) name: Vec<u8>,
     pub(crate) offset: u64,
     pub(crate) length: usize,
 }
 
-pub(crate) fn directory(file: &mut (impl Read + Seek)) -> Result<Vec<Entry>, Problem> {
+pub(crate) fn directory(file: &mut (impl Read + Seek)) -> Result<Vec<PakEntry>, Problem> {
     let size = file
         .seek(SeekFrom::End(0))
         .map_err(|error| error.to_string())?;
@@ -40,7 +40,7 @@ pub(crate) fn directory(file: &mut (impl Read + Seek)) -> Result<Vec<Entry>, Pro
         let mut reader = Reader::new(bytes);
         // Old tools left rubbish after the zero that ends a name.
         let name = reader.bytes(NAME_BYTES)?.split(|&byte| byte == 0).next();
-        Ok(Entry {
+        Ok(PakEntry {
             name: name.unwrap_or_default().to_vec(),
             offset: reader.unsigned("offset of a file")? as u64,
             length: reader.unsigned("length of a file")?,
@@ -59,10 +59,10 @@ pub(crate) fn read_at(
     if offset + length as u64 > size {
         return Err(std::io::Error::other("it runs past the end of the archive"));
     }
-    if length as u64 > LARGEST_FILE {
+    if length as u64 > MAX_FILE_BYTES {
         return Err(std::io::Error::other(format!(
             "it is larger than the limit of {} MiB",
-            LARGEST_FILE >> 20
+            MAX_FILE_BYTES >> 20
         )));
     }
     let mut bytes = vec![0; length];

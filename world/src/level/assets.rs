@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use hashbrown::HashMap;
 
-use crate::collision::{Allowance, Bounds, Brush, Hulls};
+use crate::collision::{Bounds, Brush, Hulls, NodeBudget};
 use crate::error::{Error, ErrorKind, Result};
-use crate::files::{Files, Found};
+use crate::files::{Files, FoundFile};
 use crate::formats::bsp;
 use crate::formats::entity_text::{self, Block};
 use crate::formats::geometry::Geometry;
@@ -18,8 +18,8 @@ use crate::level::visibility::Visibility;
 use crate::text;
 
 /// How many levels stay loaded though no world holds them: enough to go back and forth in a hub.
-const KEPT_LEVELS: usize = 3;
-const KEPT_BYTES: usize = 1 << 28;
+const MAX_RECENT_LEVELS: usize = 3;
+const MAX_CACHED_BYTES: usize = 1 << 28;
 /// Few enough to list in a message.
 const FEW_MAPS: usize = 8;
 /// For a model that is missing, or that the engine does not measure.
@@ -86,7 +86,7 @@ struct EntityOverride {
 type MapSlot = Arc<Mutex<Weak<LoadedMap>>>;
 
 #[derive(Debug, Default)]
-struct Kept {
+struct AssetCache {
     /// By name, and by whether `.ent` files were looked for.
     levels: HashMap<(String, bool), MapSlot>,
     /// The levels that were last asked for, latest first.
@@ -97,11 +97,11 @@ struct Kept {
     bytes: usize,
 }
 
-impl Kept {
+impl AssetCache {
     /// Each level of a long run can name new files.
     fn make_room(&mut self, bytes: usize) {
         let bytes = bytes + size_of::<Model>();
-        if self.bytes + bytes > KEPT_BYTES {
+        if self.bytes + bytes > MAX_CACHED_BYTES {
             (self.models, self.sounds, self.bytes) = Default::default();
         }
         self.bytes += bytes;
@@ -115,7 +115,7 @@ impl Kept {
 #[derive(Clone, Debug, Default)]
 pub struct Assets {
     sources: Arc<Sources>,
-    kept: Arc<Mutex<Kept>>,
+    cache: Arc<Mutex<AssetCache>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -133,7 +133,7 @@ impl From<Files> for Assets {
                 files,
                 ..Sources::default()
             }),
-            kept: Arc::default(),
+            cache: Arc::default(),
         }
     }
 }
@@ -162,7 +162,7 @@ impl Assets {
     }
 
     fn sources_mut(&mut self) -> &mut Sources {
-        self.kept = Arc::default();
+        self.cache = Arc::default();
         Arc::make_mut(&mut self.sources)
     }
 
@@ -180,7 +180,7 @@ impl Assets {
 
     pub(crate) fn level(&self, name: &str, external: bool) -> Result<Arc<LoadedMap>> {
         let slot = {
-            let levels = &mut self.kept().levels;
+            let levels = &mut self.cache().levels;
             // A slot with no other owner is not locked.
             levels.retain(|_, slot| Arc::strong_count(slot) > 1 || lock(slot).strong_count() > 0);
             (levels.entry((name.to_owned(), external)).or_default()).clone()
@@ -191,15 +191,15 @@ impl Assets {
             None => Arc::new(self.load_level(name, external)?),
         };
         *loaded = Arc::downgrade(&level);
-        let recent = &mut self.kept().recent;
+        let recent = &mut self.cache().recent;
         recent.retain(|other| !Arc::ptr_eq(other, &level));
-        recent.truncate(KEPT_LEVELS - 1);
+        recent.truncate(MAX_RECENT_LEVELS - 1);
         recent.push_front(level.clone());
         Ok(level)
     }
 
     pub(crate) fn model(&self, name: &[u8]) -> Result<Model> {
-        if let Some(model) = self.kept().models.get(name) {
+        if let Some(model) = self.cache().models.get(name) {
             return Ok(model.clone());
         }
         let model = match self.files().find(name)? {
@@ -211,23 +211,23 @@ impl Assets {
                 ..Model::default()
             },
         };
-        let mut kept = self.kept();
-        kept.make_room(name.len() + model.steps);
-        kept.models.insert(name.to_vec(), model.clone());
+        let mut cache = self.cache();
+        cache.make_room(name.len() + model.steps);
+        cache.models.insert(name.to_vec(), model.clone());
         Ok(model)
     }
 
     pub(crate) fn has_sound(&self, name: &[u8]) -> bool {
         let exists = || self.files().contains(&[b"sound/", name].concat());
-        let mut kept = self.kept();
-        if !kept.sounds.contains_key(name) {
-            kept.make_room(name.len());
+        let mut cache = self.cache();
+        if !cache.sounds.contains_key(name) {
+            cache.make_room(name.len());
         }
-        *kept.sounds.entry_ref(name).or_insert_with(exists)
+        *cache.sounds.entry_ref(name).or_insert_with(exists)
     }
 
-    fn kept(&self) -> MutexGuard<'_, Kept> {
-        lock(&self.kept)
+    fn cache(&self) -> MutexGuard<'_, AssetCache> {
+        lock(&self.cache)
     }
 
     fn load_level(&self, name: &str, external: bool) -> Result<LoadedMap> {
@@ -253,11 +253,11 @@ impl Assets {
             std::mem::take(&mut map.hull_nodes),
             &map.submodels[0],
         ));
-        let allowance = &mut Allowance::default();
+        let budget = &mut NodeBudget::default();
         let pairs = entities.iter().map(|block| size_of_val(&*block.pairs));
         let text_bytes = 2 * entity_text.len() + pairs.sum::<usize>();
         let models: Vec<_> = (map.submodels.iter())
-            .map(|part| brush_model(&hulls, part, allowance))
+            .map(|part| brush_model(&hulls, part, budget))
             .collect();
         let visibility = Visibility::new(map);
         Ok(LoadedMap {
@@ -280,7 +280,7 @@ impl Assets {
     fn entity_text(
         &self,
         name: &str,
-        map: &Found,
+        map: &FoundFile,
         embedded: &[u8],
         wanted: bool,
     ) -> Result<(Vec<u8>, String)> {
@@ -356,7 +356,7 @@ fn load_model(bytes: &[u8]) -> std::result::Result<Model, String> {
             let hulls = Arc::new(Hulls::plain(&map.hull_nodes, level));
             return Ok(Model {
                 steps,
-                ..brush_model(&hulls, level, &mut Allowance::default())
+                ..brush_model(&hulls, level, &mut NodeBudget::default())
             });
         }
     };
@@ -368,10 +368,10 @@ fn load_model(bytes: &[u8]) -> std::result::Result<Model, String> {
     })
 }
 
-fn brush_model(hulls: &Arc<Hulls>, part: &bsp::Submodel, allowance: &mut Allowance) -> Model {
+fn brush_model(hulls: &Arc<Hulls>, part: &bsp::Submodel, budget: &mut NodeBudget) -> Model {
     Model {
         bounds: part.bounds,
-        brush: Some(Brush::new(hulls.clone(), part.roots, allowance)),
+        brush: Some(Brush::new(hulls.clone(), part.roots, budget)),
         ..Model::default()
     }
 }

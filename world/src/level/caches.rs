@@ -6,7 +6,7 @@ use glam::Vec3;
 use qcvm_vm::Entity;
 
 use super::assets::LoadedMap;
-use crate::client::PitchMemory;
+use crate::client::PitchCache;
 use crate::collision::{Hulls, LastLine, Patches};
 use crate::entity::bit_set::BitSet;
 use crate::math::Trigonometry;
@@ -25,7 +25,7 @@ pub(crate) struct Caches {
     pub(crate) flashing: BitSet,
     /// By entity: where its eyes last were, and in which leaf. Most monsters stand still.
     pub(crate) eye_leaves: Vec<Option<(Vec3, usize)>>,
-    pub(crate) pitch_memory: PitchMemory,
+    pub(crate) pitch_cache: PitchCache,
     pub(crate) trigonometry: Trigonometry,
 
     // Working space, kept so that a tick allocates nothing.
@@ -44,7 +44,7 @@ impl Caches {
             riders: Riders::default(),
             flashing: BitSet::default(),
             eye_leaves: Vec::new(),
-            pitch_memory: PitchMemory::default(),
+            pitch_cache: PitchCache::default(),
             trigonometry: Trigonometry::default(),
             pending_touches: Vec::new(),
             pushed: Vec::new(),

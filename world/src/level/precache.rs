@@ -17,16 +17,16 @@ use crate::world::World;
 /// The engine numbers the level itself 1.
 pub(crate) const LEVEL_MODEL: usize = 1;
 /// Sixteen times what engines can open.
-const LONGEST_NAME: usize = 1024;
+const MAX_NAME_BYTES: usize = 1024;
 
-/// Names, numbered in the order in which they were first given.
+/// NumberedNames, numbered in the order in which they were first given.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Names {
+pub(crate) struct NumberedNames {
     pub(crate) in_order: Vec<Arc<[u8]>>,
     numbers: HashMap<Arc<[u8]>, usize>,
 }
 
-impl Names {
+impl NumberedNames {
     #[inline]
     pub(crate) fn number(&self, name: &[u8]) -> Option<usize> {
         self.numbers.get(name).copied()
@@ -48,8 +48,8 @@ impl Names {
 /// Number 0 of each list is the empty name.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Precache {
-    pub(crate) model_names: Names,
-    pub(crate) sound_names: Names,
+    pub(crate) model_names: NumberedNames,
+    pub(crate) sound_names: NumberedNames,
     /// Each with the string that `setmodel` stores for it.
     models: Vec<(Model, StringId)>,
 }
@@ -69,6 +69,10 @@ impl Precache {
         self.model_names.push(name, limit, "models")?;
         self.models.push((model, string));
         Ok(())
+    }
+
+    pub(crate) fn model_number_or_none(&self, name: &[u8]) -> i32 {
+        self.model_names.number(name).unwrap_or(0) as i32
     }
 }
 
@@ -200,9 +204,9 @@ impl World {
                 text::quoted(name)
             )));
         }
-        if name.len() > LONGEST_NAME {
+        if name.len() > MAX_NAME_BYTES {
             return Err(Error::refused(format!(
-                "cannot precache a name of {} bytes: the limit is {LONGEST_NAME}",
+                "cannot precache a name of {} bytes: the limit is {MAX_NAME_BYTES}",
                 name.len()
             )));
         }

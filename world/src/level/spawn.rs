@@ -85,7 +85,7 @@ impl World {
     pub(crate) fn start_afresh(&mut self, map: &str) -> Result {
         let level = self.load_level(map)?;
         self.run.server_flags = 0;
-        self.disconnect_players();
+        self.run.disconnect_players();
         self.spawn_level(level)
     }
 

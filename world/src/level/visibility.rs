@@ -8,7 +8,7 @@ use crate::formats::bsp::{Bsp, Leaf};
 use crate::work::Work;
 
 /// Larger than for hulls, since leaves are asked for less often and their trees share less.
-const SMALLEST_CELL: f32 = 128.0;
+const MIN_CELL_SIZE: f32 = 128.0;
 /// A client's view sways, so it is sent what can be seen from this far around its eyes.
 const VIEW_MARGIN: f32 = 8.0;
 pub(crate) const MAX_TOUCHED_LEAVES: usize = 32;
@@ -18,7 +18,7 @@ pub(crate) const MAX_TOUCHED_LEAVES: usize = 32;
 pub(crate) struct Visibility {
     /// The drawn tree.
     nodes: Vec<Node>,
-    /// The same, and then the trees of the grid.
+    /// The drawn tree again, and then the trees of the grid.
     forest: Forest,
     grid: Grid,
     leaves: Vec<Leaf>,
@@ -40,7 +40,7 @@ impl Visibility {
         };
         let kept = map.nodes.len();
         let grid = match map.nodes.iter().all(agrees) {
-            true => Grid::build(&mut map.nodes, 0, map.submodels[0].bounds, SMALLEST_CELL),
+            true => Grid::build(&mut map.nodes, 0, map.submodels[0].bounds, MIN_CELL_SIZE),
             false => Grid::default(),
         };
         let forest = Forest::new(&map.nodes);

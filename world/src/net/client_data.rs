@@ -60,7 +60,7 @@ impl World {
         let model = self
             .text(self.get(player, WEAPON_MODEL))
             .unwrap_or_default();
-        let model = self.model_number_or_none(model);
+        let model = self.level.precache.model_number_or_none(model);
         let mut parts = vec![
             (
                 client::VIEW_HEIGHT,

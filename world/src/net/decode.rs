@@ -8,7 +8,6 @@ use crate::net::effects::sound;
 
 /// A part of a message.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum MessageValue {
     /// A count, an index or a set of bits.
     Integer(i32),
@@ -26,7 +25,7 @@ pub(super) type Fields = Vec<(&'static str, MessageValue)>;
 type Decoded<T = ()> = Result<T, Problem>;
 
 #[derive(Clone, Copy)]
-enum Part {
+enum MessagePart {
     Byte,
     Short,
     Long,
@@ -40,10 +39,10 @@ enum Part {
     /// Three signed bytes, in sixteenths.
     Direction,
 }
-use Part::*;
+use MessagePart::*;
 
 /// The messages that always have the same parts.
-fn plain_layout(service: i32) -> Option<(&'static str, &'static [(&'static str, Part)])> {
+fn plain_layout(service: i32) -> Option<(&'static str, &'static [(&'static str, MessagePart)])> {
     Some(match service {
         1 => ("nop", &[]),
         2 => ("disconnect", &[]),
@@ -214,7 +213,7 @@ impl<'a> Decoder<'a> {
         })
     }
 
-    fn baseline(&mut self, first: &[(&'static str, Part)], has_bits: bool) -> Decoded {
+    fn baseline(&mut self, first: &[(&'static str, MessagePart)], has_bits: bool) -> Decoded {
         self.parts(first)?;
         let bits = self.byte_or(has_bits.into(), 0)?;
         self.parts(&[
@@ -341,12 +340,12 @@ impl<'a> Decoder<'a> {
     }
 
     /// Reads those parts whose bits are set.
-    fn chosen(&mut self, bits: i32, parts: &[(i32, &'static str, Part)]) -> Decoded {
+    fn chosen(&mut self, bits: i32, parts: &[(i32, &'static str, MessagePart)]) -> Decoded {
         let mut present = parts.iter().filter(|(bit, ..)| bits & bit != 0);
         present.try_for_each(|&(_, name, part)| self.parts(&[(name, part)]))
     }
 
-    fn parts(&mut self, parts: &[(&'static str, Part)]) -> Decoded {
+    fn parts(&mut self, parts: &[(&'static str, MessagePart)]) -> Decoded {
         for &(name, part) in parts {
             let value = match part {
                 Byte => MessageValue::Integer(self.byte()?),
@@ -439,6 +438,6 @@ impl<'a> Decoder<'a> {
     }
 }
 
-fn sized(large: bool) -> Part {
+fn sized(large: bool) -> MessagePart {
     if large { Short } else { Byte }
 }

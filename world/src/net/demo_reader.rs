@@ -10,11 +10,10 @@ use crate::formats::reader::Reader;
 use crate::text;
 
 /// Far more than any engine sends at once, so that a wild length is not taken for a cut.
-const LONGEST_BLOCK: usize = 1 << 20;
+const MAX_BLOCK_BYTES: usize = 1 << 20;
 
 /// One message of a demo.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct DemoMessage {
     /// Which block it is in, counted from 0.
     pub block: usize,
@@ -80,7 +79,7 @@ impl<'a> DemoReader<'a> {
             self.blocks += 1;
             let mut header = Reader::new(header);
             let length = header.unsigned("length")?;
-            if length > LONGEST_BLOCK {
+            if length > MAX_BLOCK_BYTES {
                 return Err(format!("no block can have {length} bytes"));
             }
             self.view_angles = header.vector()?;

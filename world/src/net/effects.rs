@@ -143,10 +143,9 @@ impl World {
             )));
         }
         // Protocol 15 has 13 bits for the entity, five more than for other numbers.
-        let Some(number) = self
-            .sound_number(name)
-            .filter(|_| self.has_room_for_effect() && self.can_send(entity.0 as i32 >> 5))
-        else {
+        let Some(number) = self.sound_number(name).filter(|_| {
+            self.has_room_for_effect() && self.level.messages.can_send(entity.0 as i32 >> 5)
+        }) else {
             return Ok(());
         };
         let slot = entity.0 as i32;
@@ -275,7 +274,7 @@ impl World {
         }
         number
             .map(|number| number as i32)
-            .filter(|&number| self.can_send(number))
+            .filter(|&number| self.level.messages.can_send(number))
     }
 
     fn send_if_client(&mut self, entity: Entity, items: &[Item<'_>]) {

@@ -19,7 +19,7 @@ use crate::net::messages::{Destination, Item, Service};
 use crate::world::World;
 
 const USUAL_SCALE: u8 = 16;
-const LONGEST_UPDATE: usize = 40;
+const MAX_UPDATE_BYTES: usize = 40;
 
 /// How an entity looks. Updates tell only how it differs from its baseline.
 #[derive(Clone, Copy, Debug, Default)]
@@ -90,7 +90,9 @@ impl World {
             let model = self.model_number(self.get(entity, MODEL))? as i32;
             let dialect = self.network.0.as_ref().map(|network| &network.dialect);
             let appearance = self.appearance(entity, model, dialect);
-            if self.can_send(appearance.model) && self.can_send(appearance.frame) {
+            if self.level.messages.can_send(appearance.model)
+                && self.level.messages.can_send(appearance.frame)
+            {
                 let items = appearance.items([Service::Static, Service::LargeStatic], None);
                 self.write(Destination::Signon, &items)?;
             }
@@ -153,12 +155,12 @@ impl World {
             };
             let mut appearance = self.appearance(
                 entity,
-                self.model_number_or_none(model),
+                self.level.precache.model_number_or_none(model),
                 Some(&network.dialect),
             );
             appearance.color_map = if is_player { entity.0 as i32 } else { 0 };
             for number in [&mut appearance.model, &mut appearance.frame] {
-                *number = if self.can_send(*number) {
+                *number = if self.level.messages.can_send(*number) {
                     *number & 0xffff
                 } else {
                     0
@@ -195,7 +197,8 @@ impl World {
             if entity != viewer {
                 let model = self.get(entity, MODEL_INDEX);
                 let name = self.text(self.get(entity, MODEL)).unwrap_or_default();
-                if model == 0.0 || name.is_empty() || !self.can_send(truncate(model)) {
+                if model == 0.0 || name.is_empty() || !self.level.messages.can_send(truncate(model))
+                {
                     continue;
                 }
                 let Tracked { linked, leaves, .. } = tracked(entities, entity);
@@ -207,7 +210,7 @@ impl World {
                     continue;
                 }
             }
-            if !packet.has_room_for(LONGEST_UPDATE) {
+            if !packet.has_room_for(MAX_UPDATE_BYTES) {
                 break;
             }
             self.write_update(entity, dialect, tracked(entities, entity), packet);
@@ -302,10 +305,6 @@ impl World {
         dialect
             .alpha
             .map_or(self.level.slots.alpha(entity), from_field)
-    }
-
-    pub(super) fn model_number_or_none(&self, name: &[u8]) -> i32 {
-        self.level.precache.model_names.number(name).unwrap_or(0) as i32
     }
 
     /// In sixteenths, unless it is the usual one.

@@ -9,7 +9,7 @@ use crate::net::Protocol;
 use crate::world::World;
 
 pub(crate) const MAX_MESSAGE_BYTES: usize = 64_000;
-const LONGEST_SIGNON: usize = 256 * 31_500;
+const MAX_SIGNON_BYTES: usize = 256 * 31_500;
 
 /// The first bytes of the messages that the engine writes.
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +63,6 @@ pub enum Destination {
 
 /// One part of a message. A number that does not fit keeps its low bits.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Item<'a> {
     /// 8 bits.
     Byte(i32),
@@ -148,6 +147,11 @@ impl Messages {
         self.all.clear();
         self.clients.iter_mut().for_each(Vec::clear);
     }
+
+    /// Whether the protocol has room for the number of a model, a frame or a sound.
+    pub(crate) fn can_send(&self, number: i32) -> bool {
+        number & 0xff00 == 0 || self.protocol != Protocol::NetQuake
+    }
 }
 
 impl World {
@@ -177,7 +181,7 @@ impl World {
         let (buffer, limit) = match destination {
             Destination::Broadcast => (&mut self.level.messages.broadcast, MAX_MESSAGE_BYTES),
             Destination::All => (&mut self.level.messages.all, MAX_MESSAGE_BYTES),
-            Destination::Signon => (&mut self.level.messages.signon, LONGEST_SIGNON),
+            Destination::Signon => (&mut self.level.messages.signon, MAX_SIGNON_BYTES),
             Destination::Client(entity) => {
                 let client = self.client_slot(entity)?;
                 self.write_to_client(client, items);
@@ -191,11 +195,6 @@ impl World {
             )));
         }
         Ok(())
-    }
-
-    /// Whether the protocol has room for the number of a model, a frame or a sound.
-    pub(crate) fn can_send(&self, number: i32) -> bool {
-        number & 0xff00 == 0 || self.level.messages.protocol != Protocol::NetQuake
     }
 
     /// An overflow here costs the engine only that client, so the game goes on.

@@ -26,7 +26,6 @@ pub(crate) use stream::Network;
 
 /// A version of the network protocol.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Protocol {
     /// The original, which every engine plays. It has room for 255 models and sounds.
     NetQuake = 15,

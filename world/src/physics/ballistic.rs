@@ -12,11 +12,11 @@ use crate::error::Result;
 use crate::world::World;
 
 /// Something that bounces up more slowly than this comes to rest.
-const SLOWEST_BOUNCE: f32 = 60.0;
+const MIN_BOUNCE_SPEED: f32 = 60.0;
 
 impl World {
     #[doc(alias = "SV_Physics_Noclip")]
-    pub(super) fn run_ghost(&mut self, entity: Entity) -> Result {
+    pub(super) fn run_noclip(&mut self, entity: Entity) -> Result {
         if self.think(entity)? {
             self.advance(entity, ANGLES, ANGULAR_VELOCITY);
             self.advance(entity, ORIGIN, VELOCITY);
@@ -26,7 +26,7 @@ impl World {
     }
 
     #[doc(alias = "SV_Physics_Toss")]
-    pub(super) fn run_projectile(&mut self, entity: Entity) -> Result {
+    pub(super) fn run_toss(&mut self, entity: Entity) -> Result {
         if !self.think(entity)? || self.get(entity, FLAGS).contains(Flags::ON_GROUND) {
             return Ok(());
         }
@@ -38,7 +38,7 @@ impl World {
             self.add_gravity(entity);
         }
         self.advance(entity, ANGLES, ANGULAR_VELOCITY);
-        let trace = self.shove(
+        let trace = self.push_entity(
             entity,
             self.get(entity, VELOCITY) * self.run.frame_time as f32,
         )?;
@@ -53,7 +53,7 @@ impl World {
             if bounces { 1.5 } else { 1.0 },
         );
         self.set(entity, VELOCITY, velocity);
-        if is_floor(trace.normal) && (velocity.z < SLOWEST_BOUNCE || !bounces) {
+        if is_floor(trace.normal) && (velocity.z < MIN_BOUNCE_SPEED || !bounces) {
             self.land(entity, &trace);
             self.set(entity, VELOCITY, Vec3::ZERO);
             self.set(entity, ANGULAR_VELOCITY, Vec3::ZERO);
@@ -66,7 +66,7 @@ impl World {
     /// Says whether its check for water changed nothing.
     #[doc(alias = "SV_Physics_Step")]
     #[inline(always)]
-    pub(super) fn run_stepper(&mut self, entity: Entity) -> Result<bool> {
+    pub(super) fn run_step(&mut self, entity: Entity) -> Result<bool> {
         if !self.get(entity, FLAGS).intersects(Flags::SUPPORTED) {
             self.fall(entity)?;
         }

@@ -50,12 +50,12 @@ impl World {
         let mut first = 0;
         while let Some(entity) = self.next_to_run(first..end) {
             let mut settled = false;
-            self.fetch_ahead(entity);
+            self.prefetch_fields(entity);
             if self.is_in_use(entity) {
                 settled = self.run_entity(entity)?;
                 self.track_turn(entity);
             }
-            self.rest(entity, settled);
+            self.set_alarm(entity, settled);
             first = entity.index() + 1;
             if self.profile.rules.runs_new_entities && !frozen {
                 end = self.entity_count();
@@ -85,16 +85,16 @@ impl World {
             return Ok(false);
         }
         match self.get(entity, MOVE_TYPE) {
-            MoveType::STEP => return self.run_stepper(entity),
+            MoveType::STEP => return self.run_step(entity),
             MoveType::PUSH => self.run_pusher(entity)?,
             MoveType::NONE => _ = self.think(entity)?,
-            MoveType::NOCLIP => self.run_ghost(entity)?,
+            MoveType::NOCLIP => self.run_noclip(entity)?,
             MoveType::TOSS
             | MoveType::GIB
             | MoveType::BOUNCE
             | MoveType::FLY
             | MoveType::MISSILE => {
-                self.run_projectile(entity)?;
+                self.run_toss(entity)?;
             }
             _ => return Err(self.bad_move_type(entity)),
         }
@@ -169,7 +169,7 @@ impl World {
 
     /// Moves an entity in a straight line until it hits something, leaving its velocity alone.
     #[doc(alias = "SV_PushEntity")]
-    fn shove(&mut self, entity: Entity, offset: Vec3) -> Result<Trace> {
+    fn push_entity(&mut self, entity: Entity, offset: Vec3) -> Result<Trace> {
         let clipping = match (self.get(entity, MOVE_TYPE), self.get(entity, SOLID)) {
             (MoveType::MISSILE, _) => Clipping::Missile,
             (_, Solid::TRIGGER | Solid::NOT) => Clipping::Brushes,

@@ -29,7 +29,7 @@ impl World {
         Ok(moved)
     }
 
-    /// Takes a step towards the entity's `goalentity`, feeling for a way round what is in between.
+    /// Takes a step towards the entity's `goalentity`, looking for a way round what is in between.
     /// Returns `false` if the entity is falling, and so could not try.
     #[doc(alias = "SV_MoveToGoal")]
     pub fn move_to_goal(&mut self, entity: Entity, distance: f32) -> Result<bool> {
@@ -148,7 +148,7 @@ impl World {
     #[doc(alias = "SV_movestep")]
     fn step(&mut self, entity: Entity, stride: Vec3, touch: bool) -> Result<bool> {
         if self.get(entity, FLAGS).intersects(Flags::FLY | Flags::SWIM) {
-            let moved = self.glide(entity, stride)?;
+            let moved = self.fly_step(entity, stride)?;
             if moved && touch {
                 self.link_and_touch(entity)?;
             }
@@ -207,7 +207,7 @@ impl World {
     }
 
     /// The step of something that flies or swims. It tries to keep a little above its enemy.
-    fn glide(&mut self, entity: Entity, stride: Vec3) -> Result<bool> {
+    fn fly_step(&mut self, entity: Entity, stride: Vec3) -> Result<bool> {
         let (origin, enemy) = (self.get(entity, ORIGIN), self.get(entity, ENEMY));
         let level = origin + stride;
         let adjusted =

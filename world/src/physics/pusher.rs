@@ -52,7 +52,7 @@ impl World {
             }
             let before = self.get(entity, ORIGIN);
             self.caches.pushed.push((entity, before));
-            if self.carry(entity, pusher, offset)? {
+            if self.move_with_pusher(entity, pusher, offset)? {
                 continue;
             }
 
@@ -83,14 +83,14 @@ impl World {
     }
 
     /// Moves an entity with the pusher, and says whether the pusher can go on.
-    fn carry(&mut self, entity: Entity, pusher: Entity, offset: Vec3) -> Result<bool> {
+    fn move_with_pusher(&mut self, entity: Entity, pusher: Entity, offset: Vec3) -> Result<bool> {
         if self.get(entity, MOVE_TYPE) != MoveType::WALK {
             self.update(entity, FLAGS, |flags| flags - Flags::ON_GROUND);
         }
         let solid = self.get(pusher, SOLID);
         if matches!(solid, Solid::BRUSH | Solid::BOX | Solid::SLIDE_BOX) {
             self.set(pusher, SOLID, Solid::NOT);
-            self.shove(entity, offset)?;
+            self.push_entity(entity, offset)?;
             self.set(pusher, SOLID, solid);
         }
         let Bounds { min, max } = self.own_box(entity);

@@ -11,14 +11,14 @@ use qcvm_vm::Entity;
 use crate::entity::bindings::field::*;
 use crate::entity::bindings::{STANDARD_FIELD_WORDS, global};
 use crate::entity::kinds::{Flags, MoveType};
-use crate::entity::written::Purpose;
+use crate::entity::written::WriteFlag;
 use crate::world::World;
 
 const WORDS_IN_A_LINE: usize = 16;
 const NEVER: f32 = f32::INFINITY;
 const AT_ONCE: f32 = f32::NEG_INFINITY;
 /// Below this, even the shortest frame still adds to a pusher's clock in double precision.
-const LATEST_CLOCK: f32 = 1e9;
+const MAX_CLOCK: f32 = 1e9;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Schedule {
@@ -37,7 +37,7 @@ impl World {
     pub(super) fn wake_due_entities(&mut self) {
         let horizon = ((self.level.time + self.run.frame_time) as f32).next_up();
         let wake = |flags: &mut u8, alarm: &f32| {
-            *flags |= u8::from(*alarm <= horizon) * Purpose::Physics as u8
+            *flags |= u8::from(*alarm <= horizon) * WriteFlag::Physics as u8
         };
         // A fixed number at a time is what the compiler can do in one go.
         let wake_chunk = |flags: &mut [u8; 16], alarms: &[f32; 16]| {
@@ -67,13 +67,13 @@ impl World {
         if self.global(global::FORCE_RETOUCH) != 0.0 || !self.settings.shortcuts {
             return slots.next().map(|slot| Entity(slot as u32));
         }
-        self.next_written(Purpose::Physics, slots)
+        self.next_written(WriteFlag::Physics, slots)
     }
 
     /// Reads a word from each line of the cache that an entity's standard fields are in. A turn
     /// needs most of them, and would otherwise wait for one after another.
     #[inline(always)]
-    pub(super) fn fetch_ahead(&self, entity: Entity) {
+    pub(super) fn prefetch_fields(&self, entity: Entity) {
         let row = self.level.vm.entities().row(entity);
         let lines = (0..STANDARD_FIELD_WORDS as usize).step_by(WORDS_IN_A_LINE);
         std::hint::black_box(lines.fold(0, |sum, word| sum | row[word]));
@@ -82,9 +82,9 @@ impl World {
     /// Decides when an entity that has had its turn needs another. `settled` says that checking it
     /// for water has just changed nothing, and so would not again.
     #[inline(always)]
-    pub(super) fn rest(&mut self, entity: Entity, settled: bool) {
+    pub(super) fn set_alarm(&mut self, entity: Entity, settled: bool) {
         self.caches.schedule.alarms[entity.index()] = self.alarm(entity, settled);
-        self.forget_writes(Purpose::Physics, entity);
+        self.forget_writes(WriteFlag::Physics, entity);
     }
 
     #[inline(always)]
@@ -102,7 +102,7 @@ impl World {
             MoveType::PUSH => {
                 // A pusher's own clock runs only while it has a think ahead of it.
                 let clock = self.get(entity, LOCAL_TIME);
-                return if next_think <= clock && clock.abs() < LATEST_CLOCK {
+                return if next_think <= clock && clock.abs() < MAX_CLOCK {
                     NEVER
                 } else {
                     AT_ONCE

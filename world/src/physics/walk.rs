@@ -33,13 +33,13 @@ impl World {
         self.call_for_player(global::PLAYER_PRE_THINK, player)?;
         self.limit_velocity(player);
         match MoveType(truncate(self.get(player, MOVE_TYPE).0) as f32) {
-            MoveType::TOSS | MoveType::BOUNCE | MoveType::GIB => self.run_projectile(player)?,
+            MoveType::TOSS | MoveType::BOUNCE | MoveType::GIB => self.run_toss(player)?,
             kind @ (MoveType::NONE | MoveType::WALK | MoveType::FLY | MoveType::NOCLIP) => {
                 if !self.think(player)? {
                     return Ok(());
                 }
                 match kind {
-                    MoveType::WALK => self.run_walker(player)?,
+                    MoveType::WALK => self.run_walk(player)?,
                     MoveType::FLY => _ = self.slide(player, self.run.frame_time as f32)?,
                     MoveType::NOCLIP => self.advance(player, ORIGIN, VELOCITY),
                     _ => {}
@@ -57,7 +57,7 @@ impl World {
         self.execute(self.global(function), Cause::PlayerMove(player))
     }
 
-    fn run_walker(&mut self, player: Entity) -> Result {
+    fn run_walk(&mut self, player: Entity) -> Result {
         let swimming = self.measure_water(player) > 1;
         if !swimming && !self.get(player, FLAGS).contains(Flags::WATER_JUMP) {
             self.add_gravity(player);
@@ -141,7 +141,7 @@ impl World {
         let without_step = (self.get(player, ORIGIN), self.get(player, VELOCITY));
 
         self.set(player, ORIGIN, origin);
-        self.shove(player, Vec3::new(0.0, 0.0, STEP_HEIGHT))?;
+        self.push_entity(player, Vec3::new(0.0, 0.0, STEP_HEIGHT))?;
         self.set(player, VELOCITY, velocity.with_z(0.0));
         let mut second =
             self.slide_noting_wall(player, self.run.frame_time as f32, &mut wall_normal)?;
@@ -153,11 +153,11 @@ impl World {
             second = self.nudge_past(player, velocity)?;
         }
         if let Some(normal) = wall_normal.filter(|_| second.by_wall) {
-            self.rub_against_wall(player, normal);
+            self.apply_wall_friction(player, normal);
         }
 
         let drop = (f64::from(-STEP_HEIGHT) + f64::from(velocity.z) * self.run.frame_time) as f32;
-        let landing = self.shove(player, Vec3::new(0.0, 0.0, drop))?;
+        let landing = self.push_entity(player, Vec3::new(0.0, 0.0, drop))?;
         if !is_floor(landing.normal) {
             self.set(player, ORIGIN, without_step.0);
             self.set(player, VELOCITY, without_step.1);
@@ -172,7 +172,7 @@ impl World {
     fn nudge_past(&mut self, player: Entity, velocity: Vec3) -> Result<Blocked> {
         let origin = self.get(player, ORIGIN);
         for (x, y) in NUDGES {
-            self.shove(player, Vec3::new(x, y, 0.0))?;
+            self.push_entity(player, Vec3::new(x, y, 0.0))?;
             self.set(player, VELOCITY, velocity.with_z(0.0));
             let blocked = self.slide(player, 0.1)?;
             let progress = (origin - self.get(player, ORIGIN)).abs();
@@ -187,7 +187,7 @@ impl World {
 
     /// Slows a player along a wall the more squarely they face it.
     #[doc(alias = "SV_WallFriction")]
-    fn rub_against_wall(&mut self, player: Entity, normal: Vec3) {
+    fn apply_wall_friction(&mut self, player: Entity, normal: Vec3) {
         let facing = normal.dot(self.axes(self.get(player, VIEW_ANGLE)).forward) + 0.5;
         if facing >= 0.0 {
             return;

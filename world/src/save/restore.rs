@@ -38,7 +38,7 @@ impl World {
         self.run.cvars.set(b"skill", skill.to_string().as_bytes());
         self.run.cvars.set(b"nomonsters", b"0");
         self.run.server_flags = 0;
-        self.disconnect_players();
+        self.run.disconnect_players();
         self.populate(level)?;
 
         for (style, pattern) in self.level.light_styles.iter_mut().zip(&save.light_styles) {

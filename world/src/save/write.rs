@@ -7,14 +7,14 @@ use super::VERSION;
 use crate::entity::bindings::{field, global};
 use crate::entity::slots::Alpha;
 use crate::error::{Error, Result};
-use crate::formats::entity_text::LONGEST_TEXT;
+use crate::formats::entity_text::MAX_TEXT_BYTES;
 use crate::number::write_fixed;
 use crate::world::World;
 
 const TITLE_BYTES: usize = 22;
 const COMMENT_BYTES: usize = 39;
 /// Engines read a value into a buffer of this size.
-const LONGEST_VALUE: usize = 1023;
+const MAX_VALUE_BYTES: usize = 1023;
 /// Four quotes, a space and a line feed.
 const PUNCTUATION_BYTES: usize = 6;
 
@@ -38,18 +38,18 @@ impl World {
         }));
         let mut output = lines.join(&b'\n');
         output.extend(b"\n{\n");
-        let mut spelling = Spelling::new(self);
+        let mut writer = ValueWriter::new(self);
         for global in self.game.program.globals() {
             if global.saved && matches!(global.kind, Type::String | Type::Float | Type::Entity) {
                 let word = self.level.vm.get(Global::at(global.offset));
-                write_pair(&mut output, &global.name, &spelling.spell(global, &[word])?);
+                write_pair(&mut output, &global.name, &writer.spell(global, &[word])?);
             }
         }
         output.extend(b"}\n");
         for entity in (0..self.entity_count() as u32).map(Entity) {
             output.extend(b"{\n");
             if self.is_in_use(entity) {
-                self.write_fields(entity, &mut spelling, &mut output)?;
+                self.write_fields(entity, &mut writer, &mut output)?;
             }
             output.extend(b"}\n");
         }
@@ -82,7 +82,7 @@ impl World {
     fn write_fields(
         &self,
         entity: Entity,
-        spelling: &mut Spelling<'_>,
+        writer: &mut ValueWriter<'_>,
         output: &mut Vec<u8>,
     ) -> Result {
         let (program, all_words) = (&self.game.program, self.level.vm.entities().words(entity));
@@ -95,7 +95,7 @@ impl World {
                 && !is_component
                 && !matches!(field.kind, Type::Other(_))
             {
-                write_pair(output, &field.name, &spelling.spell(field, words)?);
+                write_pair(output, &field.name, &writer.spell(field, words)?);
             }
         }
         let alpha = self.level.slots.alpha(entity);
@@ -107,14 +107,14 @@ impl World {
 }
 
 /// Turns values into text, for as long as the save can still be loaded.
-struct Spelling<'a> {
+struct ValueWriter<'a> {
     world: &'a World,
     /// The first at each offset.
     field_names: HashMap<u32, &'a String>,
     bytes: usize,
 }
 
-impl<'a> Spelling<'a> {
+impl<'a> ValueWriter<'a> {
     fn new(world: &'a World) -> Self {
         let fields = world.game.program.fields().iter().rev();
         let field_names = fields.map(|field| (field.offset, &field.name)).collect();
@@ -128,10 +128,10 @@ impl<'a> Spelling<'a> {
     fn spell(&mut self, definition: &Definition, words: &[u32]) -> Result<Vec<u8>> {
         let text = self.text(definition, words)?;
         self.bytes += definition.name.len() + text.len() + PUNCTUATION_BYTES;
-        if self.bytes > LONGEST_TEXT {
+        if self.bytes > MAX_TEXT_BYTES {
             return Err(Error::refused(format!(
                 "the save would be larger than the limit of {} MiB",
-                LONGEST_TEXT >> 20
+                MAX_TEXT_BYTES >> 20
             )));
         }
         Ok(text)
@@ -163,7 +163,7 @@ fn write_pair(output: &mut Vec<u8>, key: &str, value: &[u8]) {
         output.push(b'"');
         // The format has no escape for a quote, which would spoil the rest of the file.
         let unquoted = |&byte| if byte == b'"' { b'\'' } else { byte };
-        output.extend(text.iter().take(LONGEST_VALUE).map(unquoted));
+        output.extend(text.iter().take(MAX_VALUE_BYTES).map(unquoted));
         output.extend(end);
     }
 }

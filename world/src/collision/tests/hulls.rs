@@ -10,7 +10,7 @@ use super::{movement, point, spelled};
 use crate::collision::clearance::Line;
 use crate::collision::patch::Patch;
 use crate::collision::shape::clip_to_box;
-use crate::collision::{Allowance, Bounds, Brush, Hulls, Node, Plane, Trace, cuboid};
+use crate::collision::{Bounds, Brush, Hulls, Node, NodeBudget, Plane, Trace, cuboid};
 use crate::entity::kinds::Contents;
 use crate::formats::bsp::{self, Submodel};
 
@@ -30,7 +30,7 @@ fn compare(
     traces: usize,
 ) -> (usize, usize, usize) {
     let hulls = Arc::new(Hulls::with_grids(nodes.to_vec(), level));
-    let brush = Brush::new(hulls.clone(), level.roots, &mut Allowance::default());
+    let brush = Brush::new(hulls.clone(), level.roots, &mut NodeBudget::default());
     let (low, high) = (
         Vec3::from(level.bounds.min) - 80.0,
         Vec3::from(level.bounds.max) + 80.0,
@@ -223,7 +223,7 @@ fn a_clear_miss_of_a_brush_model_is_never_a_hit() {
         let brush = Brush::new(
             Arc::new(Hulls::plain(&nodes, &level)),
             level.roots,
-            &mut Allowance::default(),
+            &mut NodeBudget::default(),
         );
         for _ in 0..500 {
             let mover = Bounds::new(

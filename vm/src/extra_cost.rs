@@ -9,11 +9,11 @@ use crate::interpreter::Stop;
 const FREE_WORDS: u32 = 64;
 const WORDS_IN_A_STATEMENT: u32 = 8;
 
-/// How many statements' worth is left.
+/// What is left of the budget for such costs, in statements.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Overtime(pub(crate) i64);
+pub(crate) struct ExtraCost(pub(crate) i64);
 
-impl Overtime {
+impl ExtraCost {
     #[inline(always)]
     pub(crate) fn spend(&mut self, statements: u32) -> Result<(), Stop> {
         self.0 -= i64::from(statements);
