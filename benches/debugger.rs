@@ -5,22 +5,20 @@
 use std::env;
 
 use criterion::{BatchSize, Criterion, criterion_group, criterion_main};
-use qcvm_harness::{Motion, Session, Sources};
-use qcvm_world::{Settings, World};
+use qcvm_harness::{Description, Motion, Session};
 
 const TICKS: u64 = 100_000;
 
 fn late_in_a_run(criterion: &mut Criterion) {
-    let mut sources = Sources::default();
-    sources.game = env::var_os("QCVM_GAME").map(Into::into);
-    sources.base_directory = env::var_os("QCVM_BASEDIR").map(Into::into);
-    sources.map = env::var("QCVM_MAP").ok();
-    let setup = sources.load().unwrap();
-    let mut session = Session::new(
-        &setup,
-        World::new(setup.game.clone(), Settings::default()).unwrap(),
-    );
-    session.start(&setup.map).unwrap();
+    let description = Description {
+        progs: env::var_os("QCVM_GAME").map(Into::into),
+        basedir: env::var_os("QCVM_BASEDIR").map(Into::into),
+        map: Vec::from_iter(env::var("QCVM_MAP").ok()),
+        ..Description::default()
+    };
+    let setup = description.load().unwrap();
+    let mut session = Session::new(&setup).unwrap();
+    session.start(setup.map()).unwrap();
     session.go(Motion::Ticks(TICKS), &mut ()).unwrap();
     println!(
         "history after {TICKS} ticks: {} MiB",

@@ -5,21 +5,18 @@
 use std::env;
 
 use criterion::{Criterion, criterion_group, criterion_main};
-use qcvm_harness::testing::{Options, Scenario, Suite};
-use qcvm_harness::{Session, Sources};
-use qcvm_world::{Settings, World};
+use qcvm_harness::Description;
+use qcvm_harness::testing::{Scenario, Suite, SuiteOptions};
 
 fn thousand_scenarios(criterion: &mut Criterion) {
-    let mut sources = Sources::default();
-    (sources.game, sources.base_directory) = ["QCVM_GAME", "QCVM_BASEDIR"]
-        .map(|name| env::var_os(name).map(Into::into))
-        .into();
-    let setup = sources.load().unwrap();
-    let session = Session::new(
-        &setup,
-        World::new(setup.game.clone(), Settings::default()).unwrap(),
-    );
-    let map = env::var("QCVM_MAP").unwrap_or(setup.map);
+    let description = Description {
+        progs: env::var_os("QCVM_GAME").map(Into::into),
+        basedir: env::var_os("QCVM_BASEDIR").map(Into::into),
+        map: Vec::from_iter(env::var("QCVM_MAP").ok()),
+        ..Description::default()
+    };
+    let setup = description.load().unwrap();
+    let map = setup.map();
     let test = |number: usize| {
         format!(
             "test {number}\nplayer look 0 {number}\nplayer move 200 0 0\nwait 1s\nexpect player.health > 0\n"
@@ -32,9 +29,9 @@ fn thousand_scenarios(criterion: &mut Criterion) {
         let run = || {
             let parse = |_| Scenario::parse(text.as_bytes(), "bench.qct".as_ref()).unwrap();
             let suite = Suite::new(
-                &session,
+                &setup,
                 (0..files).map(parse).collect(),
-                Options::default(),
+                SuiteOptions::default(),
             );
             let verdicts = suite.unwrap().run(&|| ()).verdicts;
             assert_eq!(

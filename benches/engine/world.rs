@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use criterion::{BatchSize, Criterion, Throughput};
-use qcvm_harness::{Setup, Sources};
+use qcvm_harness::{Description, Setup};
 use qcvm_vm::{Entity, Program, Vec3};
 use qcvm_world::{Clipping, Settings, World};
 
@@ -11,12 +11,12 @@ use qcvm_world::{Clipping, Settings, World};
 const WALK_TICKS: u64 = 1900;
 
 fn sample() -> Setup {
-    Sources::default().load().unwrap()
+    Description::default().load().unwrap()
 }
 
 fn start(setup: &Setup) -> World {
-    let mut world = World::new(setup.game.clone(), Settings::default()).unwrap();
-    world.start(&setup.map).unwrap();
+    let mut world = World::new(setup.game().clone(), Settings::default()).unwrap();
+    world.start(setup.map()).unwrap();
     world
 }
 
@@ -76,13 +76,13 @@ pub fn traces(criterion: &mut Criterion) {
 
 pub fn ticks(criterion: &mut Criterion) {
     let setup = sample();
-    let (world, script) = (start(&setup), setup.default_script(&Settings::default()));
+    let (world, script) = (start(&setup), setup.script().clone());
     criterion.bench_function("snapshot", |bencher| bencher.iter(|| world.clone()));
     let walk = |world: &mut World| {
-        for _ in 0..WALK_TICKS {
-            script.feed(world).unwrap();
-            world.tick().unwrap();
-        }
+        qcvm_harness::Runner::new("", WALK_TICKS)
+            .input(&mut script.input())
+            .run(world)
+            .unwrap();
     };
     let mut group = criterion.benchmark_group("tick");
     group.throughput(Throughput::Elements(WALK_TICKS));

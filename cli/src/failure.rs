@@ -13,19 +13,19 @@ pub enum Failure {
     Output(#[from] io::Error),
 }
 
-impl From<qcvm_world::Error> for Failure {
-    fn from(error: qcvm_world::Error) -> Self {
+impl From<qcvm_harness::world::Error> for Failure {
+    fn from(error: qcvm_harness::world::Error) -> Self {
         Self::Harness(error.into())
     }
 }
 
 impl Failure {
-    pub fn is_game_failure(&self) -> bool {
+    fn is_game_failure(&self) -> bool {
         matches!(self, Self::Harness(error) if error.is_game_failure())
     }
 
-    /// A reader such as `head` that has seen enough is no failure.
-    pub fn is_closed_pipe(&self) -> bool {
+    /// Once the work is done, a reader such as `head` that has seen enough is no failure.
+    fn is_closed_pipe(&self) -> bool {
         matches!(self, Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe)
     }
 

@@ -1,10 +1,10 @@
-//! Ctrl-C, which must leave no draft of a file behind.
+//! Ctrl-C and other signals, which must leave no draft of a file behind.
 
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use qcvm_harness::OutputFile;
+use qcvm_harness::disk::OutputFile;
 
 /// Set by a prompt, where Ctrl-C stops the game and not the program.
 static DIVERSION: OnceLock<Arc<AtomicBool>> = OnceLock::new();
@@ -23,23 +23,38 @@ fn on_ctrl_c(end: impl FnOnce()) {
 
 #[cfg(unix)]
 pub fn listen() -> io::Result<()> {
-    use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
+    use signal_hook::consts::signal::*;
 
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGXFSZ])?;
+    // Those that end a process, and that come from outside it.
+    let fatal = [
+        SIGHUP, SIGINT, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM, SIGXCPU, SIGXFSZ, SIGVTALRM,
+        SIGPROF,
+    ];
+    let ignores_hangup = ignored_signals() & 1 << (SIGHUP - 1) != 0;
+    let wanted = (fatal.into_iter()).filter(|&signal| signal != SIGHUP || !ignores_hangup);
+    let mut signals = signal_hook::iterator::Signals::new(wanted)?;
     let respond = |signal| {
         // A shell leaves its loop only if the program died of the signal.
         let die = || _ = signal_hook::low_level::emulate_default_handler(signal);
         match signal {
             SIGINT => on_ctrl_c(die),
-            SIGTERM => OutputFile::discard_all(die),
             // A write past the limit on file sizes then fails, as it would on a full disk.
-            _ => {}
+            SIGXFSZ => {}
+            _ => OutputFile::discard_all(die),
         }
     };
     let thread = std::thread::Builder::new();
     thread
         .spawn(move || signals.forever().for_each(respond))
         .map(drop)
+}
+
+/// A bit for each signal that the process started out ignoring, as under `nohup`, if the system says.
+#[cfg(unix)]
+fn ignored_signals() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    (mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok())).unwrap_or(0)
 }
 
 #[cfg(not(unix))]

@@ -1,20 +1,19 @@
-//! The `qcvm` command: arguments in, results out. How a game works is the libraries' business.
+//! The `qcvm` command: flags in, text out. How a run is put together is the libraries' business.
 
 mod commands;
-mod display;
+mod dap;
 mod failure;
+mod flags;
 mod interrupt;
-mod map_list;
-mod narrator;
-mod options;
-mod outputs;
-mod progress;
-mod project;
+mod render;
 mod threads;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::Parser;
+
+use commands::Command;
+use flags::ProjectFlags;
 
 /// Runs QuakeC games with no renderer, bit for bit as QuakeSpasm's server does.
 #[derive(Parser)]
@@ -23,54 +22,18 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
     version,
     after_help = "Example:\n  qcvm run id1/progs.dat --map e1m1 --ticks 1000"
 )]
-struct Arguments {
+struct CommandLine {
     #[command(subcommand)]
     command: Command,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    Run(Box<commands::run::Arguments>),
-    Call(commands::call::Arguments),
     #[command(flatten)]
-    Debugging(commands::debugging::Command),
-    #[command(flatten)]
-    Testing(commands::testing::Command),
-    #[command(flatten)]
-    Formats(commands::formats::Command),
-    Check(Box<commands::check::Arguments>),
-    Playtest(Box<commands::playtest::Arguments>),
-    Completions(commands::completions::Arguments),
+    project: ProjectFlags,
 }
 
 fn main() -> ExitCode {
-    execute().map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
-}
-
-/// Every command and option, with no project's defaults yet.
-fn command() -> clap::Command {
-    project::with_own_options(Arguments::command())
-}
-
-fn execute() -> failure::Outcome {
     if let Err(cause) = interrupt::listen() {
-        failure::complain(
-            "note",
-            format!("Ctrl-C may leave drafts of files behind: {cause}"),
-        );
+        let note = format!("Ctrl-C may leave drafts of files behind: {cause}");
+        failure::complain("note", note);
     }
-    let matches = project::parse(command())?;
-    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    match arguments.command {
-        Command::Run(arguments) => commands::run::execute(&arguments),
-        Command::Call(arguments) => commands::call::execute(&arguments),
-        Command::Debugging(command) => command.execute(),
-        Command::Testing(command) => command.execute(),
-        Command::Formats(command) => command.execute(),
-        Command::Check(arguments) => threads::in_parallel(|| commands::check::execute(&arguments)),
-        Command::Playtest(arguments) => {
-            threads::in_parallel(|| commands::playtest::execute(&arguments))
-        }
-        Command::Completions(arguments) => commands::completions::execute(&arguments, command()),
-    }
+    let CommandLine { command, project } = CommandLine::parse();
+    (command.execute(&project)).map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -1,15 +1,14 @@
 //! What can go wrong around a run.
 
-use std::path::Path;
+use std::ops::Range;
 
-use qcvm_world::text;
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 /// The result of setting up, scripting or recording a run.
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
 /// Why something could not be done.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum Error {
     /// The game failed, or one of its files is unusable.
@@ -30,8 +29,8 @@ pub enum Error {
         problem: String,
     },
     /// A command or an expression is at fault.
-    #[error("{0}")]
-    Mistake(Box<crate::Mistake>),
+    #[error("{}", .0.on_line(1))]
+    Mistake(Box<Mistake>),
     /// The game did not do what was expected of it.
     #[error("{0}")]
     Unmet(String),
@@ -43,6 +42,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// Its message, where any command that it points into is this line of a file.
+    pub fn on_line(&self, number: usize) -> String {
+        match self {
+            Self::Mistake(mistake) => mistake.on_line(number),
+            _ => self.to_string(),
+        }
+    }
+
     /// Whether the game itself failed, rather than a file or a request being unusable.
     pub fn is_game_failure(&self) -> bool {
         matches!(self, Self::Unmet(_))
@@ -50,7 +57,30 @@ impl Error {
     }
 }
 
-/// A path for a message.
-pub(crate) fn shown(path: &Path) -> String {
-    text::name(path.to_string_lossy().as_bytes())
+/// What is wrong with a command or an expression, and where.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mistake {
+    /// What is wrong, and what to do.
+    pub problem: String,
+    /// The line, with no control characters.
+    pub line: String,
+    /// The bytes of the line that are at fault.
+    pub span: Range<usize>,
+}
+
+impl Mistake {
+    pub(crate) fn at(line: &str, span: Range<usize>, problem: impl Into<String>) -> Error {
+        Error::Mistake(Box::new(Self {
+            problem: problem.into(),
+            line: line.to_owned(),
+            span,
+        }))
+    }
+
+    fn on_line(&self, number: usize) -> String {
+        let pointer = AnnotationKind::Primary.span(self.span.clone());
+        let snippet = Snippet::source(&self.line).line_start(number);
+        let group = Group::with_level(Level::ERROR).element(snippet.annotation(pointer));
+        format!("{}\n{}", self.problem, Renderer::plain().render(&[group]))
+    }
 }

@@ -14,7 +14,7 @@ pub(crate) fn shortened(mut text: String, most: usize) -> String {
     text
 }
 
-/// The same for a game's own bytes.
+/// Cuts a game's own bytes to this many, and marks the cut.
 pub(crate) fn start_of(bytes: &[u8], most: usize) -> Vec<u8> {
     match bytes.len() > most {
         true => [&bytes[..most], ELLIPSIS.as_bytes()].concat(),
@@ -29,19 +29,5 @@ pub(crate) fn name(bytes: &[u8]) -> String {
 
 /// Roughly the memory that keeping an event takes.
 pub(crate) fn weight(event: &Event) -> usize {
-    size_of::<Event>()
-        + match event {
-            Event::Level(map) => map.len(),
-            Event::Warning(warning) => warning.to_string().len(),
-            Event::Sound { name: text, .. }
-            | Event::LightStyle { pattern: text, .. }
-            | Event::Print { text, .. }
-            | Event::CenterPrint { text, .. }
-            | Event::ClientCommand { text, .. }
-            | Event::Broadcast(text)
-            | Event::ServerCommand(text)
-            | Event::DebugPrint(text)
-            | Event::Console(text) => text.len(),
-            _ => 0,
-        }
+    size_of::<Event>() + event.text_bytes()
 }

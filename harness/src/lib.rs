@@ -1,38 +1,50 @@
-//! A game over time: finding its files, scripting its players, recording what it does, and
-//! debugging it.
+//! Runs of QuakeC games, and the tools that are made of them.
+//!
+//! A [`Description`] says what a run is. Loading it gives a [`Setup`], and a [`Runner`] plays that
+//! for any number of [`Audience`]s. This crate is all that a host needs:
+//!
+//! ```
+//! use qcvm_harness::{Description, Runner, vm::Entity, world::field};
+//!
+//! // With `progs` and `map` set, this is any game. Without them it is the sample.
+//! let setup = Description::default().load()?;
+//! let mut world = setup.world();
+//! let mut walk = setup.script().input();
+//! Runner::new(setup.map(), 200).input(&mut walk).run(&mut world)?;
+//! assert_eq!(world.current_tick(), 200);
+//! assert_eq!(world.get(Entity(1), field::HEALTH), 100.0);
+//! # Ok::<(), qcvm_harness::Error>(())
+//! ```
 
-mod call;
+// Each of these folders uses only those before it.
+pub mod disk;
+
+pub mod run;
+
+pub mod formats;
+
+pub mod symbols;
+
 pub mod check;
+
+mod language;
+
 mod debugger;
+
+pub mod testing;
+
+pub mod playtest;
+
+pub mod report;
+
 mod error;
 mod excerpt;
-pub mod formats;
-mod input;
-pub mod inspection;
-mod language;
-mod layout;
-mod mode;
-mod output;
-mod place;
-pub mod playtest;
-mod reading;
-pub mod report;
-mod setup;
-mod signature;
-mod spelling;
-mod summary;
-mod symbols;
-pub mod testing;
-mod trace;
 
-pub use call::call;
-pub use debugger::{Audience, Hit, Location, Moment, Motion, Reason, Session, Stop, Writer};
-pub use error::{Error, Result};
-pub use input::Script;
-pub use language::{Command, Expression, Mistake, Value};
-pub use output::{OutputFile, write_game_files};
-pub use reading::read_within;
-pub use setup::{Setup, Sources};
-pub use summary::Summary;
-pub use symbols::Symbols;
-pub use trace::Tracer;
+pub use qcvm_builtins as builtins;
+pub use qcvm_vm as vm;
+pub use qcvm_world as world;
+
+pub use debugger::{Hit, Moment, Reason, Session, Stop, Writer};
+pub use error::{Error, Mistake, Result};
+pub use language::{Expression, Location, Motion, ReplCommand, Value};
+pub use run::{Audience, Description, Runner, Script, Setup};

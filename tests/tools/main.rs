@@ -10,6 +10,7 @@ mod everyday;
 mod formats;
 mod growth;
 mod inspection;
+mod layout;
 mod manual;
 mod playtest;
 mod report;

@@ -51,22 +51,35 @@ impl Sandbox {
     }
 
     pub fn qcvm_with(&self, arguments: &[&str]) -> Outcome {
+        Outcome::of(self.command("").args(arguments))
+    }
+
+    /// `qcvm` with arguments parted by spaces, not yet run.
+    pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_qcvm"));
-        let done = command
-            .args(arguments)
-            .current_dir(self.0.path())
-            .stdin(Stdio::null())
-            .output()
-            .unwrap();
-        Outcome {
+        (command.args(arguments.split_whitespace())).current_dir(self.0.path());
+        command
+    }
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        let done = command.stdin(Stdio::null()).output().unwrap();
+        Self {
             code: done.status.code(),
             output: String::from_utf8(done.stdout).unwrap(),
             errors: String::from_utf8(done.stderr).unwrap(),
         }
     }
-}
 
-impl Outcome {
+    /// Checks the exit code, and that standard output has these parts in order.
+    #[track_caller]
+    pub fn shows(self, code: i32, parts: &[&str]) -> Self {
+        assert_eq!(self.code, Some(code), "{self:#?}");
+        assert_in_order(&self.output, parts);
+        self
+    }
+
     #[track_caller]
     pub fn succeeds(self) -> Self {
         self.fails(0, &[])

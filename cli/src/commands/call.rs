@@ -1,37 +1,42 @@
 //! `qcvm call`
 
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
 
 use clap::Args;
 
-use qcvm_world::{Event, Settings, text};
+use qcvm_harness::world::{Event, EventKinds, text};
+use qcvm_harness::{Error, symbols};
 
 use crate::failure::Outcome;
-use crate::narrator::Narrator;
-use crate::options::{self, EngineOptions};
+use crate::flags::{Context, EngineFlags, split_game};
+use crate::render::narrator::Narrator;
 
 /// Runs one function with no level, and prints what it prints and then its result
 #[derive(Args)]
-#[command(after_help = "Example:\n  qcvm call progs.dat anglemod 725")]
+#[command(
+    override_usage = "qcvm call [OPTIONS] [GAME] FUNCTION [ARG]...",
+    after_help = "Example:\n  qcvm call progs.dat anglemod 725"
+)]
 pub struct Arguments {
-    /// A progs.dat, or a game folder that has one
-    progs: PathBuf,
-    /// The function's name
-    function: String,
-    /// Its arguments: numbers, vectors such as '1 2 3', strings, or the names of functions
-    #[arg(value_name = "ARG", allow_negative_numbers = true)]
-    arguments: Vec<String>,
+    /// The game [default: the one in this folder], the function's name, and its arguments: numbers,
+    /// vectors such as '1 2 3', strings, or the names of functions
+    #[arg(value_name = "WORD", required = true, allow_negative_numbers = true)]
+    words: Vec<String>,
     #[command(flatten)]
-    engine: EngineOptions,
+    engine: EngineFlags,
 }
 
-pub fn execute(arguments: &Arguments) -> Outcome {
-    let setup = options::load(&arguments.engine.sources(Some(arguments.progs.clone())))?;
-    let mut world = arguments.engine.world(&setup, Settings::default())?;
-    world.keep_events(qcvm_world::EventKinds::STORY);
-    let values: Vec<&str> = arguments.arguments.iter().map(String::as_str).collect();
-    let result = qcvm_harness::call(&mut world, &arguments.function, &values);
+pub fn execute(mut arguments: Arguments, context: &Context) -> Outcome {
+    let progs = split_game(&mut arguments.words);
+    let words: Vec<&str> = arguments.words.iter().map(String::as_str).collect();
+    let [function, values @ ..] = words.as_slice() else {
+        return Err(Error::Usage("name the function to call, after the game".into()).into());
+    };
+    let mut world = context
+        .load_and_note(arguments.engine.describe(progs))?
+        .world();
+    world.keep_events(EventKinds::STORY);
+    let result = symbols::call(&mut world, function, values);
     let printed = print(
         world.take_events(),
         result.as_ref().ok().and_then(Option::as_deref),

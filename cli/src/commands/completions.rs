@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
-use clap::{Args, Command};
+use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 
+use crate::CommandLine;
 use crate::failure::Outcome;
 
 /// Prints a script that has a shell complete qcvm's commands and options
@@ -17,9 +18,14 @@ pub struct Arguments {
     shell: Shell,
 }
 
-pub fn execute(arguments: &Arguments, mut command: Command) -> Outcome {
+pub fn execute(arguments: &Arguments) -> Outcome {
     // Made in memory, since the generator panics if it cannot write.
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut command, "qcvm", &mut script);
+    clap_complete::generate(
+        arguments.shell,
+        &mut CommandLine::command(),
+        "qcvm",
+        &mut script,
+    );
     Ok(io::stdout().write_all(&script)?)
 }

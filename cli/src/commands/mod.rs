@@ -1,10 +1,84 @@
-//! One module for each command, with its arguments and what it does, grouped by purpose.
+//! One module for each command: its `Arguments`, which only the command line gives, and its
+//! `Options`, which `qcvm.toml` can give too.
 
-pub mod call;
-pub mod check;
-pub mod completions;
-pub mod debugging;
-pub mod formats;
-pub mod playtest;
-pub mod run;
-pub mod testing;
+mod call;
+mod check;
+mod completions;
+mod demo;
+mod diff;
+mod disasm;
+mod files;
+mod init;
+mod inspect;
+mod map;
+mod playtest;
+mod repl;
+mod run;
+mod test;
+
+use clap::Subcommand;
+
+use crate::dap;
+use crate::failure::Outcome;
+use crate::flags::{NoOptions, ProjectFlags, Table};
+use crate::threads::in_parallel;
+
+#[derive(Subcommand)]
+pub enum Command {
+    Run(Box<run::Arguments>),
+    Call(call::Arguments),
+    Repl(Box<repl::Arguments>),
+    Dap(dap::Arguments),
+    Inspect(inspect::Arguments),
+    Disasm(disasm::Arguments),
+    Test(Box<test::Arguments>),
+    Diff(Box<diff::Arguments>),
+    Init(init::Arguments),
+    Map(Box<map::Arguments>),
+    Demo(demo::Arguments),
+    Files(files::Arguments),
+    Check(Box<check::Arguments>),
+    Playtest(Box<playtest::Arguments>),
+    Completions(completions::Arguments),
+}
+
+/// The tables that `qcvm.toml` may have.
+pub const TABLES: &[Table] = &[
+    Table::of::<run::Options>("run"),
+    Table::of::<NoOptions>("call"),
+    Table::of::<NoOptions>("repl"),
+    Table::of::<NoOptions>("dap"),
+    Table::of::<inspect::Options>("inspect"),
+    Table::of::<NoOptions>("disasm"),
+    Table::of::<test::Options>("test"),
+    Table::of::<diff::Options>("diff"),
+    Table::of::<NoOptions>("init"),
+    Table::of::<map::Options>("map"),
+    Table::of::<demo::Options>("demo"),
+    Table::of::<files::Options>("files"),
+    Table::of::<check::Options>("check"),
+    Table::of::<playtest::Options>("playtest"),
+];
+
+impl Command {
+    pub fn execute(self, flags: &ProjectFlags) -> Outcome {
+        let context = |command| flags.context(command);
+        match self {
+            Self::Run(it) => run::execute(*it, &context("run")?),
+            Self::Call(it) => call::execute(it, &context("call")?),
+            Self::Repl(it) => repl::execute(*it, &context("repl")?),
+            Self::Dap(_) => dap::execute(flags),
+            Self::Inspect(it) => inspect::execute(it, &context("inspect")?),
+            Self::Disasm(it) => disasm::execute(it, &context("disasm")?),
+            Self::Test(it) => in_parallel(|| test::execute(*it, &context("test")?)),
+            Self::Diff(it) => diff::execute(*it, &context("diff")?),
+            Self::Init(it) => init::execute(&it),
+            Self::Map(it) => map::execute(*it, &context("map")?),
+            Self::Demo(it) => demo::execute(it, &context("demo")?),
+            Self::Files(it) => files::execute(it, &context("files")?),
+            Self::Check(it) => in_parallel(|| check::execute(*it, &context("check")?)),
+            Self::Playtest(it) => in_parallel(|| playtest::execute(*it, &context("playtest")?)),
+            Self::Completions(it) => completions::execute(&it),
+        }
+    }
+}

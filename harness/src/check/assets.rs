@@ -17,7 +17,7 @@ pub(super) type Asset = (Kind, Vec<u8>);
 
 /// Whether each file that some level precaches exists.
 #[derive(Debug, Default)]
-pub(super) struct Stock(BTreeMap<Asset, bool>);
+pub(super) struct AssetIndex(BTreeMap<Asset, bool>);
 
 fn path((kind, name): &Asset) -> Vec<u8> {
     match kind {
@@ -26,7 +26,7 @@ fn path((kind, name): &Asset) -> Vec<u8> {
     }
 }
 
-impl Stock {
+impl AssetIndex {
     pub(super) fn look_for(&mut self, files: &Files, asset: &Asset) {
         if !self.0.contains_key(asset) {
             self.0.insert(asset.clone(), files.contains(&path(asset)));

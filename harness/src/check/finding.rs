@@ -9,11 +9,10 @@ use serde_json::{Value, json};
 use super::keys::block_origin;
 use super::rule::{Rule, Severity};
 use crate::excerpt;
-use crate::spelling::Float;
+use crate::run::Float;
 
 /// A fault. Its texts are safe to print.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Finding {
     /// Its kind.
     pub rule: Rule,
@@ -146,6 +145,13 @@ impl Finding {
     /// map and for every entity.
     pub fn key(&self) -> (Rule, &str) {
         (self.rule, &self.identity)
+    }
+
+    /// The innermost QuakeC function of its backtrace.
+    pub(crate) fn function(&self) -> Option<&str> {
+        // Builtins and the engine are in brackets.
+        let step = (self.backtrace.iter()).find(|step| !step.starts_with('['))?;
+        step.split(' ').next()
     }
 
     /// An object in which whatever is not known is null.

@@ -7,7 +7,7 @@ use qcvm_world::text;
 /// A search costs the name's length for each candidate. This is enough for a hundred different
 /// names in the largest mods, and keeps a map of unknown names from taking quadratic time.
 const BUDGET: usize = 16_000_000;
-const MOST_MODES: usize = 6;
+const MAX_MODES: usize = 6;
 
 /// The guesses for one map.
 #[derive(Default)]
@@ -21,7 +21,7 @@ impl Hints {
     /// For guesses that are made again in each mode, which share one budget.
     pub(super) fn for_one_mode() -> Self {
         Self {
-            spent: BUDGET - BUDGET / MOST_MODES,
+            spent: BUDGET - BUDGET / MAX_MODES,
             ..Self::default()
         }
     }

@@ -16,7 +16,7 @@ use super::rule::Severity;
 use crate::excerpt;
 
 /// A game can go on making and losing items for as long as it runs.
-const MOST_LOST: usize = 32_000;
+const MAX_LOST: usize = 32_000;
 
 /// By classname and spawnflags, the blocks of the entity text in order.
 type Kinds = BTreeMap<(Vec<u8>, u32), Vec<usize>>;
@@ -192,7 +192,7 @@ impl Inspector {
 
     fn lose(&mut self, entity: Entity) {
         if let Some(mut finding) = self.hanging.remove(&entity)
-            && self.lost.len() < MOST_LOST
+            && self.lost.len() < MAX_LOST
         {
             finding.severity = Severity::Error;
             finding

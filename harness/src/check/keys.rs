@@ -13,7 +13,7 @@ use crate::excerpt;
 use crate::formats::read_vector;
 
 /// Of one rule and severity in one map. Each is held once for each mode.
-const MOST_FINDINGS: usize = 10_000;
+const MAX_FINDINGS: usize = 10_000;
 
 /// Read by editors, compilers or renderers, as is any key that starts with an underscore.
 const FOREIGN_KEYS: &[&str] = &["alpha", "light", "mapversion", "scale", "wad"];
@@ -88,7 +88,7 @@ impl Written {
             .entry((finding.rule, finding.severity))
             .or_default();
         *count += 1;
-        (*count <= MOST_FINDINGS).then(|| {
+        (*count <= MAX_FINDINGS).then(|| {
             self.findings.push((index, finding));
             self.findings.len() - 1
         })
@@ -99,9 +99,9 @@ impl Written {
         let ((rule, _), _) = self
             .counts
             .iter()
-            .find(|&(_, &count)| count > MOST_FINDINGS)?;
+            .find(|&(_, &count)| count > MAX_FINDINGS)?;
         Some(format!(
-            "{map} passes the limit of {MOST_FINDINGS} findings of {rule}, so the rest are left out"
+            "{map} passes the limit of {MAX_FINDINGS} findings of {rule}, so the rest are left out"
         ))
     }
 }

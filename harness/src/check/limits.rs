@@ -38,14 +38,14 @@ const RESOURCES: [(&str, &str, &str); 5] = [
     ),
 ];
 
-struct Profile {
+struct EngineLimits {
     name: &'static str,
     /// The most that works. An engine stops when the depth reaches its limit, which is one more.
     most: [u64; 5],
     loads_large_maps: bool,
 }
 
-impl Profile {
+impl EngineLimits {
     fn of(engine: Engine, name: &'static str) -> Self {
         let EngineProfile { limits, rules, .. } = engine.profile();
         let usual_entities = Cvars::default()
@@ -65,10 +65,10 @@ impl Profile {
     }
 }
 
-static PROFILES: LazyLock<[Profile; 2]> = LazyLock::new(|| {
+static PROFILES: LazyLock<[EngineLimits; 2]> = LazyLock::new(|| {
     [
-        Profile::of(Engine::Id, "id's engine"),
-        Profile::of(Engine::default(), "QuakeSpasm by default"),
+        EngineLimits::of(Engine::Id, "id's engine"),
+        EngineLimits::of(Engine::default(), "QuakeSpasm by default"),
     ]
 });
 

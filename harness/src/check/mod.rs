@@ -6,7 +6,6 @@ mod hints;
 mod inspector;
 mod keys;
 mod limits;
-
 mod monitor;
 mod operands;
 mod placement;
@@ -19,4 +18,4 @@ mod trial;
 pub use finding::Finding;
 pub use monitor::Monitor;
 pub use rule::{Rule, Severity};
-pub use survey::{Plan, Survey};
+pub use survey::{CheckPlan, CheckResult};

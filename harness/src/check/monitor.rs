@@ -14,11 +14,11 @@ use crate::excerpt;
 /// The globals below this pass arguments and results, and keep nothing.
 const FIRST_VARIABLE: u32 = Global::<u32>::argument(8).offset();
 /// Bounds the memory that a game can take up by warning in a loop.
-const MOST_SCENES: usize = 4096;
+const MAX_SCENES: usize = 4096;
 const LONGEST_DETAIL: usize = 4096;
 
 /// Watches a run for `use-after-remove`, `stale-temp-string`, `nan`, `not-precached` and
-/// `runtime-error`. Attach it to a world that keeps events, and give it those and any error.
+/// `runtime-error`. Attach it to a world that keeps events, and ask [`Self::findings_in`].
 ///
 /// A clone goes with a clone of the world.
 #[derive(Clone, Debug, Default)]
@@ -32,7 +32,7 @@ pub struct Monitor {
     /// Where the game was at some warnings, each by the count of those before it.
     scenes: Vec<(u64, Finding)>,
     /// Removed by `objerror` in this tick. Their functions go on, through no fault of their own.
-    condemned: BTreeSet<Entity>,
+    removed_by_error: BTreeSet<Entity>,
     /// Whether the game was seen to store a NaN, of which the engine's warning is then an echo.
     has_seen_nan: bool,
     /// Which block of the entity text each entity came from, if someone keeps track.
@@ -49,7 +49,7 @@ impl Observer for Monitor {
 impl Monitor {
     /// Looks at the statement that is about to run.
     #[inline]
-    pub(crate) fn observe(&mut self, world: &World) {
+    pub(super) fn observe(&mut self, world: &World) {
         use Opcode::*;
         let vm = world.vm();
         self.temporaries.follow(vm.strings());
@@ -109,8 +109,24 @@ impl Monitor {
         }
     }
 
+    /// What the monitor that is attached to a world has found since it was last asked, given the
+    /// events since then and any error that the world has stopped on.
+    pub fn findings_in(world: &mut World, events: &[Event], error: Option<&Error>) -> Vec<Finding> {
+        let attached = world.detach::<Self>();
+        let (was_attached, mut monitor) = (attached.is_some(), attached.unwrap_or_default());
+        monitor.hear(world, events);
+        if let Some(error) = error {
+            monitor.fail(world, error);
+        }
+        let findings = monitor.take_findings();
+        if was_attached {
+            world.attach(monitor);
+        }
+        findings
+    }
+
     /// Takes in all the events of the tick that has just been played.
-    pub fn hear(&mut self, world: &World, events: &[Event]) {
+    pub(super) fn hear(&mut self, world: &World, events: &[Event]) {
         let warnings = events.iter().filter_map(|event| match event {
             Event::Warning(warning) => Some(warning),
             _ => None,
@@ -127,7 +143,7 @@ impl Monitor {
                 }
                 _ => continue,
             };
-            if self.findings.len() >= MOST_SCENES {
+            if self.findings.len() >= MAX_SCENES {
                 break;
             }
             let later = &self.scenes[self.scenes.partition_point(|scene| scene.0 < number)..];
@@ -153,11 +169,11 @@ impl Monitor {
             self.add(finding);
         }
         self.scenes.clear();
-        self.condemned.clear();
+        self.removed_by_error.clear();
     }
 
     /// Takes in the error that ended a run, and says whether it was the game's own failure.
-    pub fn fail(&mut self, world: &World, error: &Error) -> bool {
+    pub(super) fn fail(&mut self, world: &World, error: &Error) -> bool {
         if !error.is_game_failure() {
             return false;
         }
@@ -182,7 +198,7 @@ impl Monitor {
     }
 
     /// The findings since they were last taken. A fault that recurs after this is found again.
-    pub fn take_findings(&mut self) -> Vec<Finding> {
+    pub(super) fn take_findings(&mut self) -> Vec<Finding> {
         self.blamed.clear();
         std::mem::take(&mut self.findings)
     }
@@ -204,14 +220,14 @@ impl Monitor {
                 && (known.rule != Rule::RuntimeError
                     || (known.origin, known.entity_line) == (finding.origin, finding.entity_line))
         };
-        if self.findings.len() < MOST_SCENES && !self.findings.iter().any(is_same) {
+        if self.findings.len() < MAX_SCENES && !self.findings.iter().any(is_same) {
             self.findings.push(finding);
         }
     }
 
     #[cold]
     fn blame(&mut self, world: &World, rule: Rule, entity: Entity, say: impl FnOnce() -> String) {
-        if self.findings.len() < MOST_SCENES
+        if self.findings.len() < MAX_SCENES
             && self.blamed.insert((rule, world.vm().next_statement()))
         {
             self.add(
@@ -261,7 +277,7 @@ impl Monitor {
     fn write(&mut self, world: &World, entity: Entity, what: impl FnOnce() -> String) {
         if !world.is_in_use(entity)
             && entity.index() < world.entity_count()
-            && !self.condemned.contains(&entity)
+            && !self.removed_by_error.contains(&entity)
         {
             self.blame(world, Rule::UseAfterRemove, entity, || {
                 format!(
@@ -323,7 +339,7 @@ impl Monitor {
                 self.sounding = Some((world.warning_count(), own, world.vm().next_statement()));
             }
             "objerror" => {
-                self.condemned.insert(own);
+                self.removed_by_error.insert(own);
                 let number = world.warning_count();
                 self.keep_scene(world, number, Rule::RuntimeError, own, &world.backtrace());
             }
@@ -347,7 +363,7 @@ impl Monitor {
     }
 
     fn keep_scene(&mut self, world: &World, number: u64, rule: Rule, own: Entity, steps: &[Step]) {
-        if self.scenes.len() < MOST_SCENES {
+        if self.scenes.len() < MAX_SCENES {
             let scene = self.about(rule, world, own, String::new()).within(steps);
             self.scenes.push((number, scene));
         }

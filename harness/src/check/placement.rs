@@ -5,7 +5,7 @@ use qcvm_world::{Clipping, Flags, Map, MoveType, Solid, World, field};
 
 use super::finding::Finding;
 use super::inspector::Inspector;
-use crate::mode::Mode;
+use crate::run::Mode;
 
 use super::rule::{Rule, Severity};
 use crate::excerpt;

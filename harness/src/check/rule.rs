@@ -4,13 +4,15 @@ use std::fmt;
 use std::str::FromStr;
 
 use qcvm_world::text;
+use serde::{Deserialize, Deserializer, de};
 
 use crate::error::Error;
 
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum Severity {
+    /// Worth knowing, and no fault.
+    Note,
     /// Probably a mistake, which players may never notice.
     Warning,
     /// Players lose something, or the game stops.
@@ -20,6 +22,7 @@ pub enum Severity {
 impl fmt::Display for Severity {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
+            Self::Note => "note",
             Self::Warning => "warning",
             Self::Error => "error",
         })
@@ -30,7 +33,6 @@ macro_rules! rules {
     ($($(#[$doc:meta])* $rule:ident $name:literal $severity:ident,)*) => {
         /// A kind of fault.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[non_exhaustive]
         pub enum Rule {
             $($(#[$doc])* $rule,)*
         }
@@ -88,6 +90,14 @@ rules! {
 impl fmt::Display for Rule {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for Rule {
+    fn deserialize<D: Deserializer<'de>>(name: D) -> Result<Self, D::Error> {
+        String::deserialize(name)?
+            .parse()
+            .map_err(de::Error::custom)
     }
 }
 

@@ -2,48 +2,46 @@
 
 use std::collections::BTreeMap;
 
-use qcvm_world::{World, text};
+use qcvm_world::text;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::assets::{self, Stock};
+use super::assets::{self, AssetIndex};
 use super::finding::Finding;
 use super::keys;
 use super::limits::Peaks;
-use crate::mode::Mode;
+use crate::run::Mode;
 
 use super::rule::{Rule, Severity};
 use super::trial::{self, Trial};
 use crate::error::{Error, Result};
-use crate::input::Script;
+use crate::run::{Script, Setup};
 
-/// As many as a game keeps loaded, so that none is read twice.
+/// Each is held in memory while it is checked.
 const LEVELS_AT_ONCE: usize = 3;
 
+/// Games put off placing their items and monsters for up to a second.
+const SETTLING_SECONDS: f64 = 2.0;
+/// What is known of each is held to the end.
+const MAX_MAPS: usize = 2000;
+
 /// What to check, and how.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Plan {
-    /// Each map's name, with a world that has its settings and cvars and no level yet.
-    pub levels: Vec<(String, World)>,
-    /// How long each level is played.
-    pub ticks: u64,
-    /// What the players do meanwhile.
-    pub script: Script,
-    /// Whether to try only the mode that the cvars ask for.
-    pub keeps_mode: bool,
-    /// Whether to pass over maps that have no player start, as models have none.
-    pub skips_models: bool,
+#[derive(Clone, Debug)]
+pub struct CheckPlan {
     /// The rules whose findings are left out.
     pub allowed: Vec<Rule>,
     /// The rules whose findings are errors, even if they are also allowed.
     pub denied: Vec<Rule>,
+    pub(crate) setup: Setup,
+    pub(crate) maps: Vec<String>,
+    /// How long each level is played.
+    pub(crate) ticks: u64,
+    pub(crate) script: Script,
 }
 
 /// What checking found. It is the same on any number of threads.
 #[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct Survey {
+pub struct CheckResult {
     /// By map, and then by place in its entity text.
     pub findings: Vec<Finding>,
     /// What the user should be told, though it is no fault.
@@ -63,31 +61,62 @@ struct Level {
     peaks: Peaks,
 }
 
-impl Plan {
+impl CheckPlan {
+    /// For a set-up's maps, each in every mode that it has starts for, unless one was asked for.
+    pub fn new(setup: &Setup) -> Result<Self> {
+        let (maps, script) = (setup.maps(), setup.given_script());
+        if maps.len() > MAX_MAPS {
+            return Err(Error::Usage(format!(
+                "{} maps pass the limit of {MAX_MAPS} in one check; name fewer with --map",
+                maps.len()
+            )));
+        }
+        let settling = (SETTLING_SECONDS * setup.description().settings().rate).ceil() as u64;
+        Ok(Self {
+            ticks: match (setup.description().ticks, script.last_tick()) {
+                (None, last) if last < Some(settling) => settling,
+                _ => setup.ticks(&script)?,
+            },
+            allowed: Vec::new(),
+            denied: Vec::new(),
+            setup: setup.clone(),
+            maps,
+            script,
+        })
+    }
+
+    /// How many maps there are to look at.
+    pub fn map_count(&self) -> usize {
+        self.maps.len()
+    }
+
     /// Checks every level on all cores, and says as it goes how many are done.
-    pub fn run(&self, mut progress: impl FnMut(usize)) -> Survey {
-        let (mut survey, mut stock, mut done) = (Survey::default(), Stock::default(), 0);
-        for batch in self.levels.chunks(LEVELS_AT_ONCE) {
+    pub fn run(&self, mut progress: impl FnMut(usize)) -> CheckResult {
+        let (mut result, mut asset_index, mut done) =
+            (CheckResult::default(), AssetIndex::default(), 0);
+        for batch in self.maps.chunks(LEVELS_AT_ONCE) {
             let checked: Vec<_> = (batch.par_iter())
-                .map(|(name, world)| self.check_level(name, world))
+                .map(|name| self.check_level(name))
                 .collect();
-            for (level, (_, world)) in checked.into_iter().zip(batch) {
+            for level in checked {
                 match level {
                     Ok(Some(level)) => {
                         let assets = level.trials.iter().flat_map(|trial| trial.precached.keys());
-                        assets.for_each(|asset| stock.look_for(world.game().files(), asset));
-                        survey.notes.extend(level.note.clone());
-                        survey.levels.push(level);
+                        assets.for_each(|asset| {
+                            asset_index.look_for(self.setup.game().files(), asset)
+                        });
+                        result.notes.extend(level.note.clone());
+                        result.levels.push(level);
                     }
                     Ok(None) => {}
-                    Err(error) => survey.failures.push(error),
+                    Err(error) => result.failures.push(error),
                 }
             }
             done += batch.len();
             progress(done);
         }
-        survey.gather(&stock);
-        survey.findings.retain_mut(|finding| {
+        result.gather(&asset_index);
+        result.findings.retain_mut(|finding| {
             let is_denied = self.denied.contains(&finding.rule);
             if is_denied {
                 finding.severity = Severity::Error;
@@ -95,28 +124,31 @@ impl Plan {
             is_denied || !self.allowed.contains(&finding.rule)
         });
         if !self.allowed.contains(&Rule::MissingAsset) {
-            survey.notes.extend(assets::note(&stock.absent_kinds()));
+            result
+                .notes
+                .extend(assets::note(&asset_index.absent_kinds()));
         }
-        survey
+        result
     }
 
-    fn check_level(&self, name: &str, world: &World) -> Result<Option<Level>> {
-        let map = world.game().map(name)?;
+    fn check_level(&self, name: &str) -> Result<Option<Level>> {
+        let (game, description) = (self.setup.game(), self.setup.description());
+        let map = game.map(name)?;
         let modes = Mode::offered_by(&map);
-        if modes.is_empty() && self.skips_models {
+        if modes.is_empty() && description.all_maps {
             return Ok(None);
         }
-        let modes = match self.keeps_mode || modes.is_empty() {
+        let modes = match description.fixes_mode() || modes.is_empty() {
             true => vec![None],
             false => modes.into_iter().map(Some).collect(),
         };
-        let written = keys::examine(world.game().program(), &map);
+        let written = keys::examine(game.program(), &map);
         let mut trials: Vec<trial::Trial> = Vec::new();
         for mode in modes {
             if trials.last().is_some_and(|trial| trial.ran_away) {
                 break;
             }
-            let mut world = world.clone();
+            let mut world = self.setup.world();
             mode.inspect(|mode| mode.apply(&mut world));
             trials.push(trial::run(world, &map, &written.findings, self)?);
         }
@@ -132,7 +164,7 @@ impl Plan {
     }
 }
 
-impl Survey {
+impl CheckResult {
     /// How many levels were checked.
     pub fn level_count(&self) -> usize {
         self.levels.len()
@@ -160,15 +192,17 @@ impl Survey {
         })
     }
 
-    fn gather(&mut self, stock: &Stock) {
-        let absent = stock.absent_kinds();
+    fn gather(&mut self, asset_index: &AssetIndex) {
+        let absent = asset_index.absent_kinds();
         let mut places = BTreeMap::new();
         for level in &self.levels {
             let mut found = Vec::new();
             for trial in &level.trials {
                 let missing = (trial.precached.iter())
                     .filter(|((kind, _), _)| !absent.contains(kind))
-                    .filter_map(|(asset, classname)| stock.finding(&level.name, asset, classname));
+                    .filter_map(|(asset, classname)| {
+                        asset_index.finding(&level.name, asset, classname)
+                    });
                 let limits = trial
                     .peaks
                     .findings(&level.peaks, &level.name, level.is_large);

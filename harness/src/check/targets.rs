@@ -10,7 +10,7 @@ use super::finding::Finding;
 use super::hints::Hints;
 use super::inspector::Inspector;
 use super::keys::is_light;
-use crate::mode::Mode;
+use crate::run::Mode;
 
 use super::rule::Rule;
 use crate::excerpt;
@@ -26,7 +26,7 @@ fn names(block: &EntityBlock) -> impl Iterator<Item = &[u8]> {
 }
 
 /// The entities of the text that have one targetname.
-struct Bearers<'a> {
+struct Named<'a> {
     /// Those of the first.
     classname: &'a [u8],
     line: usize,
@@ -55,22 +55,22 @@ pub(super) fn examine(
     for offset in BTreeSet::from_iter(naming.map(|field| field.offset)) {
         answered.extend(world.entities().map(|entity| read(entity, offset)));
     }
-    let mut bearers = BTreeMap::<&[u8], Bearers<'_>>::new();
+    let mut named = BTreeMap::<&[u8], Named<'_>>::new();
     for block in blocks {
         let classname = block.classname();
         for name in names(block) {
-            let first = Bearers {
+            let first = Named {
                 classname,
                 line: block.line,
                 has_monster: false,
             };
-            bearers.entry(name).or_insert(first).has_monster |= classname.starts_with(b"monster_");
+            named.entry(name).or_insert(first).has_monster |= classname.starts_with(b"monster_");
         }
     }
     // Editors number their names, so `t12` is no hint for `t13`.
     let stem = |name: &str| name.replace(|letter: char| letter.is_ascii_digit(), "");
     let known: LazyCell<Vec<_>, _> = LazyCell::new(|| {
-        bearers
+        named
             .keys()
             .map(|name| excerpt::name(name))
             .map(|name| (stem(&name), name))
@@ -93,7 +93,7 @@ pub(super) fn examine(
                 continue;
             }
             let shown = excerpt::name(name);
-            let problem = match bearers.get(name) {
+            let problem = match named.get(name) {
                 None if labels.contains(&(key, name)) => continue,
                 None => {
                     let own = stem(&shown);
@@ -123,12 +123,7 @@ pub(super) fn examine(
 
 /// Maps vary by leaving out monsters, and open up for deathmatch by leaving out doors, whose
 /// unseen triggers stay. Nor is anything lost by not removing what is not there.
-fn is_left_out_on_purpose(
-    source: &EntityBlock,
-    key: &str,
-    absent: &Bearers<'_>,
-    mode: Mode,
-) -> bool {
+fn is_left_out_on_purpose(source: &EntityBlock, key: &str, absent: &Named<'_>, mode: Mode) -> bool {
     let is_unseen =
         source.classname().starts_with(b"trigger_") && source.classname() != b"trigger_teleport";
     key == "killtarget" || mode == Mode::Deathmatch && is_unseen || absent.has_monster

@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use qcvm_vm::Fault;
-use qcvm_world::{ErrorKind, Event, Map, World};
+use qcvm_world::{ErrorKind, Event, EventKinds, Map, World};
 
 use super::assets::{Asset, Kind};
 use super::finding::Finding;
 use super::inspector::Inspector;
 use super::limits::{Peaks, Resource, commonest};
 use super::rule::{Rule, Severity};
-use super::survey::Plan;
+use super::survey::CheckPlan;
 use super::{placement, targets};
-use crate::error::Result;
-use crate::mode::Mode;
+use crate::error::{Error, Result};
+use crate::run::{Mode, Runner};
 
 #[derive(Debug)]
 pub(super) struct Trial {
@@ -30,28 +30,29 @@ pub(super) fn run(
     mut world: World,
     map: &Map<'_>,
     written: &[(usize, Finding)],
-    plan: &Plan,
+    plan: &CheckPlan,
 ) -> Result<Trial> {
     let mode = Mode::of(&world);
-    world.keep_events(qcvm_world::EventKinds::STORY);
+    world.keep_events(EventKinds::STORY);
     world.attach(Inspector::default());
-    let mut played = world.start(map.name());
     let mut findings = Vec::new();
     let mut is_same_level = true;
-    let mut inspector = loop {
+    let mut input = plan.script.input();
+    let runner = Runner::new(map.name(), plan.ticks).input(&mut input);
+    let outcome = runner.run_until(&mut world, |world, played| {
         let mut inspector = world.detach::<Inspector>().unwrap_or_default();
-        let events = world.take_events();
-        inspector.monitor.hear(&world, &events);
+        let events = played.events;
+        inspector.monitor.hear(world, events);
         if world.current_tick() == 0 {
-            let dropped = dropped_lines(&events);
+            let dropped = dropped_lines(events);
             let present = written.iter().filter(|(index, finding)| {
                 finding.rule != Rule::NoSpawnFunction
                     || dropped.contains(&map.entities()[*index].line)
             });
             findings.extend(present.map(|(_, finding)| finding.clone()));
-            if played.is_ok() {
-                findings.extend(targets::examine(&world, map, mode, &inspector));
-                findings.extend(placement::stuck_starts(&world, map, mode, &inspector));
+            if played.error.is_none() {
+                findings.extend(targets::examine(world, map, mode, &inspector));
+                findings.extend(placement::stuck_starts(world, map, mode, &inspector));
             }
             count_precached(&mut inspector, map);
         } else {
@@ -64,17 +65,14 @@ pub(super) fn run(
                     commonest(world.entities().map(|entity| world.classname(entity)))
                 });
         }
-        if played.is_err()
-            || !is_same_level
-            || world.has_ended()
-            || world.current_tick() >= plan.ticks
-        {
-            break inspector;
-        }
         world.attach(inspector);
-        plan.script.feed(&mut world)?;
-        played = world.tick();
+        !is_same_level
+    });
+    let played = match outcome {
+        Err(Error::World(error)) => Err(error),
+        other => Ok(other?),
     };
+    let mut inspector = world.detach::<Inspector>().unwrap_or_default();
     inspector.finish(&world);
     // The engine refuses a value before any QuakeC runs, and that has its finding already.
     let is_explained = |error: &qcvm_world::Error| {

@@ -11,37 +11,32 @@ impl Session {
         &self,
         is_meant: &dyn Fn(&Finding) -> bool,
     ) -> Result<Option<Finding>> {
-        let (plan, mut world) = (&self.timeline.plan, (*self.timeline.origin).clone());
-        let mut monitor = Monitor::default();
+        let (history, mut world) = (&self.timeline.history, (*self.timeline.origin).clone());
+        world.attach(Monitor::default());
         for turn in 0..self.now.turn + u64::from(self.failure.is_some()) {
-            if plan.intrudes_on(turn) {
+            if history.intrudes_on(turn) {
                 return Err(Error::Usage(
                     "findings cannot be looked for once the game has been changed at a breakpoint"
                         .into(),
                 ));
             }
-            world.attach(monitor);
-            let changed = plan.apply_changes(Moment::before(turn), &mut world);
-            let played = changed.and_then(|_| plan.play(turn, &mut world));
-            monitor = world.detach().unwrap_or_default();
+            let changed = history.apply_changes(Moment::before(turn), &mut world);
+            let played = changed.and_then(|_| history.play(turn, &mut world));
             let events = world.take_events();
-            monitor.hear(&world, &events);
-            if let Err(error) = played {
-                monitor.fail(&world, &error);
+            let findings = Monitor::findings_in(&mut world, &events, played.as_ref().err());
+            if played.is_err() {
                 world.unwind();
             }
-            if let Some(finding) = monitor.take_findings().into_iter().find(is_meant) {
+            if let Some(finding) = findings.into_iter().find(is_meant) {
                 return Ok(Some(finding));
             }
         }
         // What was placed since the last turn has run its spawn function.
         if self.now.is_at_rest() {
-            world.attach(monitor);
-            plan.apply_changes(self.now, &mut world)?;
-            monitor = world.detach().unwrap_or_default();
-            let events = world.take_events();
-            monitor.hear(&world, &events);
+            history.apply_changes(self.now, &mut world)?;
         }
-        Ok(monitor.take_findings().into_iter().find(is_meant))
+        let events = world.take_events();
+        let findings = Monitor::findings_in(&mut world, &events, None);
+        Ok(findings.into_iter().find(is_meant))
     }
 }

@@ -5,24 +5,24 @@ use std::sync::Arc;
 
 use qcvm_world::text;
 
-use super::Audience;
-use super::motion::Motion;
 use super::session::Session;
 use super::stop::{Reason, Stop};
 use super::timeline::Change;
-use crate::error::{Error, Result, shown};
-use crate::input::Script;
-use crate::language::command::{Duration, Order, View};
+use crate::disk::OutputFile;
+use crate::disk::shown;
+use crate::error::{Error, Result};
+use crate::language::command::{Action, Duration, View};
 use crate::language::expectation::Expectation;
-use crate::language::{Command, Expression, Value, manual};
-use crate::output::OutputFile;
-use crate::setup::{map_name, read_save};
+use crate::language::{Expression, Motion, ReplCommand, Value, manual};
+use crate::run::Audience;
+use crate::run::Script;
+use crate::run::read_save;
 
 /// Together these bound what `let` can hold.
-const MOST_NAMES: usize = 4096;
+const MAX_NAMES: usize = 4096;
 const LONGEST_NAMED_TEXT: usize = 32 << 10;
 
-impl Order {
+impl Action {
     /// Motions spawn the level on their way, and the rest can come before it.
     pub(crate) fn needs_level(&self) -> bool {
         match self {
@@ -40,7 +40,7 @@ impl Session {
     /// also says how it stopped.
     pub fn execute(
         &mut self,
-        command: &Command,
+        command: &ReplCommand,
         audience: &mut dyn Audience,
     ) -> Result<Option<Stop>> {
         if command.0.needs_level() && self.is_waiting_to_spawn() {
@@ -49,17 +49,17 @@ impl Session {
                 self.report(&stop, false)
                     .iter()
                     .for_each(|line| audience.say(line));
-                if matches!(command.0, Order::WaitUntil(..)) {
+                if matches!(command.0, Action::WaitUntil(..)) {
                     return Ok(Some(stop));
                 }
             }
         }
         let mut answer = Vec::new();
-        let stop = self.obey(&command.0, &mut answer, audience)?;
+        let stop = self.carry_out(&command.0, &mut answer, audience)?;
         if let Some(stop) = &stop {
             let by_statement = matches!(
                 command.0,
-                Order::Go(Motion::StepStatement | Motion::ReverseStatement)
+                Action::Go(Motion::StepStatement | Motion::ReverseStatement)
             );
             answer.extend(self.report(stop, by_statement));
         }
@@ -67,27 +67,27 @@ impl Session {
         Ok(stop)
     }
 
-    fn obey(
+    fn carry_out(
         &mut self,
-        order: &Order,
+        order: &Action,
         answer: &mut Vec<String>,
         audience: &mut dyn Audience,
     ) -> Result<Option<Stop>> {
         match order {
-            Order::Go(motion) => return self.go(*motion, audience).map(Some),
-            Order::Wait(duration) => {
+            Action::Go(motion) => return self.go(*motion, audience).map(Some),
+            Action::Wait(duration) => {
                 let ticks = duration.ticks(self.world.settings().rate);
                 return self.go(Motion::Ticks(ticks), audience).map(Some);
             }
-            Order::WaitUntil(condition, limit) => {
+            Action::WaitUntil(condition, limit) => {
                 return self.wait_until(condition, *limit, audience).map(Some);
             }
-            Order::Call(call) => return self.call(call, false, audience).map(Some),
-            Order::StepInto(call) => return self.call(call, true, audience).map(Some),
-            Order::Map(map) => self.start(&map_name(map))?,
-            Order::Save(path) => answer.push(self.write_save(path.as_ref())?),
-            Order::Load(path) => self.start_from_save(read_save(path.as_ref())?)?,
-            Order::Set(name, value) => {
+            Action::Call(call) => return self.call(call, false, audience).map(Some),
+            Action::StepInto(call) => return self.call(call, true, audience).map(Some),
+            Action::Map(map) => self.start(map)?,
+            Action::Save(path) => answer.push(self.write_save(path.as_ref())?),
+            Action::Load(path) => self.start_from_save(read_save(path.as_ref())?)?,
+            Action::Set(name, value) => {
                 let (cvars, lower) = (self.world.cvars(), name.to_ascii_lowercase());
                 let mut spellings = [name, &lower].into_iter();
                 let known = spellings.find(|name| cvars.value(name.as_bytes()).is_some());
@@ -100,39 +100,39 @@ impl Session {
                 }
                 self.change(Change::Cvar(name.clone(), value.clone()), audience)?;
             }
-            Order::Player(player, command) => {
+            Action::Player(player, command) => {
                 self.change(Change::Player(*player, *command), audience)?
             }
-            Order::Break(location, condition) => {
+            Action::Break(location, condition) => {
                 let (number, _) = self.add_breakpoint(location, condition.clone())?;
-                answer.push(self.describe_trap(number));
+                answer.push(self.describe_stop_point(number));
             }
-            Order::Watch(expression) => {
+            Action::Watch(expression) => {
                 let number = self.add_watch(expression.clone())?;
-                answer.push(self.describe_trap(number));
+                answer.push(self.describe_stop_point(number));
             }
-            Order::Breakpoints => *answer = self.list_traps(),
-            Order::Delete(Some(number)) => self.delete(*number)?,
-            Order::Delete(None) => self.traps = Arc::default(),
-            Order::Let(name, expression) => self.name_value(name, expression)?,
-            Order::Assign(target, source) => _ = self.assign(target, source)?,
-            Order::Configure(setting) => self.configure(*setting)?,
-            Order::Spawn(placement) => {
+            Action::Breakpoints => *answer = self.list_stop_points(),
+            Action::Delete(Some(number)) => self.delete(*number)?,
+            Action::Delete(None) => self.stop_points = Arc::default(),
+            Action::Let(name, expression) => self.name_value(name, expression)?,
+            Action::Assign(target, source) => _ = self.assign(target, source)?,
+            Action::Configure(setting) => self.configure(*setting)?,
+            Action::Spawn(placement) => {
                 let entity = self.place(placement, audience)?;
                 answer.push(self.world.describe(entity));
             }
-            Order::Input(path) => {
+            Action::Input(path) => {
                 self.play_input(Script::read(path.as_ref(), self.world.settings().players)?)?
             }
-            Order::Expect(Expectation::Now(claim)) => claim.check(self.scope())?,
-            Order::Expect(_) | Order::Snapshot(_) | Order::SaveTest(_) | Order::Test(_) => {
+            Action::Expect(Expectation::Now(claim)) => claim.check(self.scope())?,
+            Action::Expect(_) | Action::Snapshot(_) | Action::SaveTest(_) | Action::Test(_) => {
                 return Err(Error::Usage(
                     "this command belongs in a scenario file, for `qcvm test`".into(),
                 ));
             }
-            Order::Look(view) => *answer = self.look(view)?,
-            Order::Help(topic) => *answer = manual::help(*topic),
-            Order::Quit => {}
+            Action::Look(view) => *answer = self.look(view)?,
+            Action::Help(topic) => *answer = manual::help(*topic),
+            Action::Quit => {}
         }
         Ok(None)
     }
@@ -143,9 +143,9 @@ impl Session {
             return Err(Error::Usage(format!(
                 "this text passes the limit of {LONGEST_NAMED_TEXT} bytes for `let`"
             )));
-        } else if self.variables.len() >= MOST_NAMES && !self.variables.contains_key(name) {
+        } else if self.variables.len() >= MAX_NAMES && !self.variables.contains_key(name) {
             return Err(Error::Usage(format!(
-                "that passes the limit of {MOST_NAMES} names; use one again"
+                "that passes the limit of {MAX_NAMES} names; use one again"
             )));
         }
         Arc::make_mut(&mut self.variables).insert(name.to_owned(), value);

@@ -2,9 +2,9 @@
 
 use super::session::Session;
 use crate::excerpt;
-use crate::input::COMMANDS;
 use crate::language::manual::{self, MANUAL};
 use crate::language::reader::is_in_name;
+use crate::run::COMMANDS;
 
 fn owned<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     names.into_iter().map(str::to_owned).collect()
@@ -61,7 +61,7 @@ impl Session {
         // Completing must not spawn the level, since cvars may still be set for it.
         let mut copy = self.is_waiting_to_spawn().then(|| self.clone());
         if let Some(copy) = &mut copy {
-            copy.traps = Default::default();
+            copy.stop_points = Default::default();
             _ = copy.spawn_level(&mut ());
         }
         let world = &copy.as_ref().unwrap_or(self).world;

@@ -5,45 +5,17 @@ use std::sync::atomic::Ordering;
 
 use qcvm_world::ErrorKind;
 
-use super::Audience;
-use super::probe::{Goal, Memory, Probe, Trail};
 use super::session::Session;
+use super::stepper::{Goal, Memory, Stepper, Trail};
 use super::stop::{Reason, Stop};
 use super::timeline::Moment;
 use crate::error::{Error, Result};
+use crate::language::Motion;
+use crate::run::Audience;
+use crate::run::MAX_TICKS;
 
 /// How much game time an open-ended motion takes, when nothing could interrupt it.
 const LONGEST_SECONDS: f64 = 3600.0;
-/// The most that is played on the word of a file: 38 hours at the usual rate.
-pub(crate) const MOST_TICKS: u64 = 10_000_000;
-
-/// A way to move. Without line numbers, each statement counts as a line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Motion {
-    /// Past this many ends of ticks, not counting a spawn that has yet to start.
-    Ticks(u64),
-    /// Until something stops the game.
-    Continue,
-    /// To the next line, into calls.
-    Step,
-    /// To the next line of the selected frame, or of a caller.
-    Next,
-    /// Until the selected frame has returned.
-    Finish,
-    /// To the next statement.
-    StepStatement,
-    /// To the last start of a line.
-    ReverseStep,
-    /// To the last start of a line of the selected frame, or of a caller.
-    ReverseNext,
-    /// To the last statement.
-    ReverseStatement,
-    /// To the last breakpoint, or to just before the last change of a watched value.
-    ReverseContinue,
-    /// To the end of a tick, earlier or later, past any breakpoint.
-    Goto(u64),
-}
 
 impl Session {
     /// Moves, and selects the innermost frame. If the game fails on the way, that is the error,
@@ -53,7 +25,7 @@ impl Session {
         let goal = match motion {
             Motion::Ticks(count) => {
                 let within_tick =
-                    !self.now.is_at_rest() && !self.timeline.plan.is_call(self.now.turn);
+                    !self.now.is_at_rest() && !self.timeline.history.is_call(self.now.turn);
                 let played = self.world.current_tick().saturating_add(count);
                 let target = self.end_of_tick(played.saturating_sub(within_tick.into()))?;
                 if target <= self.now {
@@ -99,18 +71,18 @@ impl Session {
     }
 
     fn end_of_tick(&self, tick: u64) -> Result<Moment> {
-        match self.timeline.plan.map {
-            Some(_) => Ok(self.timeline.plan.end_of_tick(tick)),
+        match self.timeline.history.map {
+            Some(_) => Ok(self.timeline.history.end_of_tick(tick)),
             None => Err(no_level()),
         }
     }
 
-    fn probe(&self, goal: Goal, from: Moment) -> Probe {
-        Probe {
+    fn stepper(&self, goal: Goal, from: Moment) -> Stepper {
+        Stepper {
             symbols: self.symbols.clone(),
             variables: self.variables.clone(),
-            plan: self.timeline.plan.clone(),
-            traps: Arc::default(),
+            history: self.timeline.history.clone(),
+            stop_points: Arc::default(),
             interrupt: None,
             goal,
             from,
@@ -128,7 +100,7 @@ impl Session {
         if self.failure.is_none() {
             return Ok(());
         }
-        if !self.timeline.plan.is_call(self.now.turn) {
+        if !self.timeline.history.is_call(self.now.turn) {
             return Err(Error::Usage(
                 "the game has failed and cannot go on from here; go back with `reverse-step` or \
                  `goto`, or start again with `map`"
@@ -141,7 +113,7 @@ impl Session {
     pub(super) fn advance(
         &mut self,
         goal: Goal,
-        trapped: bool,
+        uses_stop_points: bool,
         audience: &mut dyn Audience,
     ) -> Result<Stop> {
         self.leave_failure()?;
@@ -152,13 +124,13 @@ impl Session {
         if !from.is_at_rest() {
             self.rewind(from.turn)?;
         }
-        let mut probe = self.probe(goal, from);
-        probe.interrupt.clone_from(&self.interrupt);
-        probe.coverage = self.coverage.take();
-        if trapped {
-            probe.traps = self.traps.clone();
+        let mut stepper = self.stepper(goal, from);
+        stepper.interrupt.clone_from(&self.interrupt);
+        stepper.coverage = self.coverage.take();
+        if uses_stop_points {
+            stepper.stop_points = self.stop_points.clone();
         }
-        let stop = self.run(probe, audience).1;
+        let stop = self.run(stepper, audience).1;
         if stop
             .as_ref()
             .is_ok_and(|stop| stop.reason == Reason::Interrupted)
@@ -172,24 +144,24 @@ impl Session {
         (self.interrupt.as_ref()).is_some_and(|flag| flag.swap(false, Ordering::Relaxed))
     }
 
-    /// Plays turns, from a moment of rest, until the probe stops it. Gives any trail that it kept.
+    /// Plays turns, from a moment of rest, until the stepper stops it. Gives any trail that it kept.
     fn run(
         &mut self,
-        mut probe: Probe,
+        mut stepper: Stepper,
         audience: &mut dyn Audience,
     ) -> (Option<Trail>, Result<Stop>) {
-        let plan = probe.plan.clone();
+        let history = stepper.history.clone();
         let settings = *self.world.settings();
-        // Only the probe can interrupt a turn, and with a raised limit one may never end.
-        let may_hang = probe.interrupt.is_some() && settings.max_statements.is_some();
-        let is_open_ended = !matches!(probe.goal, Goal::Reach(_)) && probe.interrupt.is_none();
-        let last_turn = self.now.turn + MOST_TICKS.min((LONGEST_SECONDS * settings.rate) as u64);
+        // Only the stepper can interrupt a turn, and with a raised limit one may never end.
+        let may_hang = stepper.interrupt.is_some() && settings.max_statements.is_some();
+        let is_open_ended = !matches!(stepper.goal, Goal::Reach(_)) && stepper.interrupt.is_none();
+        let last_turn = self.now.turn + MAX_TICKS.min((LONGEST_SECONDS * settings.rate) as u64);
         self.selected = 0;
-        probe.begin(&self.world);
+        stepper.begin(&self.world);
         let outcome = loop {
             let start = self.now;
-            let is_call = plan.is_call(start.turn);
-            if !is_call && plan.map.is_none() {
+            let is_call = history.is_call(start.turn);
+            if !is_call && history.map.is_none() {
                 break Err(no_level());
             } else if !is_call && self.world.has_ended() {
                 break Ok(Reason::Ended.into());
@@ -197,34 +169,34 @@ impl Session {
                 break Ok(Reason::GaveUp.into());
             }
             let played;
-            if may_hang || probe.is_needed() {
-                self.world.attach(probe);
-                played = plan.play(start.turn, &mut self.world);
+            if may_hang || stepper.is_needed() {
+                self.world.attach(stepper);
+                played = history.play(start.turn, &mut self.world);
                 let Some(detached) = self.world.detach() else {
                     return (None, Err(qcvm_world::Error::from(ErrorKind::Halted).into()));
                 };
-                probe = detached;
-            } else if let Some(coverage) = probe.coverage.take() {
+                stepper = detached;
+            } else if let Some(coverage) = stepper.coverage.take() {
                 self.world.attach(coverage);
-                played = plan.play(start.turn, &mut self.world);
-                probe.coverage = self.world.detach();
+                played = history.play(start.turn, &mut self.world);
+                stepper.coverage = self.world.detach();
             } else {
-                played = plan.play(start.turn, &mut self.world);
+                played = history.play(start.turn, &mut self.world);
             }
             let events = self.world.take_events();
             if !events.is_empty() {
                 audience.events(&self.world, &events);
             }
-            if let Some(stop) = probe.stop.take() {
-                self.now = probe.now;
+            if let Some(stop) = stepper.stop.take() {
+                self.now = stepper.now;
                 break Ok(stop);
             }
             match played {
-                Ok(Some(result)) => probe.call_returned(start, result),
+                Ok(Some(result)) => stepper.call_returned(start, result),
                 Ok(None) => audience.tick_ended(&self.world),
                 Err(_)
                     if is_call
-                        && matches!(probe.goal, Goal::Reach(target) if target.turn > start.turn) =>
+                        && matches!(stepper.goal, Goal::Reach(target) if target.turn > start.turn) =>
                 {
                     self.world.unwind();
                 }
@@ -232,26 +204,26 @@ impl Session {
                     self.now.statement = Moment::FAILED;
                     self.failure = Some(error.clone());
                     // A search must still see what the last statement wrote.
-                    probe.now = self.now;
-                    _ = probe.arrive(&mut self.world);
+                    stepper.now = self.now;
+                    _ = stepper.arrive(&mut self.world);
                     break Err(error.into());
                 }
             }
             self.now = Moment::before(start.turn + 1);
             self.timeline.offer(self.now.turn, &self.world);
-            probe.now = self.now;
-            if probe.goal == Goal::Reach(self.now) && probe.stops_before_changes {
+            stepper.now = self.now;
+            if stepper.goal == Goal::Reach(self.now) && stepper.stops_before_changes {
                 break Ok(Stop::default());
             }
-            if let Err(error) = probe.rest(&mut self.world) {
+            if let Err(error) = stepper.rest(&mut self.world) {
                 break Err(error.into());
             }
-            if let Some(stop) = probe.stop.take() {
+            if let Some(stop) = stepper.stop.take() {
                 break Ok(stop);
             }
         };
-        self.coverage = self.coverage.take().or(probe.coverage);
-        (probe.trail, outcome)
+        self.coverage = self.coverage.take().or(stepper.coverage);
+        (stepper.trail, outcome)
     }
 
     /// Goes silently to the start of a turn that has been reached before.
@@ -259,15 +231,15 @@ impl Session {
         let (kept, snapshot) = self.timeline.nearest(turn);
         self.world = (**snapshot).clone();
         (self.now, self.failure, self.selected) = (Moment::before(kept), None, 0);
-        let plan = self.timeline.plan.clone();
+        let history = self.timeline.history.clone();
         if kept < turn {
-            plan.apply_changes(self.now, &mut self.world)?;
-            let mut probe = self.probe(Goal::Reach(Moment::before(turn)), self.now);
-            probe.stops_before_changes = true;
-            self.run(probe, &mut ()).1?;
+            history.apply_changes(self.now, &mut self.world)?;
+            let mut stepper = self.stepper(Goal::Reach(Moment::before(turn)), self.now);
+            stepper.stops_before_changes = true;
+            self.run(stepper, &mut ()).1?;
             self.timeline.recent = Some((self.now.turn, Arc::new(self.world.clone())));
         }
-        plan.apply_changes(self.now, &mut self.world)?;
+        history.apply_changes(self.now, &mut self.world)?;
         self.world.take_events();
         Ok(())
     }
@@ -277,7 +249,7 @@ impl Session {
         self.rewind(target.turn)?;
         if !target.is_at_rest() {
             let outcome = self
-                .run(self.probe(Goal::Reach(target), self.now), &mut ())
+                .run(self.stepper(Goal::Reach(target), self.now), &mut ())
                 .1;
             if self.now != target {
                 outcome?;
@@ -290,10 +262,10 @@ impl Session {
     fn go_back(
         &mut self,
         choose: impl Fn(&Trail) -> Option<Moment>,
-        trapped: bool,
+        uses_stop_points: bool,
     ) -> Result<Stop> {
         let (from, mut end) = (self.now, self.now);
-        while end > Moment::default() && (!trapped || !self.traps.is_empty()) {
+        while end > Moment::default() && (!uses_stop_points || !self.stop_points.is_empty()) {
             if self.take_interrupt() {
                 self.seek(end)?;
                 return Ok(Reason::Interrupted.into());
@@ -304,12 +276,12 @@ impl Session {
                 true => last_turn,
                 false => self.timeline.nearest(last_turn).0,
             })?;
-            let (start, mut probe) = (self.now, self.probe(Goal::Reach(end), from));
-            probe.trail = Some(Trail::default());
-            if trapped {
-                probe.traps = self.traps.clone();
+            let (start, mut stepper) = (self.now, self.stepper(Goal::Reach(end), from));
+            stepper.trail = Some(Trail::default());
+            if uses_stop_points {
+                stepper.stop_points = self.stop_points.clone();
             }
-            let (trail, outcome) = self.run(probe, &mut ());
+            let (trail, outcome) = self.run(stepper, &mut ());
             if self.now != end {
                 outcome?;
             }

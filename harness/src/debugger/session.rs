@@ -5,27 +5,26 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use qcvm_vm::{Definition, Entity};
-use qcvm_world::World;
+use qcvm_world::{EventKinds, World};
 
-use super::Audience;
-use super::motion::{Motion, nothing_is_running};
-use super::probe::Goal;
+use super::motion::nothing_is_running;
+use super::stepper::Goal;
 use super::stop::Stop;
-use super::timeline::{Change, Moment, Plan, Timeline};
-use super::traps::{Breakpoint, Location, Site, Traps, Watch};
+use super::stop_points::{Breakpoint, Site, StopPoints, Watch};
+use super::timeline::{Change, History, Moment, Timeline};
 use crate::error::{Error, Result};
 use crate::excerpt;
-use crate::input::Script;
 use crate::language::evaluate::{Scope, Variables};
-use crate::language::{Expression, Value};
-use crate::place::{Home, Place};
-use crate::setup::Setup;
+use crate::language::place::{Home, Place};
+use crate::language::{Expression, Location, Motion, Value};
+use crate::run::Audience;
+use crate::run::traced_fields;
+use crate::run::{Setup, map_name};
+use crate::symbols::Coverage;
 use crate::symbols::Symbols;
-use crate::testing::Coverage;
-use crate::trace::traced_fields;
 
 /// Each is looked at before every statement.
-const MOST_TRAPS: usize = 1000;
+const MAX_STOP_POINTS: usize = 1000;
 /// Of a string in a list of values, since thousands of them can be the same long one.
 const LONGEST_LISTED: usize = 1024;
 
@@ -35,14 +34,12 @@ const LONGEST_LISTED: usize = 1024;
 /// breakpoint or watch, ticks are played at full speed.
 ///
 /// ```
-/// use qcvm_harness::{Command, Session, Sources};
-/// use qcvm_world::{Settings, World};
+/// use qcvm_harness::{Description, ReplCommand, Session};
 ///
-/// let setup = Sources::default().load()?;
-/// let mut session = Session::new(&setup, World::new(setup.game.clone(), Settings::default())?);
+/// let mut session = Session::new(&Description::default().load()?)?;
 /// let mut answers = Vec::new();
 /// for line in ["map sample", "call hurt(player, 30)", "print player.health"] {
-///     if let Some(command) = Command::parse(line)? {
+///     if let Some(command) = ReplCommand::parse(line)? {
 ///         session.execute(&command, &mut answers)?;
 ///     }
 /// }
@@ -59,8 +56,8 @@ pub struct Session {
     /// The frame in sight, counted from the innermost.
     pub(super) selected: usize,
     pub(crate) variables: Arc<Variables>,
-    pub(super) traps: Arc<Traps>,
-    last_trap: usize,
+    pub(super) stop_points: Arc<StopPoints>,
+    last_stop_point: usize,
     pub(super) interrupt: Option<Arc<AtomicBool>>,
     /// Counts what runs on the way forwards, but not what is replayed.
     pub(crate) coverage: Option<Coverage>,
@@ -69,26 +66,44 @@ pub struct Session {
 }
 
 impl Session {
-    /// Takes over a new world of this game, which has its settings and cvars but no level.
-    pub fn new(setup: &Setup, mut world: World) -> Self {
-        world.keep_events(qcvm_world::EventKinds::STORY);
-        Self {
+    /// One whose level is about to spawn, or with no level if the set-up names none. The players
+    /// follow the input file, if there is one.
+    pub fn new(setup: &Setup) -> Result<Self> {
+        let mut world = setup.world();
+        world.keep_events(EventKinds::STORY);
+        let history = History {
+            script: Arc::new(setup.given_script()),
+            ..History::default()
+        };
+        let save_file = setup.description().load.clone();
+        let mut session = Self {
             symbols: Arc::new(Symbols::new(setup)),
-            timeline: Timeline::new(Arc::new(world.clone()), Plan::default()),
+            timeline: Timeline::new(Arc::new(world.clone()), history),
             world,
             now: Moment::default(),
             failure: None,
             selected: 0,
             variables: Arc::default(),
-            traps: Arc::default(),
-            last_trap: 0,
+            stop_points: Arc::default(),
+            last_stop_point: 0,
             interrupt: None,
             coverage: None,
-            resumed: setup
-                .save_file
-                .clone()
-                .map(|file| (setup.map.clone(), file)),
+            resumed: save_file.map(|file| (setup.map().to_owned(), file)),
+        };
+        if setup.names_level() {
+            session.start(setup.map())?;
         }
+        Ok(session)
+    }
+
+    /// Like [`Self::new`], but the sample's player walks until the first `player` or `map` command.
+    pub fn demonstrating(setup: &Setup) -> Result<Self> {
+        let mut session = Self::new(setup)?;
+        if setup.description().input.is_none() {
+            let history = session.timeline.branch(session.now);
+            (history.script, history.script_yields) = (Arc::new(setup.script().clone()), true);
+        }
+        Ok(session)
     }
 
     /// Starts a new game and a new history, keeping cvars, breakpoints and named values.
@@ -96,8 +111,7 @@ impl Session {
     /// The level spawns only when something needs it, so that cvars and breakpoints can be set
     /// first: see [`Self::spawn_level`].
     pub fn start(&mut self, map: &str) -> Result {
-        let map = map.to_ascii_lowercase();
-        let map = map.strip_suffix(".bsp").unwrap_or(&map);
+        let map = &map_name(map);
         let mut world = (*self.timeline.origin).clone();
         if !world
             .game()
@@ -107,7 +121,7 @@ impl Session {
             // The engine explains best where it looked.
             world.clone().start(map)?;
         }
-        let old = &self.timeline.plan;
+        let old = &self.timeline.history;
         for change in old
             .changes
             .range(..=self.now)
@@ -117,16 +131,16 @@ impl Session {
                 change.apply(&mut world)?;
             }
         }
-        let plan = Plan {
+        let history = History {
             map: Some(map.to_owned()),
             script: if old.script_yields {
                 Arc::default()
             } else {
                 old.script.clone()
             },
-            ..Plan::default()
+            ..History::default()
         };
-        self.timeline = Timeline::new(Arc::new(world.clone()), plan);
+        self.timeline = Timeline::new(Arc::new(world.clone()), history);
         (self.world, self.now, self.failure, self.selected) = (world, Moment::default(), None, 0);
         Ok(())
     }
@@ -135,24 +149,6 @@ impl Session {
     pub(crate) fn start_from_save(&mut self, save: qcvm_world::Save) -> Result {
         self.start(save.map())?;
         self.timeline.branch(self.now).save = Some(Arc::new(save));
-        Ok(())
-    }
-
-    /// Gives the players their input, for this game and later ones. It goes back to the beginning,
-    /// unless the level has yet to spawn.
-    pub fn set_script(&mut self, script: Script) -> Result {
-        self.replace_script(script, false)
-    }
-
-    /// Likewise, but the input ends with the first `player` or `map` command.
-    pub fn demonstrate(&mut self, script: Script) -> Result {
-        self.replace_script(script, true)
-    }
-
-    fn replace_script(&mut self, script: Script, yields: bool) -> Result {
-        self.go_to(Moment::default(), &mut ())?;
-        let plan = self.timeline.branch(self.now);
-        (plan.script, plan.script_yields) = (Arc::new(script), yields);
         Ok(())
     }
 
@@ -171,7 +167,7 @@ impl Session {
     }
 
     pub(crate) fn is_waiting_to_spawn(&self) -> bool {
-        self.now == Moment::default() && self.timeline.plan.map.is_some()
+        self.now == Moment::default() && self.timeline.history.map.is_some()
     }
 
     /// The game as it is now. [`World::backtrace`] says what is running.
@@ -278,11 +274,11 @@ impl Session {
     pub(super) fn remember(&mut self, change: Change, audience: &mut dyn Audience) {
         let events = self.world.take_events();
         audience.events(&self.world, &events);
-        let plan = self.timeline.branch(self.now);
+        let history = self.timeline.branch(self.now);
         if matches!(change, Change::Player(..)) {
-            plan.first_player_command.get_or_insert(self.now);
+            history.first_player_command.get_or_insert(self.now);
         }
-        plan.changes.entry(self.now).or_default().push(change);
+        history.changes.entry(self.now).or_default().push(change);
     }
 
     /// Sets a local, a global or a field, now and in every replay. Later history is dropped.
@@ -353,11 +349,11 @@ impl Session {
             }
             .check_names(condition, &names)?;
         }
-        self.number_trap()?;
-        let breakpoints = &mut Arc::make_mut(&mut self.traps).breakpoints;
-        breakpoints.insert(self.last_trap, Breakpoint { site, condition });
+        self.number_stop_point()?;
+        let breakpoints = &mut Arc::make_mut(&mut self.stop_points).breakpoints;
+        breakpoints.insert(self.last_stop_point, Breakpoint { site, condition });
         Ok((
-            self.last_trap,
+            self.last_stop_point,
             statement.and_then(|statement| self.symbols.line(function, statement)),
         ))
     }
@@ -373,26 +369,28 @@ impl Session {
             }
             .evaluate(&expression)?;
         }
-        self.number_trap()?;
-        let watches = &mut Arc::make_mut(&mut self.traps).watches;
-        watches.insert(self.last_trap, Watch { expression, place });
-        Ok(self.last_trap)
+        self.number_stop_point()?;
+        let watches = &mut Arc::make_mut(&mut self.stop_points).watches;
+        watches.insert(self.last_stop_point, Watch { expression, place });
+        Ok(self.last_stop_point)
     }
 
-    fn number_trap(&mut self) -> Result {
-        if self.traps.breakpoints.len() + self.traps.watches.len() >= MOST_TRAPS {
+    fn number_stop_point(&mut self) -> Result {
+        if self.stop_points.breakpoints.len() + self.stop_points.watches.len() >= MAX_STOP_POINTS {
             return Err(Error::Usage(format!(
-                "that passes the limit of {MOST_TRAPS} breakpoints and watches; `delete` some"
+                "that passes the limit of {MAX_STOP_POINTS} breakpoints and watches; `delete` some"
             )));
         }
-        self.last_trap += 1;
+        self.last_stop_point += 1;
         Ok(())
     }
 
     /// Removes a breakpoint or a watch.
     pub fn delete(&mut self, number: usize) -> Result {
-        let traps = Arc::make_mut(&mut self.traps);
-        if traps.breakpoints.remove(&number).is_none() && traps.watches.remove(&number).is_none() {
+        let stop_points = Arc::make_mut(&mut self.stop_points);
+        if stop_points.breakpoints.remove(&number).is_none()
+            && stop_points.watches.remove(&number).is_none()
+        {
             return Err(Error::Usage(format!(
                 "there is no breakpoint or watch {number}; `break` lists them"
             )));

@@ -4,15 +4,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use qcvm_vm::Entity;
-use qcvm_world::{ErrorKind, Protocol, Settings, World, global, text};
+use qcvm_world::{ErrorKind, Protocol, World, global, text};
 
-use super::Audience;
 use super::session::Session;
 use super::timeline::{Change, Moment, Timeline};
 use crate::error::{Error, Result};
-use crate::input::{Cue, Script};
 use crate::language::Value;
 use crate::language::command::{Placement, Setting};
+use crate::run::Audience;
+use crate::run::{InputLine, Script, with_settings};
 
 impl Placement {
     pub(super) fn make(&self, world: &mut World) -> qcvm_world::Result<Entity> {
@@ -35,19 +35,6 @@ impl Placement {
     }
 }
 
-/// A new world with the game and cvars of an old one, which keeps events.
-pub(crate) fn with_settings(old: &World, settings: Settings) -> qcvm_world::Result<World> {
-    let mut origin = World::new(old.game().clone(), settings)?;
-    for name in old.cvars().names() {
-        let value = old.cvars().text(name.as_bytes());
-        if value != origin.cvars().text(name.as_bytes()) {
-            origin.define_cvar(name, value.unwrap_or_default());
-        }
-    }
-    origin.keep_events(qcvm_world::EventKinds::STORY);
-    Ok(origin)
-}
-
 impl Session {
     /// Makes the first world again with another setting, keeping all that was said so far.
     pub(crate) fn configure(&mut self, setting: Setting) -> Result {
@@ -62,30 +49,39 @@ impl Session {
             Setting::Rate(rate) => settings.rate = rate,
             Setting::Players(players) => settings.players = players,
         }
-        self.begin_again(settings)
-    }
-
-    /// A demo of the history up to now, unless no level was played. Snapshots do not record, so
-    /// the history is played again.
-    pub fn demo(&self, protocol: Protocol) -> Result<Option<Vec<u8>>> {
-        let mut replay = self.clone();
-        replay.go_to(Moment::default(), &mut ())?;
-        replay.world.record_demo(protocol)?;
-        // Where the game failed, the replay fails again at the same moment.
-        let outcome = replay.go_to(self.now, &mut ());
-        if replay.now != self.now {
-            outcome?;
-        }
-        Ok(replay.world.finish_demo())
-    }
-
-    fn begin_again(&mut self, settings: Settings) -> Result {
         let origin = with_settings(&self.timeline.origin, settings)?;
         let mut world = origin.clone();
-        self.timeline.plan.apply_changes(self.now, &mut world)?;
-        let plan = self.timeline.branch(self.now).clone();
-        (self.timeline, self.world) = (Timeline::new(Arc::new(origin), plan), world);
+        self.timeline.history.apply_changes(self.now, &mut world)?;
+        let history = self.timeline.branch(self.now).clone();
+        (self.timeline, self.world) = (Timeline::new(Arc::new(origin), history), world);
         Ok(())
+    }
+
+    /// Plays the history again from its start, for an audience.
+    pub fn replay(&self, audience: &mut dyn Audience) -> Result {
+        self.replay_with(audience, |_| Ok(())).map(drop)
+    }
+
+    /// A demo of the history so far, unless that has no level.
+    pub fn demo(&self, protocol: Protocol) -> Result<Option<Vec<u8>>> {
+        let mut replayed = self.replay_with(&mut (), |world| world.record_demo(protocol))?;
+        Ok(replayed.world.finish_demo())
+    }
+
+    fn replay_with(
+        &self,
+        audience: &mut dyn Audience,
+        prepare: impl FnOnce(&mut World) -> qcvm_world::Result,
+    ) -> Result<Self> {
+        let mut session = self.clone();
+        session.go_to(Moment::default(), &mut ())?;
+        prepare(&mut session.world)?;
+        let outcome = session.go_to(self.now, audience);
+        // A history that ends in a failure ends in it again.
+        if session.now != self.now {
+            outcome?;
+        }
+        Ok(session)
     }
 
     /// Adds an entity and names it `spawned`. If that fails, the game is as it was.
@@ -116,30 +112,35 @@ impl Session {
 
     /// Replaces the input that is yet to come with a script whose ticks count from now.
     pub(crate) fn play_input(&mut self, script: Script) -> Result {
-        let (tick, plan) = (self.world.current_tick(), &self.timeline.plan);
-        if tick > 0 && plan.script_yields && !plan.script.cues.is_empty() {
+        let (tick, history) = (self.world.current_tick(), &self.timeline.history);
+        if tick > 0 && history.script_yields && !history.script.lines.is_empty() {
             return Err(Error::Usage(
                 "the sample's own walk has begun; start again with `map` first".into(),
             ));
         }
-        let past = plan
+        let past = history
             .script
-            .cues
+            .lines
             .iter()
-            .filter(|cue| cue.tick.max(1) <= tick);
-        let future = script.cues.iter().map(|&cue| Cue {
-            tick: tick.saturating_add(cue.tick.max(1)),
-            ..cue
+            .filter(|line| line.tick.max(1) <= tick);
+        let future = script.lines.iter().map(|&line| InputLine {
+            tick: tick.saturating_add(line.tick.max(1)),
+            ..line
         });
-        let cues = past.copied().chain(future).collect();
-        let plan = self.timeline.branch(self.now);
-        (plan.script, plan.script_yields) = (Arc::new(Script { cues }), false);
+        let lines = past.copied().chain(future).collect();
+        let history = self.timeline.branch(self.now);
+        (history.script, history.script_yields) = (Arc::new(Script { lines }), false);
         Ok(())
+    }
+
+    /// The world before anything happened in it.
+    pub(crate) fn first_world(&self) -> &World {
+        &self.timeline.origin
     }
 
     /// The map that the history starts on.
     pub(crate) fn first_map(&self) -> Option<&str> {
-        self.timeline.plan.map.as_deref()
+        self.timeline.history.map.as_deref()
     }
 
     /// The saved game that it goes on from, if the game was set up with one.
@@ -150,7 +151,9 @@ impl Session {
 
     /// Whether a demonstration has the controls.
     pub(crate) fn is_demonstrating(&self) -> bool {
-        let plan = &self.timeline.plan;
-        plan.script_yields && plan.first_player_command.is_none() && !plan.script.cues.is_empty()
+        let history = &self.timeline.history;
+        history.script_yields
+            && history.first_player_command.is_none()
+            && !history.script.lines.is_empty()
     }
 }

@@ -6,7 +6,6 @@ use crate::language::Value;
 
 /// How a motion ended, unless the game failed.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Stop {
     /// Why.
     pub reason: Reason,
@@ -18,7 +17,6 @@ pub struct Stop {
 
 /// Why a motion ended.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Reason {
     /// It did what was asked.
     #[default]
@@ -37,17 +35,14 @@ pub enum Reason {
 
 /// A breakpoint or a watch that fired.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 #[allow(missing_docs, reason = "the variants document their fields")]
 pub enum Hit {
     /// The breakpoint with this number, and the problem if its condition could not be evaluated.
-    #[non_exhaustive]
     Breakpoint {
         number: usize,
         problem: Option<String>,
     },
     /// The watch with this number saw its value change in this tick.
-    #[non_exhaustive]
     Watch {
         number: usize,
         old: Value,
@@ -59,7 +54,6 @@ pub enum Hit {
 
 /// Who changed a watched value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Writer {
     /// This statement.
     Statement(Frame),

@@ -5,15 +5,13 @@ use std::sync::Arc;
 
 use qcvm_world::{Result, Save, World};
 
-use crate::input::Script;
 use crate::language::Value;
 use crate::language::command::Placement;
-use crate::place::{Call, Place};
+use crate::language::place::{Call, Place};
+use crate::run::{Input, Script, play_tick, snapshot_bytes};
 
 const FIRST_SPACING: u64 = 512;
-const MOST_BYTES: usize = 128 << 20;
-/// A world's globals, strings and indexes, generously.
-const BYTES_BESIDE_ENTITIES: usize = 400 << 10;
+const MAX_BYTES: usize = 128 << 20;
 
 /// A place in a session's history. Later moments are greater.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +58,7 @@ impl Change {
 
 /// Everything besides the first world that a run depends on.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Plan {
+pub(super) struct History {
     /// Spawned in the first turn.
     pub(super) map: Option<String>,
     /// Laid over that map.
@@ -76,7 +74,7 @@ pub(super) struct Plan {
     pub(super) ticks_before_calls: Vec<u64>,
 }
 
-impl Plan {
+impl History {
     pub(super) fn apply_changes(&self, moment: Moment, world: &mut World) -> Result<bool> {
         let Some(changes) = self.changes.get(&moment) else {
             return Ok(false);
@@ -115,21 +113,17 @@ impl Plan {
     /// Plays a turn, and gives its result if it is a call.
     pub(super) fn play(&self, turn: u64, world: &mut World) -> Result<Option<Value>> {
         let start = Moment::before(turn);
-        match (self.calls.get(&start), &self.map) {
-            (Some(call), _) => return call.make(world).map(Some),
-            (None, Some(map)) if turn == 0 => match &self.save {
-                Some(save) => world.start_from_save(save)?,
-                None => world.start(map)?,
-            },
-            (None, _) => {
-                let taken_over = self
-                    .first_player_command
-                    .is_some_and(|first| first <= start);
-                if !(self.script_yields && taken_over) {
-                    self.script.queue(world)?;
-                }
-                world.tick()?;
-            }
+        if let Some(call) = self.calls.get(&start) {
+            return call.make(world).map(Some);
+        }
+        let is_taken_over = (self.first_player_command).is_some_and(|first| first <= start);
+        let mut commands = Vec::new();
+        if !(self.script_yields && is_taken_over) {
+            self.script.input().next_commands(world, &mut commands);
+        }
+        match (&self.save, turn) {
+            (Some(save), 0) => world.start_from_save(save)?,
+            _ => play_tick(world, self.map.as_deref().unwrap_or_default(), &commands)?,
         }
         Ok(None)
     }
@@ -137,7 +131,7 @@ impl Plan {
 
 #[derive(Clone, Debug)]
 pub(super) struct Timeline {
-    pub(super) plan: Arc<Plan>,
+    pub(super) history: Arc<History>,
     /// As it was before anything at all.
     pub(super) origin: Arc<World>,
     /// By turn, each from before the changes at the start of that turn.
@@ -147,16 +141,10 @@ pub(super) struct Timeline {
     spacing: u64,
 }
 
-/// Roughly the memory that a snapshot of it takes.
-pub(crate) fn weight(world: &World) -> usize {
-    let words = world.vm().program().entity_words();
-    BYTES_BESIDE_ENTITIES + world.entity_count() * (4 * words + 256)
-}
-
 impl Timeline {
-    pub(super) fn new(origin: Arc<World>, plan: Plan) -> Self {
+    pub(super) fn new(origin: Arc<World>, history: History) -> Self {
         Self {
-            plan: Arc::new(plan),
+            history: Arc::new(history),
             origin,
             snapshots: BTreeMap::new(),
             recent: None,
@@ -170,7 +158,7 @@ impl Timeline {
             return;
         }
         self.snapshots.insert(turn, Arc::new(world.clone()));
-        while self.snapshots.len() > 1 && self.bytes() > MOST_BYTES {
+        while self.snapshots.len() > 1 && self.bytes() > MAX_BYTES {
             self.spacing *= 2;
             self.snapshots
                 .retain(|turn, _| turn.is_multiple_of(self.spacing));
@@ -178,7 +166,8 @@ impl Timeline {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.snapshots.values().map(|world| weight(world)).sum()
+        let worlds = || self.snapshots.values().map(|world| &**world);
+        worlds().map(snapshot_bytes).sum::<usize>() + World::level_bytes(worlds())
     }
 
     /// The latest snapshot that is no later than a turn.
@@ -192,24 +181,24 @@ impl Timeline {
         latest.map_or((0, &self.origin), |(turn, world)| (*turn, world))
     }
 
-    /// Drops everything after a moment, and gives the plan to add to.
-    pub(super) fn branch(&mut self, now: Moment) -> &mut Plan {
+    /// Drops everything after a moment, and gives the history to add to.
+    pub(super) fn branch(&mut self, now: Moment) -> &mut History {
         self.snapshots.retain(|&turn, _| turn <= now.turn);
         self.recent.take_if(|(turn, _)| *turn > now.turn);
-        let plan = Arc::make_mut(&mut self.plan);
-        plan.changes.split_off(&Moment {
+        let history = Arc::make_mut(&mut self.history);
+        history.changes.split_off(&Moment {
             statement: now.statement.saturating_add(1),
             ..now
         });
-        for _ in plan
+        for _ in history
             .calls
             .split_off(&now)
             .keys()
             .filter(|moment| moment.is_at_rest())
         {
-            plan.ticks_before_calls.pop();
+            history.ticks_before_calls.pop();
         }
-        plan.first_player_command.take_if(|first| *first > now);
-        plan
+        history.first_player_command.take_if(|first| *first > now);
+        history
     }
 }

@@ -6,13 +6,13 @@ use qcvm_world::{Step, field};
 use super::motion::nothing_is_running;
 use super::session::Session;
 use super::stop::{Hit, Reason, Stop, Writer};
-use super::traps::{Location, Site};
+use super::stop_points::Site;
 use crate::error::{Error, Result};
 use crate::excerpt;
 use crate::language::command::View;
 use crate::language::evaluate::Scope;
-use crate::language::{Expression, Value};
-use crate::place::Home;
+use crate::language::place::Home;
+use crate::language::{Expression, Location, Value};
 
 /// How many lines or statements `list` shows on each side.
 const CONTEXT: u32 = 5;
@@ -254,7 +254,8 @@ impl Session {
             });
         }
         // A call between ticks has gone nowhere.
-        if !(at_rest && stop.returned.is_some() && self.timeline.plan.is_call(self.now.turn - 1)) {
+        if !(at_rest && stop.returned.is_some() && self.timeline.history.is_call(self.now.turn - 1))
+        {
             lines.extend(self.position(by_statement));
         }
         lines
@@ -263,9 +264,9 @@ impl Session {
     fn describe_hit(&self, hit: &Hit) -> Vec<String> {
         match hit {
             Hit::Breakpoint { number, problem } => {
-                let mut lines = vec![self.describe_trap(*number)];
+                let mut lines = vec![self.describe_stop_point(*number)];
                 if self
-                    .traps
+                    .stop_points
                     .breakpoints
                     .get(number)
                     .is_some_and(|known| matches!(known.site, Site::Builtin(_)))
@@ -305,7 +306,7 @@ impl Session {
                     Writer::User => "a command of yours".into(),
                 };
                 vec![
-                    self.describe_trap(*number),
+                    self.describe_stop_point(*number),
                     format!("  old: {}", self.described(old)),
                     format!("  new: {}", self.described(new)),
                     format!("  written in tick {tick} by {writer}"),
@@ -314,8 +315,8 @@ impl Session {
         }
     }
 
-    pub(super) fn describe_trap(&self, number: usize) -> String {
-        if let Some(breakpoint) = self.traps.breakpoints.get(&number) {
+    pub(super) fn describe_stop_point(&self, number: usize) -> String {
+        if let Some(breakpoint) = self.stop_points.breakpoints.get(&number) {
             let site = match breakpoint.site.first() {
                 (function, Some(statement)) => self.symbols.place_of(function, statement),
                 (builtin, None) => format!("builtin {}", self.name_of(builtin)),
@@ -329,7 +330,7 @@ impl Session {
                 condition.unwrap_or_default()
             );
         }
-        self.traps
+        self.stop_points
             .watches
             .get(&number)
             .map_or_else(String::new, |watch| {
@@ -341,17 +342,17 @@ impl Session {
             })
     }
 
-    pub(super) fn list_traps(&self) -> Vec<String> {
+    pub(super) fn list_stop_points(&self) -> Vec<String> {
         let mut numbers: Vec<_> = self
-            .traps
+            .stop_points
             .breakpoints
             .keys()
-            .chain(self.traps.watches.keys())
+            .chain(self.stop_points.watches.keys())
             .collect();
         numbers.sort_unstable();
         let lines = numbers
             .into_iter()
-            .map(|&number| self.describe_trap(number));
+            .map(|&number| self.describe_stop_point(number));
         or_say(lines.collect(), "No breakpoint or watch is set.")
     }
 }

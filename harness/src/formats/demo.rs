@@ -9,7 +9,6 @@ use super::byte_for_byte;
 
 /// What a demo's messages add up to.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct DemoSummary {
     /// In the order in which they were played.
     pub levels: Vec<DemoLevel>,
@@ -17,7 +16,6 @@ pub struct DemoSummary {
 
 /// One level of a demo, as it stood when it was left.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct DemoLevel {
     /// Such as `maps/e1m1.bsp`.
     pub map: String,

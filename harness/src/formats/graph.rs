@@ -7,7 +7,7 @@ use qcvm_world::{EntityBlock, Map, text};
 
 /// Beyond this many receivers of one name, arrows meet in one point, so that the graph grows
 /// with the sum of senders and receivers and not with their product.
-const MOST_DIRECT_RECEIVERS: usize = 8;
+const MAX_DIRECT_RECEIVERS: usize = 8;
 
 /// The DOT text of a graph in which entity N is the node `eN`. A target that nothing answers to
 /// is a red node.
@@ -48,7 +48,7 @@ pub fn trigger_graph(map: &Map<'_>) -> String {
     for (group, (name, senders)) in senders.into_iter().enumerate() {
         let receivers = receivers.get(name).into_iter().flatten();
         let mut ends: Vec<String> = receivers.map(|number| format!("e{number}")).collect();
-        if !(1..=MOST_DIRECT_RECEIVERS).contains(&ends.len()) {
+        if !(1..=MAX_DIRECT_RECEIVERS).contains(&ends.len()) {
             let colour = if ends.is_empty() { "red" } else { "black" };
             let name = escaped(name);
             _ = writeln!(

@@ -4,7 +4,6 @@ mod demo;
 mod export;
 mod graph;
 mod overview;
-pub(crate) mod replacements;
 
 use qcvm_vm::Vec3;
 use qcvm_world::number::read_float;

@@ -15,7 +15,6 @@ const MODES: [(&str, i32); 4] = [
 
 /// A level in brief.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Overview {
     /// The worldspawn's `message`, in readable characters.
     pub title: String,
@@ -27,7 +26,6 @@ pub struct Overview {
 
 /// What a level is built to spawn at one skill. A game's own rules may add to it or take away.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct SkillCounts {
     /// Such as `easy`.
     pub skill: &'static str,

@@ -1,5 +1,5 @@
-//! The syntax of commands. A new one needs an [`Order`], a row in the manual with its parser, and
-//! an arm in the session's `obey`.
+//! The syntax of commands. A new one needs an [`Action`], a row in the manual with its parser, and
+//! an arm in the session's `carry_out`.
 
 use std::fmt;
 use std::sync::Arc;
@@ -9,14 +9,14 @@ use qcvm_world::text;
 use super::expectation::Expectation;
 use super::expression::Expression;
 use super::manual::{self, MANUAL};
+use super::motion::{Location, Motion};
 use super::reader::{self, Reader, is_in_name};
-use crate::debugger::{Location, Motion};
 use crate::error::Result;
-use crate::input::parse_command;
+use crate::run::parse_command;
 
 /// One parsed line, which is displayed as it was typed.
 #[derive(Clone, Debug)]
-pub struct Command(pub(crate) Order, Arc<str>);
+pub struct ReplCommand(pub(crate) Action, Arc<str>);
 
 /// A setting that a level is spawned with.
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +40,7 @@ pub(crate) enum Duration {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Order {
+pub(crate) enum Action {
     Go(Motion),
     Wait(Duration),
     WaitUntil(Expression, Duration),
@@ -84,7 +84,7 @@ pub(crate) enum View {
 }
 
 /// How long `wait until` waits when it is not told.
-const PATIENCE: Duration = Duration::Seconds(60.0);
+const DEFAULT_WAIT: Duration = Duration::Seconds(60.0);
 
 impl Duration {
     pub(crate) fn ticks(self, rate: f64) -> u64 {
@@ -96,7 +96,7 @@ impl Duration {
     }
 }
 
-impl Command {
+impl ReplCommand {
     /// Parses a line, which gives `None` if it is blank or a `//` or `#` comment.
     pub fn parse(line: &str) -> Result<Option<Self>> {
         let line = reader::clean(line)?;
@@ -118,23 +118,23 @@ impl Command {
 
     /// Whether it is a step, which an empty line should repeat.
     pub fn repeats(&self) -> bool {
-        matches!(&self.0, Order::Go(motion) if !matches!(motion, Motion::Goto(_)))
+        matches!(&self.0, Action::Go(motion) if !matches!(motion, Motion::Goto(_)))
     }
 
     /// Whether it asks to leave. Executing it does nothing.
     pub fn is_quit(&self) -> bool {
-        matches!(self.0, Order::Quit)
+        matches!(self.0, Action::Quit)
     }
 }
 
-impl fmt::Display for Command {
+impl fmt::Display for ReplCommand {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.1.trim_start())
     }
 }
 
 impl Reader<'_> {
-    fn order(&mut self) -> Result<Order> {
+    fn order(&mut self) -> Result<Action> {
         let (start, mut ahead) = (self.position(), self.clone());
         let word = ahead.take_while(|letter| is_in_name(letter) || letter == '-');
         // `player.health = 5` and `n = 5` only start like commands.
@@ -144,7 +144,7 @@ impl Reader<'_> {
             return (page.parse)(self);
         }
         match self.expression() {
-            Ok(target) if self.symbol("=") => Ok(Order::Assign(target, self.expression()?)),
+            Ok(target) if self.symbol("=") => Ok(Action::Assign(target, self.expression()?)),
             Err(error) if assigns => Err(error),
             _ => {
                 let advice = match text::suggestion(word, MANUAL.iter().map(|page| page.name())) {
@@ -185,13 +185,13 @@ impl Reader<'_> {
         duration.ok_or_else(|| before.expected("a time, such as `1.5s`, `200ms` or `30 ticks`"))
     }
 
-    pub(super) fn wait(&mut self) -> Result<Order> {
+    pub(super) fn wait(&mut self) -> Result<Action> {
         Ok(match self.clause("until")? {
             Some(condition) if self.keyword("within") => {
-                Order::WaitUntil(condition, self.duration()?)
+                Action::WaitUntil(condition, self.duration()?)
             }
-            Some(condition) => Order::WaitUntil(condition, PATIENCE),
-            None => Order::Wait(self.duration()?),
+            Some(condition) => Action::WaitUntil(condition, DEFAULT_WAIT),
+            None => Action::Wait(self.duration()?),
         })
     }
 
@@ -210,7 +210,7 @@ impl Reader<'_> {
         }
     }
 
-    pub(super) fn player(&mut self) -> Result<Order> {
+    pub(super) fn player(&mut self) -> Result<Action> {
         let player = match self
             .rest()
             .starts_with(|letter: char| letter.is_ascii_digit())
@@ -224,18 +224,18 @@ impl Reader<'_> {
         let arguments: Vec<&str> = words.collect();
         let command = parse_command(name, &arguments);
         let command = command.map_err(|problem| self.mistake(self.since(start), problem))?;
-        Ok(Order::Player(player, command))
+        Ok(Action::Player(player, command))
     }
 
-    pub(super) fn binding(&mut self) -> Result<Order> {
+    pub(super) fn binding(&mut self) -> Result<Action> {
         let name = self.name("a name for the value")?.to_owned();
         match self.symbol("=") {
-            true => Ok(Order::Let(name, self.expression()?)),
+            true => Ok(Action::Let(name, self.expression()?)),
             false => Err(self.expected("`=`")),
         }
     }
 
-    pub(super) fn placement(&mut self) -> Result<Order> {
+    pub(super) fn placement(&mut self) -> Result<Action> {
         let classname = self.name("a classname")?.to_owned();
         let mut pairs = Vec::new();
         while !self.is_done() {
@@ -250,26 +250,26 @@ impl Reader<'_> {
             let lines: Vec<&[u8]> = value.split(|&byte| byte == b'\n').collect();
             pairs.push((key, lines.join(&b"\\n"[..])));
         }
-        Ok(Order::Spawn(Placement { classname, pairs }))
+        Ok(Action::Spawn(Placement { classname, pairs }))
     }
 
-    pub(super) fn title(&mut self) -> Result<Order> {
+    pub(super) fn title(&mut self) -> Result<Action> {
         let rest = self.rest();
         match self.take(rest.find(" //").unwrap_or(rest.len())).trim() {
             "" => Err(self.expected("a name for the test")),
-            name => Ok(Order::Test(name.to_owned())),
+            name => Ok(Action::Test(name.to_owned())),
         }
     }
 
     /// The name becomes that of a file.
-    pub(super) fn snapshot(&mut self) -> Result<Order> {
+    pub(super) fn snapshot(&mut self) -> Result<Action> {
         let (before, name) = (self.clone(), self.text("a name for the snapshot")?);
         match !name.is_empty()
             && name
                 .chars()
                 .all(|letter| is_in_name(letter) || letter == '-')
         {
-            true => Ok(Order::Snapshot(name)),
+            true => Ok(Action::Snapshot(name)),
             false => Err(before.expected("a name made of letters, digits, `-` and `_`")),
         }
     }

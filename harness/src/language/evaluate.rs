@@ -10,8 +10,8 @@ use super::expression::{Expression, Form, Node};
 use super::operators::Operator;
 use super::value::Value;
 use crate::error::{Error, Result};
-use crate::place::{Call, Home, Place};
-use crate::signature::{builtin_parameters, parameter_types, result_type};
+use crate::language::place::{Call, Home, Place};
+use crate::symbols::signature::{builtin_parameters, parameter_types, result_type};
 use crate::symbols::{Symbols, callee_at};
 
 /// What `let` has named.
@@ -19,7 +19,7 @@ pub(crate) type Variables = BTreeMap<String, Value>;
 
 /// Names that mean something in every game.
 pub(crate) const OWN_NAMES: [&str; 5] = ["player", "tick", "world", "find", "count"];
-const MOST_ARGUMENTS: usize = 8;
+const MAX_ARGUMENTS: usize = 8;
 
 /// Everything that gives names their meaning.
 #[derive(Clone, Copy)]
@@ -412,7 +412,7 @@ impl Evaluation<'_> {
             .builtin(function)
             .is_some_and(|builtin| builtin.signature.contains("..."));
         let most = if takes_more {
-            MOST_ARGUMENTS
+            MAX_ARGUMENTS
         } else {
             parameters.len()
         };

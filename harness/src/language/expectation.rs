@@ -10,7 +10,7 @@ use super::reader::Reader;
 use super::value::Value;
 use crate::check::Rule;
 use crate::error::{Error, Result};
-use crate::spelling::Float;
+use crate::run::Float;
 
 const DEFAULT_TOLERANCE: f32 = 0.001;
 
@@ -150,8 +150,8 @@ fn explain(scope: Scope<'_>, expression: &Expression) -> Result<String> {
     let value = |node| scope.evaluate(&expression.part(node));
     let detail = match &expression.root.form {
         Form::Binary(Operator::And, sides) => {
-            let culprit = &sides[usize::from(value(&sides[0])?.is_true())];
-            return explain(scope, &expression.part(culprit));
+            let false_side = &sides[usize::from(value(&sides[0])?.is_true())];
+            return explain(scope, &expression.part(false_side));
         }
         Form::Binary(Operator::Or, sides) => {
             let [left, right] = sides

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use qcvm_vm::{Entity, Vec3};
 
-use super::mistake::{Mistake, Span};
 use super::operators::{COMPARISON, OPERATORS, Operator, TIGHTEST};
+use super::reader::Span;
 use super::reader::{self, Reader, is_in_name};
 use super::value::Value;
+use crate::error::Mistake;
 use crate::error::{Error, Result};
 
 /// Parsing, evaluating and dropping all recurse.

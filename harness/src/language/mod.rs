@@ -7,12 +7,13 @@ pub(crate) mod evaluate;
 pub(crate) mod expectation;
 pub(crate) mod expression;
 pub(crate) mod manual;
-mod mistake;
+mod motion;
 mod operators;
+pub(crate) mod place;
 pub(crate) mod reader;
 mod value;
 
-pub use command::Command;
+pub use command::ReplCommand;
 pub use expression::Expression;
-pub use mistake::Mistake;
+pub use motion::{Location, Motion};
 pub use value::Value;

@@ -1,14 +1,18 @@
 //! A cursor over one line, shared by the parsers of commands and of expressions.
 
+use std::ops::Range;
 use std::str::FromStr;
 use std::sync::Arc;
 
 use qcvm_world::text;
 
-use super::mistake::{Mistake, Span};
+use crate::error::Mistake;
 use crate::error::{Error, Result};
 
 const LONGEST_LINE: usize = 4096;
+
+/// Bytes of a line.
+pub(crate) type Span = Range<usize>;
 
 #[derive(Clone)]
 pub(crate) struct Reader<'a> {

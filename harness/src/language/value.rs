@@ -3,11 +3,10 @@
 use qcvm_vm::{Entity, Function, StringId, Type, Value as _, Vec3, Vm};
 use qcvm_world::{World, text};
 
-use crate::spelling::Spelled;
+use crate::run::Spelled;
 
 /// A QuakeC value.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum Value {
     /// The result of a function that has none.
     Void,

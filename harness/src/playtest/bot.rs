@@ -6,6 +6,7 @@ use qcvm_world::field::{DEAD_FLAG, FLAGS, HEALTH, MOVE_TYPE, ORIGIN, SOLID, TAKE
 use qcvm_world::{Command, Flags, MoveType, Solid, World};
 
 use super::spots;
+use crate::run::Input;
 
 const RUNNING: f32 = 400.0;
 /// Shots leave from about this far above a player's origin.
@@ -16,12 +17,11 @@ const MUZZLE: Vec3 = Vec3::new(0.0, 0.0, 16.0);
 ///
 /// ```
 /// use qcvm_harness::playtest::Bot;
-/// use qcvm_harness::{Script, Sources};
-/// use qcvm_world::{Settings, World};
+/// use qcvm_harness::{Description, Script};
 ///
-/// let setup = Sources::default().load()?;
-/// let mut world = World::new(setup.game.clone(), Settings::default())?;
-/// world.start(&setup.map)?;
+/// let setup = Description::default().load()?;
+/// let mut world = setup.world();
+/// world.start(setup.map())?;
 /// let (mut bot, mut input) = (Bot::new(7), String::new());
 /// for tick in 1..=100 {
 ///     for &(player, command) in bot.commands(&world) {
@@ -36,13 +36,13 @@ const MUZZLE: Vec3 = Vec3::new(0.0, 0.0, 16.0);
 #[derive(Clone, Debug)]
 pub struct Bot {
     random: Rng,
-    minds: Vec<Mind>,
+    intents: Vec<Intent>,
     commands: Vec<(usize, Command)>,
 }
 
 /// What one player is up to.
 #[derive(Clone, Debug, Default)]
-struct Mind {
+struct Intent {
     /// The tick in which it next thinks of something to do.
     busy_until: u64,
     /// What it keeps its aim on.
@@ -56,16 +56,16 @@ struct Turn<'a> {
     world: &'a World,
     player: Entity,
     random: &'a mut Rng,
-    mind: &'a mut Mind,
+    intent: &'a mut Intent,
     commands: &'a mut Vec<(usize, Command)>,
 }
 
 impl Bot {
-    /// A bot with nothing in mind yet.
+    /// A bot with no intent yet.
     pub fn new(seed: u64) -> Self {
         Self {
             random: Rng::with_seed(seed),
-            minds: Vec::new(),
+            intents: Vec::new(),
             commands: Vec::new(),
         }
     }
@@ -78,13 +78,13 @@ impl Bot {
         } else {
             0
         };
-        self.minds.resize_with(players, Mind::default);
-        for (number, mind) in (1..).zip(&mut self.minds) {
+        self.intents.resize_with(players, Intent::default);
+        for (number, intent) in (1..).zip(&mut self.intents) {
             let mut turn = Turn {
                 world,
                 player: Entity(number),
                 random: &mut self.random,
-                mind,
+                intent,
                 commands: &mut self.commands,
             };
             turn.take();
@@ -93,20 +93,27 @@ impl Bot {
     }
 }
 
+impl Input for Bot {
+    fn next_commands(&mut self, world: &World, commands: &mut Vec<(usize, Command)>) {
+        commands.extend_from_slice(self.commands(world));
+    }
+}
+
 impl Turn<'_> {
     fn take(&mut self) {
         let tick = self.world.current_tick();
-        if let Some(foe) = self.mind.foe {
+        if let Some(foe) = self.intent.foe {
             if !self.can_be_hurt(foe) || !self.is_playing() {
-                (self.mind.foe, self.mind.busy_until) = (None, tick);
+                (self.intent.foe, self.intent.busy_until) = (None, tick);
             } else if tick.is_multiple_of(16) {
                 self.aim(self.world.get(self.player, ORIGIN), foe);
             }
         }
-        if tick >= self.mind.busy_until {
-            self.mind.foe = None;
+        if tick >= self.intent.busy_until {
+            self.intent.foe = None;
             let seconds = self.decide().unwrap_or(0.0);
-            self.mind.busy_until = tick + (f64::from(seconds) * self.world.settings().rate) as u64;
+            self.intent.busy_until =
+                tick + (f64::from(seconds) * self.world.settings().rate) as u64;
         }
     }
 
@@ -114,7 +121,7 @@ impl Turn<'_> {
     fn decide(&mut self) -> Option<f32> {
         if !self.is_playing() {
             // Games wait for the buttons to be let go, and then pressed.
-            let was_held = self.mind.held[1] == Some(Command::Attack(true));
+            let was_held = self.intent.held[1] == Some(Command::Attack(true));
             self.hold(0.0, !was_held, false);
             return Some(self.between(0.2, 1.0));
         }
@@ -174,7 +181,7 @@ impl Turn<'_> {
         }
         let forward = if self.one_in(3) { RUNNING } else { 0.0 };
         self.hold(forward, true, false);
-        self.mind.foe = Some(foe);
+        self.intent.foe = Some(foe);
         Some(self.between(0.5, 5.0))
     }
 
@@ -287,7 +294,7 @@ impl Turn<'_> {
 
     fn keep(&mut self, held: [Command; 3]) {
         for (slot, command) in held.into_iter().enumerate() {
-            if self.mind.held[slot].replace(command) != Some(command) {
+            if self.intent.held[slot].replace(command) != Some(command) {
                 self.say(command);
             }
         }

@@ -2,32 +2,28 @@
 //! for whatever goes wrong.
 //!
 //! ```
-//! use qcvm_harness::Sources;
-//! use qcvm_harness::playtest::{Options, Playtest};
-//! use qcvm_world::{Settings, World};
+//! use qcvm_harness::Description;
+//! use qcvm_harness::playtest::{Playtest, PlaytestOptions};
 //!
-//! let setup = Sources::default().load()?;
-//! let world = World::new(setup.game.clone(), Settings::default())?;
-//! let mut options = Options::default();
-//! (options.maps, options.runs) = (vec![setup.map.clone()], Some(4));
-//! let report = Playtest::new(&setup, world, options)?.run(&mut |_| ())?;
+//! let options = PlaytestOptions { runs: Some(4), ..PlaytestOptions::default() };
+//! let report = Playtest::new(&Description::default().load()?, options)?.run(&mut |_| ())?;
 //! assert!(report.statements.hit > 0 && report.failures.is_empty());
 //! # Ok::<(), qcvm_harness::Error>(())
 //! ```
 
 mod bot;
-mod census;
+mod listeners;
+mod occurrence;
 mod opening;
 mod reach;
-mod report;
+mod reproduction;
 mod run;
 mod search;
 mod shrink;
-mod sighting;
 mod spots;
-mod witness;
+mod summary;
 
 pub use bot::Bot;
-pub use report::{Report, Untriggered};
-pub use search::{Options, Playtest};
-pub use witness::Failure;
+pub use reproduction::FoundFault;
+pub use search::{Playtest, PlaytestOptions};
+pub use summary::{PlaytestSummary, Untriggered};

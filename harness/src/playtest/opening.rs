@@ -1,9 +1,8 @@
 //! How the bot's new games begin: each mode that a level offers, under the rules that servers vary.
 
-use qcvm_world::{Map, Result, World};
+use qcvm_world::{EventKinds, Map, Result, World};
 
-use crate::debugger::with_settings;
-use crate::mode::Mode;
+use crate::run::{MODE_CVARS, Mode, changed_cvars, with_settings};
 
 /// Cvars to set, and how many players that takes.
 pub(super) type Variant = (&'static [(&'static str, &'static str)], usize);
@@ -61,16 +60,21 @@ pub(super) struct Opening {
 }
 
 impl Opening {
-    /// A world like `base`, which has no level, but in this mode. A cvar that the user has changed stays.
+    /// A world like `base`, which has no level, but in this mode. Any other cvar that the user has
+    /// changed stays so.
     pub(super) fn world(&self, base: &World) -> Result<World> {
         let (mut settings, (cvars, players)) = (*base.settings(), self.variant);
         (settings.seed, settings.players) = (self.seed, players.max(settings.players));
-        let (mut world, usual) = (with_settings(base, settings)?, qcvm_world::Cvars::default());
+        let (mut world, changed) = (with_settings(base, settings)?, changed_cvars(base)?);
+        if !cvars.is_empty() {
+            Mode::Skill(1).apply(&mut world);
+        }
         for (name, value) in cvars {
-            if base.cvars().text(name.as_bytes()) == usual.text(name.as_bytes()) {
+            if MODE_CVARS.contains(name) || changed.iter().all(|(own, _)| own != name) {
                 world.define_cvar(name, value.as_bytes());
             }
         }
+        world.keep_events(EventKinds::STORY);
         Ok(world)
     }
 }

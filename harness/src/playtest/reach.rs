@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use qcvm_vm::{Function, Operand, Type};
 use qcvm_world::{World, global};
 
-use crate::layout::operands;
 use crate::symbols::Symbols;
+use crate::symbols::layout::operands;
 
 /// The engine's entry points and these classes' spawn functions, and every function that one of
 /// those names, and so on. Whether the naming statement can run is not asked.

@@ -3,37 +3,37 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use qcvm_vm::Function;
-use qcvm_world::{Observer, Result, World, global};
+use qcvm_vm::Entity;
+use qcvm_world::{EventKinds, Observer, World};
 
 use super::bot::Bot;
-use super::census::Census;
+use super::listeners::Listeners;
+use super::occurrence::Occurrence;
 use super::opening::Opening;
-use super::sighting::{Sighting, step};
-use super::witness::Witness;
+use super::reproduction::Reproduction;
 use crate::check::Monitor;
-use crate::debugger::weight;
-use crate::input::Cue;
+use crate::error::{Error, Result};
+use crate::run::{InputLine, Runner, snapshot_bytes};
 
 /// A snapshot is taken at most this often, in ticks.
 const SNAPSHOT_SPACING: u64 = 64;
 
 /// Each is held with its history, and then shrunk at length.
-pub(super) const MOST_FAILURES: usize = 256;
+pub(super) const MAX_FAILURES: usize = 256;
 
 /// A game in progress, with the way there.
 #[derive(Clone)]
-pub(super) struct Snapshot {
+pub(super) struct Checkpoint {
     world: World,
     monitor: Monitor,
-    census: Arc<Census>,
+    listeners: Arc<Listeners>,
     opening: Opening,
-    cues: Vec<Cue>,
+    lines: Vec<InputLine>,
 }
 
 pub(super) enum Start<'a> {
     New(Opening),
-    From(&'a Snapshot),
+    From(&'a Checkpoint),
 }
 
 /// What every run of a round is told.
@@ -43,54 +43,42 @@ pub(super) struct Round<'a> {
     pub(super) ticks: u64,
     /// By statement, whether it has run on this map.
     pub(super) seen: &'a [bool],
-    /// By statement, the function that starts there, or the null function.
-    pub(super) entries: &'a Arc<[Function]>,
 }
 
 #[derive(Default)]
-pub(super) struct Outcome {
+pub(super) struct RunResult {
     pub(super) ticks: u64,
     /// The statements that were not among those seen.
     pub(super) fresh: Vec<usize>,
     /// From soon after the last of them.
-    pub(super) snapshot: Option<Snapshot>,
-    pub(super) witnesses: Vec<Witness>,
+    pub(super) snapshot: Option<Checkpoint>,
+    pub(super) reproductions: Vec<Reproduction>,
     /// Each entity's label, and whether it was set off.
     pub(super) listeners: Vec<(String, bool)>,
     /// Why the run ended early, through no fault of the game's code.
     pub(super) note: Option<String>,
 }
 
-struct Scout {
-    monitor: Monitor,
+/// Notes the statements that run for the first time.
+struct CoverageObserver {
     seen: Vec<bool>,
     fresh: Vec<usize>,
-    entries: Arc<[Function]>,
-    census: Arc<Census>,
-    set_off: Vec<bool>,
 }
 
-impl Observer for Scout {
-    fn statement(&mut self, world: &mut World) -> Result {
+impl Observer for CoverageObserver {
+    fn statement(&mut self, world: &mut World) -> qcvm_world::Result {
         let index = world.vm().next_statement();
         if let Some(seen @ false) = self.seen.get_mut(index) {
             *seen = true;
             self.fresh.push(index);
         }
-        if let Some(&function) = self.entries.get(index).filter(|function| function.0 != 0) {
-            let entity = world.global(global::SELF);
-            if self.census.is_set_off(world, entity, function) {
-                self.set_off[entity.index()] = true;
-            }
-        }
-        self.monitor.observe(world);
         Ok(())
     }
 }
 
-impl Snapshot {
+impl Checkpoint {
     pub(super) fn weight(&self) -> usize {
-        weight(&self.world) + size_of_val(self.cues.as_slice())
+        snapshot_bytes(&self.world) + size_of_val(self.lines.as_slice())
     }
 
     pub(super) fn tick(&self) -> u64 {
@@ -99,90 +87,90 @@ impl Snapshot {
 }
 
 impl Round<'_> {
-    pub(super) fn play(&self, start: &Start<'_>, seed: u64) -> Result<Outcome> {
-        let Snapshot {
+    pub(super) fn play(&self, start: &Start<'_>, seed: u64) -> Result<RunResult> {
+        let Checkpoint {
             mut world,
             monitor,
-            census,
+            mut listeners,
             opening,
-            mut cues,
+            mut lines,
         } = match *start {
             Start::From(snapshot) => snapshot.clone(),
-            Start::New(opening) => Snapshot {
+            Start::New(opening) => Checkpoint {
                 world: opening.world(self.base)?,
                 monitor: Monitor::default(),
-                census: Arc::default(),
+                listeners: Arc::default(),
                 opening,
-                cues: Vec::new(),
+                lines: Vec::new(),
             },
         };
-        let mut scout = Scout {
-            monitor,
+        world.keep_events(EventKinds::all());
+        world.attach(monitor);
+        world.attach(CoverageObserver {
             seen: self.seen.to_vec(),
             fresh: Vec::new(),
-            entries: self.entries.clone(),
-            set_off: vec![false; census.0.len()],
-            census,
-        };
-        let (mut outcome, mut bot) = (Outcome::default(), Bot::new(seed));
+        });
+        let (mut outcome, mut bot) = (RunResult::default(), Bot::new(seed));
         let (mut keys, mut fresh_when_kept) = (BTreeSet::new(), 0);
-        while outcome.ticks < self.ticks && !world.has_ended() {
-            let is_spawning = !world.has_level();
-            for &(player, command) in bot.commands(&world) {
-                world.command(player, command)?;
-                cues.push(Cue {
-                    tick: world.current_tick() + 1,
-                    player,
-                    command,
-                });
-            }
-            let (sightings, played): (Vec<Sighting>, _);
-            (scout, sightings, played) =
-                step(&mut world, scout, |scout| &mut scout.monitor, self.map)?;
-            outcome.ticks += u64::from(!is_spawning);
-            for sighting in sightings {
-                if keys.len() <= MOST_FAILURES && keys.insert(sighting.key()) {
-                    let (map, tick) = (self.map.to_owned(), world.current_tick());
-                    outcome.witnesses.push(Witness {
-                        sighting,
-                        map,
+        let (first_tick, mut set_off) = (world.current_tick(), BTreeSet::new());
+        let runner = Runner::new(self.map, first_tick.saturating_add(self.ticks)).input(&mut bot);
+        let ending = runner.run_until(&mut world, |world, played| {
+            let tick = world.current_tick();
+            outcome.ticks = tick - first_tick;
+            lines.extend(played.commands.iter().map(|&(player, command)| InputLine {
+                tick,
+                player,
+                command,
+            }));
+            for occurrence in Occurrence::all_in(world, played) {
+                if keys.len() <= MAX_FAILURES && keys.insert(occurrence.key()) {
+                    outcome.reproductions.push(Reproduction {
+                        occurrence,
+                        map: self.map.to_owned(),
                         opening,
-                        cues: cues.clone(),
+                        lines: lines.clone(),
                         tick,
                     });
                 }
             }
-            match played {
-                Ok(()) if world.map_name() == self.map => {}
-                Err(error) if !error.is_game_failure() && is_spawning => return Err(error),
-                Err(error) if !error.is_game_failure() => {
-                    outcome.note = error.kind().to_string().lines().next().map(str::to_owned);
-                    break;
-                }
-                _ => break,
+            if played.error.is_some() || world.map_name() != self.map {
+                return true;
+            } else if tick == 0 {
+                listeners = Arc::new(Listeners::take(world));
             }
-            if is_spawning {
-                scout.census = Arc::new(Census::take(&world));
-                scout.set_off = vec![false; scout.census.0.len()];
-            }
+            let events = played.events.iter();
+            set_off.extend(events.filter_map(|event| listeners.set_off_by(world, event)));
+            let coverage = world.observer::<CoverageObserver>();
+            let fresh = coverage.map_or(0, |coverage| coverage.fresh.len());
             let is_due =
                 outcome.ticks.is_multiple_of(SNAPSHOT_SPACING) || outcome.ticks == self.ticks;
-            if is_due && scout.fresh.len() > fresh_when_kept {
-                fresh_when_kept = scout.fresh.len();
-                outcome.snapshot = Some(Snapshot {
+            if is_due && fresh > fresh_when_kept {
+                fresh_when_kept = fresh;
+                outcome.snapshot = Some(Checkpoint {
                     world: world.clone(),
-                    monitor: scout.monitor.clone(),
-                    census: scout.census.clone(),
+                    monitor: world.observer().cloned().unwrap_or_default(),
+                    listeners: listeners.clone(),
                     opening,
-                    cues: cues.clone(),
+                    lines: lines.clone(),
                 });
             }
+            false
+        });
+        match ending {
+            Err(error) if error.is_game_failure() => {}
+            Err(Error::World(error)) if world.current_tick() > 0 => {
+                outcome.note = error.kind().to_string().lines().next().map(str::to_owned);
+            }
+            other => other?,
         }
-        let listeners = scout.census.0.iter().zip(scout.set_off);
-        outcome.listeners = listeners
-            .filter_map(|(listener, set_off)| Some((listener.as_ref()?.label.clone(), set_off)))
+        let numbered = (0..).map(Entity).zip(&listeners.0);
+        outcome.listeners = numbered
+            .filter_map(|(entity, it)| {
+                Some((it.as_ref()?.label.clone(), set_off.contains(&entity)))
+            })
             .collect();
-        outcome.fresh = scout.fresh;
+        let coverage = world.detach::<CoverageObserver>();
+        outcome.fresh = coverage.map_or(Vec::new(), |coverage| coverage.fresh);
         Ok(outcome)
     }
 }

@@ -1,29 +1,32 @@
 //! A run as one self-contained web page. `docs/reports.md` describes the page.
 //!
 //! ```
-//! use qcvm_harness::Sources;
+//! use qcvm_harness::Description;
 //! use qcvm_harness::report::{Pin, Recording, Report, Severity};
-//! use qcvm_world::{Settings, World};
 //!
-//! let setup = Sources::default().load()?;
-//! let mut world = World::new(setup.game.clone(), Settings::default())?;
-//! world.start(&setup.map)?;
+//! let setup = Description::default().load()?;
+//! let mut world = setup.world();
+//! world.start(setup.map())?;
 //! let mut recording = Recording::of(&world);
 //! recording.pin(Pin::new(Some([0.0, 0.0, 24.0]), Severity::Warning, "look here"));
 //! let mut report = Report::new("My levels");
-//! report.add(&setup.map, recording);
+//! report.add(setup.map(), recording);
 //! assert!(report.html().contains("look here"));
 //! # Ok::<(), qcvm_harness::Error>(())
 //! ```
 
+mod comparison;
+mod failures;
+mod findings;
+mod floor_plan;
 mod packing;
 mod pin;
-mod plan;
 mod recording;
 
 use serde_json::{Value, json};
 
-pub use pin::{Pin, Severity};
+pub use crate::check::Severity;
+pub use pin::Pin;
 pub use recording::Recording;
 
 const HEAD: &str = concat!(

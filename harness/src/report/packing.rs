@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
@@ -21,16 +22,6 @@ impl Packer {
     }
 
     pub(super) fn finish(self) -> String {
-        const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-        let mut text = String::new();
-        for group in self.0.finish().unwrap_or_default().chunks(3) {
-            let byte = |index: usize| group.get(index).copied().unwrap_or(0);
-            let bits = u32::from_be_bytes([0, byte(0), byte(1), byte(2)]) as usize;
-            text.extend((0..4).map(|place| match place <= group.len() {
-                true => char::from(DIGITS[(bits >> (18 - 6 * place)) & 63]),
-                false => '=',
-            }));
-        }
-        text
+        BASE64_STANDARD.encode(self.0.finish().unwrap_or_default())
     }
 }

@@ -4,17 +4,7 @@ use qcvm_vm::Entity;
 use qcvm_world::{World, field};
 use serde_json::{Value, json};
 
-/// How much a [`Pin`] matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Severity {
-    /// Worth knowing.
-    Note,
-    /// Probably a fault.
-    Warning,
-    /// A fault.
-    Error,
-}
+use crate::check::Severity;
 
 /// Something for the reader to look at.
 #[derive(Clone, Debug, PartialEq)]
@@ -51,16 +41,11 @@ impl Pin {
     }
 
     pub(super) fn json(&self, tick: u64) -> Value {
-        let severity = match self.severity {
-            Severity::Note => "note",
-            Severity::Warning => "warning",
-            Severity::Error => "error",
-        };
         json!({
             "tick": tick,
             "position": self.position,
             "entity": self.entity.map(|entity| entity.0),
-            "severity": severity,
+            "severity": self.severity.to_string(),
             "text": self.text,
         })
     }

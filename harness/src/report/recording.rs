@@ -6,25 +6,26 @@ use std::sync::Arc;
 use qcvm_world::{Event, Geometry, Warning, World, text};
 use serde_json::{Value, json};
 
+use super::floor_plan;
 use super::packing::Packer;
-use super::pin::{Pin, Severity};
-use super::plan;
-use crate::debugger::Audience;
+use super::pin::Pin;
+use crate::check::Severity;
 use crate::excerpt;
-use crate::trace::{Tracer, event_line};
+use crate::run::Audience;
+use crate::run::{Tracer, event_line};
 
 /// A browser must hold the whole trace. Each time that it has grown by this much, entities are
 /// looked at half as often, so that a run of any length fits.
 const BYTES_PER_HALVING: usize = 24 << 20;
 /// A browser's strings end at 512 MiB, and each new level is recorded whatever the stride.
-const MOST_TRACE_BYTES: usize = 384 << 20;
-const MOST_EVENTS: usize = 200_000;
-const MOST_EVENT_BYTES: usize = 32 << 20;
+const MAX_TRACE_BYTES: usize = 384 << 20;
+const MAX_EVENTS: usize = 200_000;
+const MAX_EVENT_BYTES: usize = 32 << 20;
 const LONGEST_WARNING: usize = 4096;
 /// A broken game can give a new warning on every tick.
-const MOST_WARNINGS: usize = 200;
+const MAX_WARNINGS: usize = 200;
 
-/// Follows one run. Give it each tick with [`Self::record`], or make it a session's [`Audience`].
+/// Follows one run. Give it each tick with [`Self::record`], or use it as an [`Audience`].
 #[derive(Debug)]
 pub struct Recording {
     tracer: Tracer,
@@ -91,7 +92,7 @@ impl Recording {
             return;
         }
         let mut lines = String::new();
-        match self.tracer.try_record(world, &self.heard, &mut lines) {
+        match self.tracer.record(world, &self.heard, &mut lines) {
             Ok(()) => self.write(world, &lines),
             Err(error) => self.end(&error.to_string()),
         }
@@ -113,10 +114,10 @@ impl Recording {
 
     /// Takes a tick's lines, of which the first names it.
     fn write(&mut self, world: &World, lines: &str) {
-        if self.trace_bytes + lines.len() > MOST_TRACE_BYTES {
+        if self.trace_bytes + lines.len() > MAX_TRACE_BYTES {
             return self.end(&format!(
                 "its trace passes the limit of {} MiB",
-                MOST_TRACE_BYTES >> 20
+                MAX_TRACE_BYTES >> 20
             ));
         }
         let is_repeat = self.tick.replace(world.current_tick()) == Some(world.current_tick());
@@ -157,7 +158,7 @@ impl Recording {
 
     fn warn(&mut self, world: &World, warning: &Warning) {
         let text = excerpt::shortened(warning.to_string(), LONGEST_WARNING);
-        if self.warned.len() >= MOST_WARNINGS || !self.warned.insert(text.clone()) {
+        if self.warned.len() >= MAX_WARNINGS || !self.warned.insert(text.clone()) {
             return;
         }
         let pin = match *warning {
@@ -177,7 +178,7 @@ impl Recording {
                 if let Some((_, index)) = known.iter().find(|(old, _)| Arc::ptr_eq(old, geometry)) {
                     return *index;
                 }
-                let packed = plan::pack(geometry);
+                let packed = floor_plan::pack(geometry);
                 let index = plans.iter().position(|old| *old == packed);
                 let index = index.unwrap_or_else(|| {
                     plans.push(packed);
@@ -212,7 +213,7 @@ impl Audience for Recording {
                     self.heard.push(event.clone());
                 }
                 Event::Warning(warning) => self.warn(world, warning),
-                _ if self.event_count > MOST_EVENTS || self.event_bytes > MOST_EVENT_BYTES => {
+                _ if self.event_count > MAX_EVENTS || self.event_bytes > MAX_EVENT_BYTES => {
                     self.lost_events += 1
                 }
                 Event::DebugPrint(words) | Event::Console(words) => {
@@ -224,6 +225,10 @@ impl Audience for Recording {
                 _ => self.heard.push(event.clone()),
             }
         }
+    }
+
+    fn tick_failed(&mut self, world: &World, error: &qcvm_world::Error) {
+        self.fail(world, error);
     }
 
     fn tick_ended(&mut self, world: &World) {

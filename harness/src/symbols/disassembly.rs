@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use qcvm_vm::{Body, Function, Global, Limits, Opcode, Operand, Type, Vm};
 
+use super::layout;
 use super::{RESERVED_WORDS, Symbols, is_named};
-use crate::layout;
 
 const AXES: [&str; 3] = ["_x", "_y", "_z"];
 
 /// Of one function's listing, which is held whole.
-const MOST_BYTES: usize = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 
 /// The name of a variable, or of the component of it that an operand of this type means.
 fn part_of(name: &str, whole: Type, place: u32, kind: Type) -> String {
@@ -92,10 +92,10 @@ impl Symbols {
         let mut bytes = 0;
         let (mut lines, mut last_line) = (Vec::new(), None);
         for index in wanted.start.max(all.start)..wanted.end.min(all.end) {
-            if bytes > MOST_BYTES {
+            if bytes > MAX_BYTES {
                 lines.push(format!(
                     "          // the rest passes the limit of {} MiB for a function",
-                    MOST_BYTES >> 20
+                    MAX_BYTES >> 20
                 ));
                 break;
             }

@@ -6,8 +6,8 @@ use std::sync::OnceLock;
 use qcvm_vm::{Definition, Function, FunctionInfo, Operand, Program, Type};
 
 use super::{Symbols, Word, is_named};
-use crate::layout::operands;
-use crate::signature::parameter_types;
+use crate::symbols::layout::operands;
+use crate::symbols::signature::parameter_types;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Local {

@@ -3,8 +3,14 @@
 //! Optimising compilers strip names and let functions share their locals, so a name is used only
 //! where it is certain, and made up otherwise.
 
+mod call;
+mod call_profile;
+mod coverage;
 mod disassembly;
+mod inventory;
+pub(crate) mod layout;
 mod locals;
+pub(crate) mod signature;
 mod source_code;
 
 use std::collections::BTreeMap;
@@ -18,8 +24,12 @@ use qcvm_vm::{
 use qcvm_world::{Game, text};
 
 use crate::error::{Error, Result};
-use crate::layout::{Layout, operands};
-use crate::setup::Setup;
+use crate::run::Setup;
+use crate::symbols::layout::{Layout, operands};
+pub use call::call;
+pub use call_profile::{CallProfile, FunctionCost};
+pub use coverage::{Coverage, FileCoverage, FunctionCoverage, Tally};
+pub use inventory::{BuiltinUse, Inventory};
 use locals::LocalNames;
 use source_code::SourceCode;
 
@@ -84,7 +94,7 @@ pub(crate) fn skips_its_line(program: &Program, index: usize) -> bool {
 impl Symbols {
     /// Indexes a game's program. Source files are read when they are first shown.
     pub fn new(setup: &Setup) -> Self {
-        let program = setup.game.program();
+        let program = setup.game().program();
         let mut words = vec![Word::default(); program.initial_globals().len()];
         // Where ranges of locals start and end, since marking each word of each would be quadratic.
         let mut edges = vec![0i64; words.len() + 1];
@@ -146,7 +156,7 @@ impl Symbols {
             }
         }
         Self {
-            game: setup.game.clone(),
+            game: setup.game().clone(),
             local_names: LocalNames::new(program, &words),
             words,
             globals,

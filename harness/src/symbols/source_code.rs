@@ -7,17 +7,20 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use qcvm_world::{Files, text};
 
+use crate::disk::{has_extension, read_within};
 use crate::excerpt;
-use crate::reading::read_within;
-use crate::setup::Setup;
+use crate::run::Setup;
 
 /// A program can name any file of its folder, under any number of names. Past one of these limits
 /// a file is taken to be missing.
-const MOST_MEBIBYTES: usize = 16;
-const MOST_BYTES_IN_ALL: usize = 256 << 20;
+const MAX_MEBIBYTES: usize = 16;
+const MAX_BYTES_IN_ALL: usize = 256 << 20;
 const BYTES_FOR_A_LINE: usize = 48;
 const LONGEST_PATH: usize = 1024;
 const LONGEST_LINE: usize = 4096;
+
+/// A program may name any file as its source, and a project any folder.
+const EXTENSIONS: [&str; 5] = ["qc", "qh", "hc", "inc", "src"];
 
 #[derive(Debug)]
 pub(super) struct SourceFile {
@@ -35,10 +38,10 @@ pub(super) struct SourceCode {
 
 impl SourceCode {
     pub(super) fn new(setup: &Setup) -> Self {
-        let functions = setup.game.program().functions().iter();
+        let functions = setup.game().program().functions().iter();
         Self {
             folders: setup.source_folders.clone(),
-            is_sample: setup.is_sample,
+            is_sample: setup.is_sample(),
             bytes_read: AtomicUsize::new(0),
             files: functions
                 .map(|info| (info.file.clone(), OnceLock::new()))
@@ -59,13 +62,14 @@ impl SourceCode {
             .folders
             .iter()
             .filter_map(|folder| folder.canonicalize().ok());
-        let is_inside = |file: PathBuf| folders.any(|folder| file.starts_with(folder));
+        let is_inside = |file: PathBuf| {
+            has_extension(&file, &EXTENSIONS) && folders.any(|folder| file.starts_with(folder))
+        };
         path.is_file() && path.canonicalize().is_ok_and(is_inside)
     }
 
     fn read(&self, name: &str) -> Option<SourceFile> {
-        if name.len() > LONGEST_PATH || self.bytes_read.load(Ordering::Relaxed) > MOST_BYTES_IN_ALL
-        {
+        if name.len() > LONGEST_PATH || self.bytes_read.load(Ordering::Relaxed) > MAX_BYTES_IN_ALL {
             return None;
         }
         let name = name.replace('\\', "/");
@@ -76,7 +80,7 @@ impl SourceCode {
             paths.into_iter().find(|path| self.holds(path))
         });
         let bytes = match &on_disk {
-            Some(path) => read_within(path, MOST_MEBIBYTES).ok()?,
+            Some(path) => read_within(path, MAX_MEBIBYTES).ok()?,
             None => {
                 let mut embedded = qcvm_sample::SOURCES.iter().filter(|_| self.is_sample);
                 embedded.find(|(known, _)| *known == name)?.1.into()
@@ -84,7 +88,7 @@ impl SourceCode {
         };
         let weight =
             bytes.len() + BYTES_FOR_A_LINE * bytes.iter().filter(|&&byte| byte == b'\n').count();
-        if self.bytes_read.fetch_add(weight, Ordering::Relaxed) + weight > MOST_BYTES_IN_ALL {
+        if self.bytes_read.fetch_add(weight, Ordering::Relaxed) + weight > MAX_BYTES_IN_ALL {
             return None;
         }
         let lines = (text::from_editor(&bytes).split_inclusive(|&byte| byte == b'\n'))

@@ -5,28 +5,29 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use qcvm_world::text;
+use serde::Serialize;
 
 use super::golden::unpack;
 use super::ticks::{Key, SLOT, Tick, Ticks};
-use crate::error::{Error, Result, shown};
+use crate::disk::shown;
+use crate::disk::{MAX_MEBIBYTES, read_within};
+use crate::error::{Error, Result};
 use crate::excerpt;
-use crate::reading::{MOST_MEBIBYTES, read_within};
 
 /// Of the differences in one tick.
-pub(super) const MOST_SHOWN: usize = 5;
+pub(super) const MAX_SHOWN: usize = 5;
 /// The engine works these out from others, which say more.
 const DERIVED_FIELDS: [&str; 3] = ["absmin", "absmax", "size"];
 /// Of the differences in one tick, the most telling are kept.
-const MOST_DIFFERENCES: usize = 65_536;
+const MAX_DIFFERENCES: usize = 65_536;
 /// What both sides have agreed on: some two million values.
-const MOST_STATE_BYTES: usize = 256 << 20;
+const MAX_STATE_BYTES: usize = 256 << 20;
 /// What remembering takes besides the text itself.
 const BYTES_FOR_A_VALUE: usize = 112;
 const BYTES_FOR_A_SLOT: usize = 600;
 
 /// The result of comparing two runs.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Comparison {
     /// The last tick that was compared.
     pub ticks: u64,
@@ -40,7 +41,6 @@ pub struct Comparison {
 
 /// The first tick in which two runs differ.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Divergence {
     /// Which tick.
     pub tick: u64,
@@ -49,8 +49,7 @@ pub struct Divergence {
 }
 
 /// One thing that two runs disagree on.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Serialize)]
 pub struct Difference {
     /// The entity's slot, if it is about one.
     pub entity: Option<u32>,
@@ -69,7 +68,7 @@ impl Divergence {
     pub fn describe(&self, sides: [&str; 2]) -> String {
         let mut lines = vec![format!("tick {}:", self.tick)];
         let width = sides[0].len().max(sides[1].len());
-        for difference in self.differences.iter().take(MOST_SHOWN) {
+        for difference in self.differences.iter().take(MAX_SHOWN) {
             let Difference {
                 field,
                 values,
@@ -89,15 +88,15 @@ impl Divergence {
                 ));
             }
         }
-        if self.differences.len() > MOST_SHOWN {
+        if self.differences.len() > MAX_SHOWN {
             lines.push(format!(
                 "  and {}{} more in this tick",
-                if self.differences.len() < MOST_DIFFERENCES {
+                if self.differences.len() < MAX_DIFFERENCES {
                     ""
                 } else {
                     "at least "
                 },
-                self.differences.len() - MOST_SHOWN
+                self.differences.len() - MAX_SHOWN
             ));
         }
         lines.join("\n")
@@ -128,7 +127,7 @@ pub(super) struct Comparer {
 impl Comparer {
     pub(super) fn new(sides: &[Ticks<'_>; 2], ignored: &[String]) -> Result<Self> {
         let (first, second) = (sides[0].known_fields()?, sides[1].known_fields()?);
-        let globals = crate::trace::GLOBALS.map(|(name, _)| name);
+        let globals = crate::run::GLOBALS.map(|(name, _)| name);
         let names = || {
             first
                 .union(&second)
@@ -251,7 +250,7 @@ impl Comparer {
         };
         let mut differences: Vec<_> = unequal
             .into_iter()
-            .take(MOST_DIFFERENCES)
+            .take(MAX_DIFFERENCES)
             .map(describe)
             .collect();
         if let Some(event) = event {
@@ -290,11 +289,11 @@ impl Comparer {
                 self.state_bytes += weight(field, value);
                 known.insert(field.to_owned(), value.to_owned());
             }
-            if self.state_bytes > MOST_STATE_BYTES {
+            if self.state_bytes > MAX_STATE_BYTES {
                 return Err(Error::Usage(format!(
                     "in tick {}, the entities to compare pass the limit of {} MiB",
                     tick.number,
-                    MOST_STATE_BYTES >> 20
+                    MAX_STATE_BYTES >> 20
                 )));
             }
         }
@@ -328,8 +327,7 @@ pub(super) fn compare_texts(
 
 /// Compares two trace files, plain or golden, leaving out the `ignored` fields.
 pub fn compare_traces(paths: [&Path; 2], ignored: &[String]) -> Result<Comparison> {
-    let read = |path: &Path| match unpack(read_within(path, MOST_MEBIBYTES)?, path, MOST_MEBIBYTES)?
-    {
+    let read = |path: &Path| match unpack(read_within(path, MAX_MEBIBYTES)?, path, MAX_MEBIBYTES)? {
         text if text.is_empty() => Err(Error::Usage(format!("{} is empty", shown(path)))),
         text => Ok(text),
     };

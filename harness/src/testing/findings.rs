@@ -4,16 +4,6 @@ use crate::check::{Finding, Rule};
 use crate::debugger::Session;
 use crate::error::{Error, Result};
 
-/// The innermost QuakeC function of a finding's backtrace.
-pub(crate) fn blamed_function(finding: &Finding) -> Option<&str> {
-    // Builtins and the engine are in brackets.
-    let step = finding
-        .backtrace
-        .iter()
-        .find(|step| !step.starts_with('['))?;
-    step.split(' ').next()
-}
-
 /// Fails if the history so far has a finding, of this rule and in this function if they are given.
 pub(super) fn expect_none(session: &Session, rule: Option<Rule>, function: Option<&str>) -> Result {
     if let Some(function) = function {
@@ -22,7 +12,7 @@ pub(super) fn expect_none(session: &Session, rule: Option<Rule>, function: Optio
     }
     let is_meant = |finding: &Finding| {
         rule.is_none_or(|rule| rule == finding.rule)
-            && function.is_none_or(|name| blamed_function(finding) == Some(name))
+            && function.is_none_or(|name| finding.function() == Some(name))
     };
     match session.first_finding(&is_meant)? {
         Some(finding) => Err(Error::Unmet(format!(

@@ -11,20 +11,21 @@ use qcvm_world::{Event, World};
 
 use super::difference::compare_texts;
 use super::scenario::{Origin, Scenario};
-use crate::error::{Error, Result, shown};
+use crate::disk::shown;
+use crate::disk::{OutputFile, is_windows_device};
+use crate::disk::{refuse_stream, unreadable};
+use crate::error::{Error, Result};
 use crate::excerpt;
-use crate::output::{OutputFile, is_windows_device};
-use crate::reading::{refuse_stream, unreadable};
-use crate::trace::{Tracer, traced_fields};
+use crate::run::{Tracer, traced_fields};
 
 pub(super) const SIGNATURE: &str = "qcvm golden ";
 pub(super) const VERSION: &str = "1";
 /// Each thread holds the trace of its run, and then the golden one too.
-const MOST_BYTES: usize = 256 << 20;
+const MAX_BYTES: usize = 256 << 20;
 
 /// The trace of a run so far.
 #[derive(Clone, Debug)]
-pub(super) struct Recording {
+pub(super) struct TraceText {
     tracer: Tracer,
     events: Vec<Event>,
     event_bytes: usize,
@@ -33,7 +34,7 @@ pub(super) struct Recording {
     overflow: Option<String>,
 }
 
-impl Recording {
+impl TraceText {
     pub(super) fn new(program: &Program) -> Self {
         let fields: Vec<String> = traced_fields(program)
             .into_iter()
@@ -60,7 +61,7 @@ impl Recording {
         if self.overflow.is_some() {
             return;
         }
-        let recorded = self.tracer.try_record(world, &self.events, &mut self.text);
+        let recorded = self.tracer.record(world, &self.events, &mut self.text);
         self.overflow = recorded.err().map(|error| error.to_string());
         self.events.clear();
         self.event_bytes = 0;
@@ -68,10 +69,10 @@ impl Recording {
     }
 
     fn check_size(&mut self) {
-        if self.text.len() + self.event_bytes > MOST_BYTES {
+        if self.text.len() + self.event_bytes > MAX_BYTES {
             self.overflow = Some(format!(
                 "this run's trace passes the limit of {} MiB; take the snapshot sooner",
-                MOST_BYTES >> 20
+                MAX_BYTES >> 20
             ));
         }
         if self.overflow.is_some() {
@@ -113,9 +114,9 @@ impl Recording {
                 )));
             }
             let golden = unpack(
-                scenario.read_file(&path, MOST_BYTES >> 20)?,
+                scenario.read_file(&path, MAX_BYTES >> 20)?,
                 &path,
-                MOST_BYTES >> 20,
+                MAX_BYTES >> 20,
             )?;
             match compare_texts([(&golden, &file), (&text, "this run")], &[])?.divergence {
                 None => Ok(None),

@@ -3,14 +3,15 @@
 use qcvm_vm::Frame;
 use qcvm_world::{Event, World, text};
 
-use super::difference::{Comparer, Comparison, Difference, MOST_SHOWN};
-use super::golden::Recording;
+use super::difference::{Comparer, Comparison, Difference, MAX_SHOWN};
+use super::golden::TraceText;
 use super::ticks::{SLOT, Ticks};
-use crate::debugger::{Audience, Hit, Motion, Reason, Session, Writer};
+use crate::debugger::{Hit, Reason, Session, Writer};
 use crate::error::{Error, Result};
-use crate::language::Expression;
+use crate::language::{Expression, Motion};
+use crate::run::Audience;
 
-impl Audience for Recording {
+impl Audience for TraceText {
     fn events(&mut self, _: &World, events: &[Event]) {
         self.hear(events);
     }
@@ -21,18 +22,18 @@ impl Audience for Recording {
 }
 
 /// The trace of the spawn or of one more tick, and why there can be no other, if that is so.
-fn advance(session: &mut Session, recording: &mut Recording) -> Result<(String, Option<String>)> {
+fn advance(session: &mut Session, trace: &mut TraceText) -> Result<(String, Option<String>)> {
     let count = u64::from(!session.is_waiting_to_spawn());
-    match session.go(Motion::Ticks(count), recording) {
+    match session.go(Motion::Ticks(count), trace) {
         Ok(stop) => Ok((
-            recording.take_text()?,
+            trace.take_text()?,
             (stop.reason == Reason::Ended).then(|| "the game ended".into()),
         )),
         Err(Error::World(error)) if error.is_game_failure() => {
             let problem = error.kind().to_string();
-            recording.end_tick(session.world());
+            trace.end_tick(session.world());
             let line = format!("error {}\n", text::quoted(problem.as_bytes()));
-            Ok((recording.take_text()? + &line, Some(problem)))
+            Ok((trace.take_text()? + &line, Some(problem)))
         }
         Err(error) => Err(error),
     }
@@ -50,18 +51,18 @@ pub fn compare_builds(
     ignored: &[String],
     progress: &mut dyn FnMut(u64),
 ) -> Result<Comparison> {
-    let mut recordings = sessions
+    let mut traces = sessions
         .each_ref()
-        .map(|session| Recording::new(session.symbols().program()));
-    let headers = [recordings[0].take_text()?, recordings[1].take_text()?];
+        .map(|session| TraceText::new(session.symbols().program()));
+    let headers = [traces[0].take_text()?, traces[1].take_text()?];
     let mut comparer = Comparer::new(&ticks_of(&headers)?, ignored)?;
     for tick in 0..=ticks {
-        let (first, first_ending) = advance(&mut sessions[0], &mut recordings[0])?;
-        let (second, second_ending) = advance(&mut sessions[1], &mut recordings[1])?;
+        let (first, first_ending) = advance(&mut sessions[0], &mut traces[0])?;
+        let (second, second_ending) = advance(&mut sessions[1], &mut traces[1])?;
         comparer.compare(ticks_of(&[first, second])?)?;
         progress(tick);
         if let Some(divergence) = &mut comparer.comparison.divergence {
-            for difference in divergence.differences.iter_mut().take(MOST_SHOWN) {
+            for difference in divergence.differences.iter_mut().take(MAX_SHOWN) {
                 difference.writers = sessions
                     .each_ref()
                     .map(|session| writer(session, difference));

@@ -6,27 +6,30 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::coverage::Coverage;
-use super::golden::Recording;
-use super::journal::Journal;
-use super::referee::Referee;
+use super::event_log::EventLog;
+use super::expectations::Expectations;
+use super::golden::TraceText;
 use super::scenario::{Line, Origin, Scenario, Test};
-use super::verdict::{Case, Failure, Report, Verdict};
-use crate::debugger::{Motion, Session};
-use crate::error::{Error, Result, shown};
-use crate::language::command::{Order, Setting};
+use super::verdict::{Case, SuiteResult, TestFailure, Verdict};
+use crate::debugger::Session;
+use crate::disk::shown;
+use crate::error::{Error, Result};
+use crate::language::Motion;
+use crate::language::command::{Action, Setting};
+use crate::run::{START_MAP, Setup};
+use crate::symbols::Coverage;
+use crate::symbols::Symbols;
 
-const MOST_CASES: usize = 1_000_000;
+const MAX_CASES: usize = 1_000_000;
 /// A session is held for each.
-const MOST_RATES: usize = 256;
+const MAX_RATES: usize = 256;
 /// The names of all tests together, and likewise what all failures say.
-const MOST_TEXT_BYTES: usize = 128 << 20;
+const MAX_TEXT_BYTES: usize = 128 << 20;
 const LONGEST_FAILURE: usize = 64 << 10;
 
 /// Which tests to run, and how.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
+pub struct SuiteOptions {
     /// Only tests whose names contain one of these, in any letter case. None means all.
     pub filters: Vec<String>,
     /// Only the I-th of every N tests, counting from 1.
@@ -39,8 +42,6 @@ pub struct Options {
     pub bless: bool,
     /// Counts the statements that run.
     pub coverage: bool,
-    /// The map for tests written in QuakeC, if the session has none.
-    pub map: Option<String>,
 }
 
 /// Tests that are ready to run.
@@ -51,14 +52,16 @@ pub struct Suite {
     variants: Vec<(Session, bool)>,
     cases: Vec<Case>,
     found: usize,
-    options: Options,
+    /// The map for tests written in QuakeC, if the set-up names none but the game has a `start`.
+    usual_map: Option<String>,
+    options: SuiteOptions,
 }
 
 /// A test in progress.
 #[derive(Clone)]
-struct Stage {
+struct TestState {
     session: Session,
-    referee: Referee,
+    expectations: Expectations,
 }
 
 type Total = Option<Mutex<Coverage>>;
@@ -67,27 +70,27 @@ impl Test {
     fn takes_snapshot(&self) -> bool {
         self.lines
             .iter()
-            .any(|line| matches!(line.command.0, Order::Snapshot(_)))
+            .any(|line| matches!(line.command.0, Action::Snapshot(_)))
     }
 
     /// Whether it lets the level spawn just as the set-up left it.
     fn spawns_unchanged(&self) -> bool {
         let mut orders = self.lines.iter().map(|line| &line.command.0);
-        let first = orders.find(|order| !matches!(order, Order::Player(..) | Order::Input(_)));
+        let first = orders.find(|order| !matches!(order, Action::Player(..) | Action::Input(_)));
         first.is_none_or(|order| {
-            order.needs_level() || matches!(order, Order::Wait(_) | Order::Go(Motion::Ticks(_)))
+            order.needs_level() || matches!(order, Action::Wait(_) | Action::Go(Motion::Ticks(_)))
         })
     }
 }
 
-impl Stage {
-    fn failure(&self, line: &Line, error: &Error) -> Failure {
-        Failure {
+impl TestState {
+    fn failure(&self, line: &Line, error: &Error) -> TestFailure {
+        TestFailure {
             line: line.number,
             command: line.command.to_string(),
-            message: error.to_string(),
+            message: error.on_line(line.number),
             tick: self.session.world().current_tick(),
-            events: self.referee.journal.last_lines(),
+            events: self.expectations.event_log.last_lines(),
         }
     }
 
@@ -107,9 +110,11 @@ impl Stage {
 }
 
 impl Suite {
-    /// Chooses among the scenarios' tests. Each will start from a copy of the session, whose level
-    /// must not have spawned.
-    pub fn new(session: &Session, scenarios: Vec<Scenario>, options: Options) -> Result<Self> {
+    /// Chooses among the scenarios' tests, each of which will start from the set-up.
+    pub fn new(setup: &Setup, scenarios: Vec<Scenario>, options: SuiteOptions) -> Result<Self> {
+        let session = Session::new(setup)?;
+        let file = format!("maps/{START_MAP}.bsp");
+        let is_usable = !setup.names_level() && setup.game().files().contains(file.as_bytes());
         let (usual, seeds) = (*session.world().settings(), options.seeds.unwrap_or(1));
         let rates = if options.rates.is_empty() {
             vec![usual.rate]
@@ -118,9 +123,9 @@ impl Suite {
         };
         let tests: usize = scenarios.iter().map(|scenario| scenario.tests.len()).sum();
         let runs = rates.len().saturating_mul(seeds as usize);
-        if runs.saturating_mul(tests.max(1)) > MOST_CASES {
+        if runs.saturating_mul(tests.max(1)) > MAX_CASES {
             return Err(Error::Usage(format!(
-                "that makes more than {MOST_CASES} tests; use fewer seeds or rates"
+                "that makes more than {MAX_CASES} tests; use fewer seeds or rates"
             )));
         }
         let name_bytes = |scenario: &Scenario| -> usize {
@@ -131,14 +136,14 @@ impl Suite {
                 .map(|test| file + test.name.len())
                 .sum()
         };
-        if runs.saturating_mul(scenarios.iter().map(name_bytes).sum()) > MOST_TEXT_BYTES {
+        if runs.saturating_mul(scenarios.iter().map(name_bytes).sum()) > MAX_TEXT_BYTES {
             return Err(Error::Usage(format!(
                 "the names of the tests pass the limit of {} MiB; use fewer seeds or rates",
-                MOST_TEXT_BYTES >> 20
+                MAX_TEXT_BYTES >> 20
             )));
-        } else if rates.len() > MOST_RATES {
+        } else if rates.len() > MAX_RATES {
             return Err(Error::Usage(format!(
-                "that passes the limit of {MOST_RATES} rates"
+                "that passes the limit of {MAX_RATES} rates"
             )));
         }
         let (index, shards) = options.shard.unwrap_or((1, 1));
@@ -202,6 +207,7 @@ impl Suite {
             variants,
             cases,
             found: tests * runs,
+            usual_map: is_usable.then(|| START_MAP.to_owned()),
             options,
         })
     }
@@ -211,20 +217,42 @@ impl Suite {
         &self.cases
     }
 
+    /// The names and source of the program that is tested.
+    pub fn symbols(&self) -> &Symbols {
+        self.variants[0].0.symbols()
+    }
+
+    /// The map that a test written in QuakeC is given, where the set-up names none.
+    pub fn map_of(&self, case: &Case) -> Option<&str> {
+        self.usual_map.as_deref().filter(|_| case.is_function)
+    }
+
+    /// Plays a test again, and gives a session that stands where it ended. Tests keep no history,
+    /// so that those that pass cost nothing more.
+    pub fn replay(&self, case: &Case, failure: &TestFailure) -> Result<Session> {
+        let mut session = self.variants[case.variant].0.clone();
+        session.configure(Setting::Seed(case.seed))?;
+        let (scenario, mut expectations) =
+            (&self.scenarios[case.scenario], Expectations::default());
+        // The failure is known already, and is what is wanted.
+        if case.is_function {
+            self.map_of(case).map_or(Ok(()), |map| session.start(map))?;
+            _ = expectations.execute(&mut session, &self.test(case).heading.command, &mut ());
+        } else {
+            _ = scenario.replay(failure.line, &mut session, &mut expectations);
+        }
+        Ok(session)
+    }
+
     /// How many the filters and the shard leave out.
     pub fn left_out(&self) -> usize {
         self.found - self.cases.len()
     }
 
     /// Runs them on rayon's threads, calling `progress` as each ends.
-    pub fn run(&self, progress: &(dyn Fn() + Sync)) -> Report {
-        let program = self
-            .variants
-            .first()
-            .map(|(session, _)| session.symbols().program());
-        let total = program
-            .filter(|_| self.options.coverage)
-            .map(|program| Mutex::new(Coverage::new(program)));
+    pub fn run(&self, progress: &(dyn Fn() + Sync)) -> SuiteResult {
+        let count = || Mutex::new(Coverage::new(self.symbols().program()));
+        let total = self.options.coverage.then(count);
         let set_up_of = |&(_, case): &(usize, &Case)| (case.scenario, case.variant, case.seed);
         let mut cases: Vec<(usize, &Case)> = self.cases.iter().enumerate().collect();
         cases.sort_by_key(set_up_of);
@@ -233,7 +261,7 @@ impl Suite {
             .flat_map(|group| self.run_group(group, &total, progress))
             .collect();
         verdicts.sort_by_key(|(index, _)| *index);
-        Report {
+        SuiteResult {
             verdicts: verdicts.into_iter().map(|(_, verdict)| verdict).collect(),
             coverage: total.map(|total| total.into_inner().unwrap_or_else(PoisonError::into_inner)),
         }
@@ -254,29 +282,30 @@ impl Suite {
         let spawned = OnceLock::new();
         let run = |&(index, case): &(usize, &Case)| {
             let mut blessed = Vec::new();
-            let start = prepared.as_ref().map(|stage| {
+            let start = prepared.as_ref().map(|state| {
                 let spawn = || {
-                    let mut stage = stage.clone();
+                    let mut state = state.clone();
                     // Each test repeats a spawn that fails, to blame its own line or to expect it.
-                    let spawn =
-                        |stage: &mut Stage| stage.referee.spawn_level(&mut stage.session, &mut ());
-                    stage.counting(total, spawn).is_ok().then_some(stage)
+                    let spawn = |state: &mut TestState| {
+                        state.expectations.spawn_level(&mut state.session, &mut ())
+                    };
+                    state.counting(total, spawn).is_ok().then_some(state)
                 };
                 let shared = self
                     .test(case)
                     .spawns_unchanged()
                     .then(|| spawned.get_or_init(spawn));
-                shared.and_then(Option::as_ref).unwrap_or(stage)
+                shared.and_then(Option::as_ref).unwrap_or(state)
             });
             let clock = Instant::now();
             let failure = match start {
-                Ok(stage) => stage
+                Ok(state) => state
                     .clone()
-                    .counting(total, |stage| self.play(case, stage, &mut blessed))
+                    .counting(total, |state| self.play(case, state, &mut blessed))
                     .err(),
                 Err(failure) => Some(failure.clone()),
             };
-            let room = LONGEST_FAILURE.min(MOST_TEXT_BYTES / self.cases.len());
+            let room = LONGEST_FAILURE.min(MAX_TEXT_BYTES / self.cases.len());
             let failure = failure.map(|failure| failure.within(room, case));
             progress();
             (
@@ -296,13 +325,13 @@ impl Suite {
         &self,
         group: &[(usize, &Case)],
         total: &Total,
-    ) -> std::result::Result<Stage, Failure> {
+    ) -> std::result::Result<TestState, TestFailure> {
         let case = group[0].1;
         let (scenario, (session, is_usual_rate)) =
             (&self.scenarios[case.scenario], &self.variants[case.variant]);
-        let mut stage = Stage {
+        let mut state = TestState {
             session: session.clone(),
-            referee: Referee::default(),
+            expectations: Expectations::default(),
         };
         let is_usual = *is_usual_rate && case.seed == session.world().settings().seed;
         if is_usual
@@ -310,43 +339,39 @@ impl Suite {
                 .iter()
                 .any(|(_, case)| self.test(case).takes_snapshot())
         {
-            stage.referee.recording = Some(Recording::new(session.symbols().program()));
+            state.expectations.trace = Some(TraceText::new(session.symbols().program()));
         }
-        let map = self
-            .options
-            .map
-            .as_ref()
-            .filter(|_| case.is_function && session.first_map().is_none());
-        let configured = stage.session.configure(Setting::Seed(case.seed));
-        let started = configured.and_then(|()| map.map_or(Ok(()), |map| stage.session.start(map)));
-        started.map_err(|error| stage.failure(&self.test(case).heading, &error))?;
-        let play = |stage: &mut Stage| {
+        let map = self.map_of(case);
+        let configured = state.session.configure(Setting::Seed(case.seed));
+        let started = configured.and_then(|()| map.map_or(Ok(()), |map| state.session.start(map)));
+        started.map_err(|error| state.failure(&self.test(case).heading, &error))?;
+        let play = |state: &mut TestState| {
             scenario.play(
                 &scenario.set_up,
-                &mut stage.session,
-                &mut stage.referee,
+                &mut state.session,
+                &mut state.expectations,
                 &mut |_, _, _| Ok(()),
             )
         };
-        stage
+        state
             .counting(total, play)
-            .map_err(|(line, error)| stage.failure(line, &error))?;
-        stage.referee.journal = Journal::default();
-        Ok(stage)
+            .map_err(|(line, error)| state.failure(line, &error))?;
+        state.expectations.event_log = EventLog::default();
+        Ok(state)
     }
 
     fn play(
         &self,
         case: &Case,
-        stage: &mut Stage,
+        state: &mut TestState,
         blessed: &mut Vec<PathBuf>,
-    ) -> std::result::Result<(), Failure> {
+    ) -> std::result::Result<(), TestFailure> {
         let (scenario, test) = (&self.scenarios[case.scenario], self.test(case));
-        stage.referee.recording.take_if(|_| !test.takes_snapshot());
-        let mut snapshots = |name: &str, session: &Session, referee: &Referee| {
-            // There is no recording with another seed or rate, which no golden trace would match.
-            if let Some(recording) = &referee.recording {
-                blessed.extend(recording.compare(
+        state.expectations.trace.take_if(|_| !test.takes_snapshot());
+        let mut snapshots = |name: &str, session: &Session, expectations: &Expectations| {
+            // There is no trace with another seed or rate, which no golden trace would match.
+            if let Some(trace) = &expectations.trace {
+                blessed.extend(trace.compare(
                     session.world(),
                     scenario,
                     name,
@@ -357,15 +382,15 @@ impl Suite {
         };
         let played = scenario.play(
             &test.lines,
-            &mut stage.session,
-            &mut stage.referee,
+            &mut state.session,
+            &mut state.expectations,
             &mut snapshots,
         );
-        played.map_err(|(line, error)| stage.failure(line, &error))?;
+        played.map_err(|(line, error)| state.failure(line, &error))?;
         // Even a test that asks for nothing shows that its level loads.
-        let spawned = stage.referee.spawn_level(&mut stage.session, &mut ());
+        let spawned = state.expectations.spawn_level(&mut state.session, &mut ());
         spawned
             .map(drop)
-            .map_err(|error| stage.failure(test.lines.last().unwrap_or(&test.heading), &error))
+            .map_err(|error| state.failure(test.lines.last().unwrap_or(&test.heading), &error))
     }
 }

@@ -8,9 +8,9 @@ use crate::error::{Error, Result};
 use crate::excerpt;
 
 /// Enough for 32,000 entities to spawn with 60 fields each.
-const MOST_LINES: usize = 2_000_000;
+const MAX_LINES: usize = 2_000_000;
 /// Four times what a program may have.
-const MOST_FIELDS: usize = 65_536;
+const MAX_FIELDS: usize = 65_536;
 /// Every game has these, whether or not its trace mentions them.
 const ENGINE_FIELDS: &str = "modelindex absmin absmax ltime movetype solid origin oldorigin velocity \
     angles avelocity punchangle classname model frame skin effects mins maxs size touch use think \
@@ -92,7 +92,7 @@ impl<'a> Ticks<'a> {
             ..Tick::default()
         };
         while let Some((later, line)) = self.lines.next_if(|(_, line)| !line.starts_with("tick ")) {
-            if later - index > MOST_LINES {
+            if later - index > MAX_LINES {
                 return Err(self.too_long(later));
             }
             match change_of(line) {
@@ -115,7 +115,7 @@ impl<'a> Ticks<'a> {
             if line.starts_with("tick ") {
                 start = index;
             }
-            index - start <= MOST_LINES
+            index - start <= MAX_LINES
         });
         let changes = lines.filter_map(|(_, line)| change_of(line));
         let mentioned = changes.filter_map(|((slot, field), _)| slot.and(Some(field)));
@@ -131,7 +131,7 @@ impl<'a> Ticks<'a> {
         Error::Line {
             file: self.label.to_owned(),
             line: index + 1,
-            problem: format!("this tick passes the limit of {MOST_LINES} lines"),
+            problem: format!("this tick passes the limit of {MAX_LINES} lines"),
         }
     }
 }
@@ -139,9 +139,9 @@ impl<'a> Ticks<'a> {
 fn distinct<'a>(names: impl Iterator<Item = &'a str>, label: &str) -> Result<BTreeSet<&'a str>> {
     let mut fields = BTreeSet::new();
     for name in names {
-        if fields.insert(name) && fields.len() > MOST_FIELDS {
+        if fields.insert(name) && fields.len() > MAX_FIELDS {
             return Err(Error::Usage(format!(
-                "{label} passes the limit of {MOST_FIELDS} names of fields"
+                "{label} passes the limit of {MAX_FIELDS} names of fields"
             )));
         }
     }

@@ -1,15 +1,17 @@
 //! What was typed at a prompt, to be written out as a scenario.
 
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use qcvm_world::{Settings, text};
 
-use super::scenario::Allowance;
+use super::scenario::SizeBudget;
 use crate::debugger::Session;
-use crate::error::{Error, Result, shown};
-use crate::language::Command;
-use crate::language::command::Order;
-use crate::output::OutputFile;
+use crate::disk::shown;
+use crate::disk::{OutputFile, folder_of, path_from};
+use crate::error::{Error, Result};
+use crate::language::ReplCommand;
+use crate::language::command::Action;
+use crate::run::{Setup, changed_cvars};
 
 #[derive(Clone, Debug)]
 enum Entry {
@@ -27,36 +29,11 @@ pub(super) struct Transcript {
     /// How far the sample's walk has played.
     walked: u64,
     /// Past what a scenario may hold, nothing more is kept.
-    allowance: Allowance,
-}
-
-/// The way from a folder to a file, with forward slashes so that it works everywhere.
-fn path_from(folder: &Path, file: &Path) -> String {
-    let whole = |path: &Path| {
-        path.canonicalize()
-            .or_else(|_| path::absolute(path))
-            .unwrap_or_default()
-    };
-    let (folder, file) = (whole(&Path::new(".").join(folder)), whole(file));
-    let shared = folder
-        .iter()
-        .zip(&file)
-        .take_while(|(ours, its)| ours == its)
-        .count();
-    let up = folder.iter().skip(shared).map(|_| "..".into());
-    let down = file.iter().skip(shared).map(|part| part.to_string_lossy());
-    match shared {
-        0 => file.to_string_lossy().into_owned(),
-        _ => up.chain(down).collect::<Vec<_>>().join("/"),
-    }
+    size_budget: SizeBudget,
 }
 
 impl Transcript {
-    pub(super) fn new(
-        session: &Session,
-        cvars: impl IntoIterator<Item = (String, String)>,
-        input: Option<&Path>,
-    ) -> Self {
+    pub(super) fn new(session: &Session, setup: &Setup) -> Self {
         let (settings, usual) = (session.world().settings(), Settings::default());
         let start = match session.first_save() {
             Some(file) => Some(Entry::Load(file.to_owned())),
@@ -69,14 +46,10 @@ impl Transcript {
             (settings.rate != usual.rate).then(|| format!("rate {}", settings.rate)),
             (settings.players != usual.players).then(|| format!("players {}", settings.players)),
         ];
-        let set = |(name, value): (String, String)| {
-            format!("set {name} {}", text::quoted(value.as_bytes()))
-        };
-        let lines = lines
-            .into_iter()
-            .flatten()
-            .chain(cvars.into_iter().map(set));
-        let input = input.map(|path| Entry::Input(path.to_owned()));
+        let cvars = changed_cvars(session.world()).unwrap_or_default();
+        let set = |(name, value)| format!("set {name} {}", text::quoted(value));
+        let lines = (lines.into_iter().flatten()).chain(cvars.into_iter().map(set));
+        let input = setup.description().input.clone().map(Entry::Input);
         Self {
             set_up: start
                 .into_iter()
@@ -85,19 +58,19 @@ impl Transcript {
                 .collect(),
             typed: Vec::new(),
             walked: 0,
-            allowance: Allowance::default(),
+            size_budget: SizeBudget::default(),
         }
     }
 
     /// `walked` is the tick, if the sample's walk had the controls.
-    pub(super) fn add(&mut self, command: &Command, walked: Option<u64>) {
+    pub(super) fn add(&mut self, command: &ReplCommand, walked: Option<u64>) {
         self.walked = walked.unwrap_or(self.walked);
-        self.allowance.spend(command.to_string().len(), 1);
+        self.size_budget.spend(command.to_string().len(), 1);
         match &command.0 {
-            _ if self.allowance.passed_limit().is_some() => {}
-            Order::Help(_) | Order::Quit | Order::Save(_) | Order::SaveTest(_) => {}
-            Order::Load(path) => self.typed.push(Entry::Load(path.into())),
-            Order::Input(path) => self.add_input(path.into()),
+            _ if self.size_budget.passed_limit().is_some() => {}
+            Action::Help(_) | Action::Quit | Action::Save(_) | Action::SaveTest(_) => {}
+            Action::Load(path) => self.typed.push(Entry::Load(path.into())),
+            Action::Input(path) => self.add_input(path.into()),
             _ => self.typed.push(Entry::Line(command.to_string())),
         }
     }
@@ -118,7 +91,7 @@ impl Transcript {
                 "{} already exists; choose another name",
                 shown(taken)
             )));
-        } else if let Some(limit) = self.allowance.passed_limit() {
+        } else if let Some(limit) = self.size_budget.passed_limit() {
             return Err(Error::Usage(format!(
                 "what was typed passes {limit} for a scenario"
             )));
@@ -134,10 +107,10 @@ impl Transcript {
                     .and_then(|tick| tick.parse::<u64>().ok());
                 tick.is_some_and(|tick| tick <= self.walked)
             };
-            let cues = qcvm_sample::WALK.split_inclusive('\n').filter(was_played);
-            OutputFile::write_whole(walk, cues.collect::<String>().as_bytes())?;
+            let lines = qcvm_sample::WALK.split_inclusive('\n').filter(was_played);
+            OutputFile::write_whole(walk, lines.collect::<String>().as_bytes())?;
         }
-        let folder = path.parent().unwrap_or(Path::new(""));
+        let folder = &folder_of(&path);
         let quoted = |file: &Path| text::quoted(path_from(folder, file).as_bytes());
         let spell = |entry: &Entry| match entry {
             Entry::Line(line) => format!("{line}\n"),

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::coverage::Coverage;
+use serde::Serialize;
+
 use crate::excerpt::shortened;
+use crate::symbols::Coverage;
 
 /// One test, with one seed and rate.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Serialize)]
 pub struct Case {
     /// The scenario file, or the source file of a test written in QuakeC.
     pub file: String,
@@ -21,16 +22,19 @@ pub struct Case {
     /// The rate that it is given, which a `rate` line overrides.
     pub rate: f64,
     /// Whether it is a QuakeC function.
+    #[serde(skip)]
     pub is_function: bool,
+    #[serde(skip)]
     pub(super) scenario: usize,
+    #[serde(skip)]
     pub(super) test: usize,
+    #[serde(skip)]
     pub(super) variant: usize,
 }
 
 /// Where and why a test failed.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Failure {
+#[derive(Clone, Debug, Serialize)]
+pub struct TestFailure {
     /// The number of the line that failed.
     pub line: usize,
     /// That line's text.
@@ -45,12 +49,11 @@ pub struct Failure {
 
 /// How a test went.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Verdict {
     /// Which test.
     pub case: Case,
     /// `None` if it passed.
-    pub failure: Option<Failure>,
+    pub failure: Option<TestFailure>,
     /// The golden traces that it wrote.
     pub blessed: Vec<PathBuf>,
     /// How long it took, without the set-up that it shares.
@@ -59,12 +62,19 @@ pub struct Verdict {
 
 /// How a suite went.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Report {
+pub struct SuiteResult {
     /// In the order of [`super::Suite::cases`].
     pub verdicts: Vec<Verdict>,
     /// If it was asked for. A shared set-up counts once.
     pub coverage: Option<Coverage>,
+}
+
+impl SuiteResult {
+    /// The tests that failed, in order.
+    pub fn failures(&self) -> impl Iterator<Item = (&Case, &TestFailure)> {
+        (self.verdicts.iter())
+            .filter_map(|verdict| Some((&verdict.case, verdict.failure.as_ref()?)))
+    }
 }
 
 impl Case {
@@ -74,7 +84,7 @@ impl Case {
     }
 }
 
-impl Failure {
+impl TestFailure {
     /// With its text cut to about this many bytes.
     pub(super) fn within(mut self, room: usize, case: &Case) -> Self {
         self.message = shortened(self.message, room / 2);

@@ -139,7 +139,7 @@ impl Stage {
     pub fn try_call(&mut self, name: &str, arguments: &str) -> qcvm_harness::Result<String> {
         let arguments: Vec<_> = arguments.split_terminator(", ").collect();
         self.unwind();
-        qcvm_harness::call(self, name, &arguments).map(Option::unwrap_or_default)
+        qcvm_harness::symbols::call(self, name, &arguments).map(Option::unwrap_or_default)
     }
 
     #[track_caller]

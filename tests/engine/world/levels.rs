@@ -138,24 +138,26 @@ fn a_level_that_always_restarts_is_stopped() {
 
 #[test]
 fn a_snapshot_and_a_world_without_shortcuts_play_the_sample_alike() {
-    let setup = qcvm_harness::Sources::default().load().unwrap();
+    let setup = qcvm_harness::Description::default().load().unwrap();
     let mut settings = qcvm_world::Settings::default();
-    let script = setup.default_script(&settings);
+    let script = setup.script().clone();
     let [quick, plain] = [true, false].map(|shortcuts| {
         settings.shortcuts = shortcuts;
-        let mut world = qcvm_world::World::new(setup.game.clone(), settings).unwrap();
+        let mut world = qcvm_world::World::new(setup.game().clone(), settings).unwrap();
         let (mut tracer, mut trace) = (
-            qcvm_harness::Tracer::new(setup.game.program()),
+            qcvm_harness::run::Tracer::new(setup.game().program()),
             String::new(),
         );
-        world.start(&setup.map).unwrap();
+        world.start(setup.map()).unwrap();
         for tick in 0..2000 {
             if shortcuts && tick % 100 == 0 {
                 world = world.clone();
             }
-            script.feed(&mut world).unwrap();
-            world.tick().unwrap();
-            tracer.record(&world, &[], &mut trace);
+            qcvm_harness::Runner::new("", tick + 1)
+                .input(&mut script.input())
+                .run(&mut world)
+                .unwrap();
+            tracer.record(&world, &[], &mut trace).unwrap();
         }
         trace
     });

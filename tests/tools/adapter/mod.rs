@@ -91,9 +91,9 @@ fn a_failed_launch_says_why_and_can_be_tried_again() {
     for (configuration, problem) in [
         (json!({"program": "absent.dat"}), "absent.dat"),
         (json!({"map": "sampel"}), "did you mean `sample`"),
-        (json!({"skill": 9}), "--skill"),
+        (json!({"skill": 9}), "`skill` is 0 to 3"),
         (json!({"args": ["--help"]}), "unexpected argument"),
-        (json!({"ticks": -1}), "`ticks` must be"),
+        (json!({"ticks": -1}), "`ticks` cannot be `-1`"),
     ] {
         let response = editor.ask("launch", configuration);
         assert!(

@@ -59,7 +59,10 @@ fn finds(sandbox: &Sandbox, expected: &[(&str, Option<u32>, &str)]) -> Vec<Value
 #[test]
 fn the_sample_game_is_sound() {
     let outcome = Sandbox::empty().qcvm("check").succeeds();
-    assert_eq!(outcome.output, "checked 1 map: 0 errors, 0 warnings\n");
+    assert_eq!(
+        outcome.output,
+        "Using the sample game.\nchecked 1 map: 0 errors, 0 warnings\n"
+    );
 }
 
 #[test]

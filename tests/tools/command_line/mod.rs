@@ -2,4 +2,7 @@
 
 mod call;
 mod engines;
+mod layers;
+mod outputs;
 mod run;
+mod strangers;

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use qcvm_harness::Command;
+use qcvm_harness::ReplCommand;
 
 use super::{ask, assert_has, attempt, refusal, session};
 
@@ -45,8 +45,8 @@ fn mistakes_get_a_pointer_and_a_near_name() {
     let mut session = session();
     assert_eq!(
         refusal(&mut session, "print 1 + player.helth"),
-        "there is no field `helth` here; did you mean `health`?\n  \
-         print 1 + player.helth\n                   ^^^^^"
+        "there is no field `helth` here; did you mean `health`?\n  |\n\
+         1 | print 1 + player.helth\n  |                  ^^^^^"
     );
     for (line, problem) in [
         ("contniue", "did you mean `continue`?"),
@@ -76,7 +76,7 @@ fn nesting_is_bounded() {
     for piece in ["(", "-", "!", "1+", "f(", "a."] {
         let line = format!("print {}a", piece.repeat(1000));
         assert_has(
-            &Command::parse(&line).unwrap_err().to_string(),
+            &ReplCommand::parse(&line).unwrap_err().to_string(),
             "nests more than",
         );
     }
@@ -142,7 +142,7 @@ fn every_example_in_the_help_parses() {
         let page = ask(&mut session, &format!("help {name}"));
         let example = page.split_once("Example: ").unwrap().1;
         assert!(
-            example.starts_with(name) && Command::parse(example).is_ok(),
+            example.starts_with(name) && ReplCommand::parse(example).is_ok(),
             "{page}"
         );
     }

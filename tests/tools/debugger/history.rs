@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use qcvm_harness::{Audience, Motion, Tracer};
+use qcvm_harness::{Audience, Motion, run::Tracer};
 use qcvm_vm::{Entity, Frame, Global};
 use qcvm_world::{ErrorKind, Event, Observer, World};
 
@@ -42,13 +42,9 @@ fn plain_run_to(place: &World) -> World {
         if tick == place.current_tick() && place.vm().depth() > 0 {
             world.attach(HaltAfter(place.vm().statements_run()));
         }
-        _ = match tick {
-            0 => world.start(&setup.map),
-            _ => {
-                script.feed(&mut world).unwrap();
-                world.tick()
-            }
-        };
+        _ = qcvm_harness::Runner::new(setup.map(), tick)
+            .input(&mut script.input())
+            .run(&mut world);
     }
     world
 }
@@ -90,7 +86,8 @@ impl Audience for Recorder {
 
     fn tick_ended(&mut self, world: &World) {
         self.tracer
-            .record(world, &std::mem::take(&mut self.events), &mut self.trace);
+            .record(world, &std::mem::take(&mut self.events), &mut self.trace)
+            .unwrap();
     }
 }
 
@@ -127,13 +124,9 @@ proptest! {
             session.go(Motion::Ticks(1), &mut debugged).unwrap();
         }
         world.keep_events(qcvm_world::EventKinds::STORY);
-        world.start(&setup.map).unwrap();
-        for _ in 0..=2000 {
-            plain.events = world.take_events();
-            plain.tick_ended(&world);
-            script.feed(&mut world).unwrap();
-            world.tick().unwrap();
-        }
+        let mut walk = script.input();
+        qcvm_harness::Runner::new(setup.map(), 2000).input(&mut walk).sink(&mut plain).run(&mut world).unwrap();
+
         prop_assert!(plain.trace == debugged.trace);
     }
 

@@ -5,30 +5,31 @@ mod expressions;
 mod history;
 mod stopping;
 
-use qcvm_harness::{Command, Script, Session, Setup, Sources};
+use qcvm_harness::{Description, ReplCommand, Script, Session, Setup};
 use qcvm_world::{Settings, World};
 
 fn sample() -> (Setup, World, Script) {
-    let setup = Sources::default().load().unwrap();
-    let world = World::new(setup.game.clone(), Settings::default()).unwrap();
-    let script = setup.default_script(world.settings());
+    let setup = Description::default().load().unwrap();
+    let world = World::new(setup.game().clone(), Settings::default()).unwrap();
+    let script = setup.script().clone();
     (setup, world, script)
 }
 
 /// The sample with its walk, about to spawn.
 fn session() -> Session {
-    let (setup, world, script) = sample();
-    let mut session = Session::new(&setup, world);
-    session.start(&setup.map).unwrap();
-    session.set_script(script).unwrap();
-    session
+    let walk = concat!(env!("CARGO_MANIFEST_DIR"), "/sample/game/walk.input");
+    let description = Description {
+        input: Some(walk.into()),
+        ..Description::default()
+    };
+    Session::new(&description.load().unwrap()).unwrap()
 }
 
 /// Runs commands, a line each, and gives the answer to the last.
 fn attempt(session: &mut Session, lines: &str) -> qcvm_harness::Result<String> {
     let mut answer = Vec::new();
     for line in lines.lines() {
-        if let Some(command) = Command::parse(line)? {
+        if let Some(command) = ReplCommand::parse(line)? {
             answer.clear();
             session.execute(&command, &mut answer)?;
         }

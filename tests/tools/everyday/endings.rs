@@ -4,7 +4,6 @@ use std::fs;
 use std::io;
 use std::process::{Output, Stdio};
 
-use super::command;
 use crate::support::Sandbox;
 
 /// Each with the exit code that it has when all goes well.
@@ -42,8 +41,7 @@ fn printing_to(
     arguments: &str,
     output: impl Into<Stdio>,
 ) -> (Option<i32>, String) {
-    let Output { status, stderr, .. } =
-        command(sandbox, arguments).stdout(output).output().unwrap();
+    let Output { status, stderr, .. } = sandbox.command(arguments).stdout(output).output().unwrap();
     (status.code(), String::from_utf8(stderr).unwrap())
 }
 
@@ -61,10 +59,16 @@ fn drafts(sandbox: &Sandbox, folder: &str) -> usize {
 }
 
 #[test]
-fn a_closed_pipe_changes_no_verdict() {
+fn a_closed_pipe_changes_no_verdict_into_success() {
     let sandbox = prepared();
     for (arguments, expected) in PRINTERS {
         let (code, errors) = printing_to(&sandbox, arguments, closed_pipe());
+        if matches!(arguments, "run" | "repl -e help") {
+            // These stop at once, so they cannot say that the game would have gone well.
+            assert_eq!(code, Some(2), "{arguments}: {errors}");
+            assert!(errors.contains("cut short"), "{arguments}: {errors}");
+            continue;
+        }
         assert_eq!(code, Some(expected), "{arguments}: {errors}");
         assert!(!errors.contains("standard output"), "{arguments}: {errors}");
     }
@@ -178,6 +182,7 @@ fn a_signal_leaves_the_old_file_and_no_draft() {
     for (arguments, signal) in [
         ("run --ticks 4000000000 --save old --report new", 2),
         ("run --ticks 4000000000 --save old", 15),
+        ("run --ticks 4000000000 --save old", 14),
         ("test --sample endless.qct --junit old", 2),
         ("check --ticks 4000000000 --report old", 2),
         (
@@ -185,7 +190,8 @@ fn a_signal_leaves_the_old_file_and_no_draft() {
             2,
         ),
     ] {
-        let mut child = command(&sandbox, arguments)
+        let mut child = sandbox
+            .command(arguments)
             .stdout(Stdio::null())
             .spawn()
             .unwrap();

@@ -1,6 +1,5 @@
 //! What someone who has just installed qcvm sees.
 
-use super::command;
 use crate::support::{Sandbox, assert_in_order};
 
 fn command_names(sandbox: &Sandbox) -> Vec<String> {
@@ -72,7 +71,7 @@ fn no_color_wins_over_a_request_for_colour() {
     let sandbox = Sandbox::empty();
     for arguments in ["test --sample --filter gate", "--help", "run --nonsense"] {
         let is_coloured = |no_color: &str| {
-            let mut command = command(&sandbox, arguments);
+            let mut command = sandbox.command(arguments);
             let done = command
                 .env("CLICOLOR_FORCE", "1")
                 .env("NO_COLOR", no_color)

@@ -8,10 +8,6 @@ mod maps;
 mod names;
 mod text_files;
 
-use std::process::Command;
-
-use crate::support::Sandbox;
-
 fn sample_file(name: &str) -> &'static [u8] {
     let mut files = qcvm_sample::FILES.iter();
     files.find(|(known, _)| *known == name).unwrap().1
@@ -25,13 +21,4 @@ fn patched(bytes: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
     }
     assert!(copy != bytes, "nothing was patched");
     copy
-}
-
-/// For tests that need their own pipes or environment.
-fn command(sandbox: &Sandbox, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_qcvm"));
-    command
-        .args(arguments.split_whitespace())
-        .current_dir(sandbox.path(""));
-    command
 }

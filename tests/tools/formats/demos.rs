@@ -1,24 +1,24 @@
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use qcvm_harness::Sources;
+use qcvm_harness::Description;
 use qcvm_world::{DemoReader, Protocol, Settings, World};
 use serde_json::Value;
 
 use crate::support::{Sandbox, assert_in_order};
 
 fn walk(shortcuts: bool) -> Vec<u8> {
-    let (setup, mut settings) = (Sources::default().load().unwrap(), Settings::default());
+    let (setup, mut settings) = (Description::default().load().unwrap(), Settings::default());
     settings.shortcuts = shortcuts;
-    let script = setup.default_script(&settings);
-    let mut world = World::new(Arc::clone(&setup.game), settings).unwrap();
+    let script = setup.script().clone();
+    let mut world = World::new(setup.game().clone(), settings).unwrap();
     world.record_demo(Protocol::default()).unwrap();
-    world.start(&setup.map).unwrap();
-    while world.current_tick() < 400 {
-        script.feed(&mut world).unwrap();
-        world.tick().unwrap();
-    }
+    world.start(setup.map()).unwrap();
+    qcvm_harness::Runner::new("", 400)
+        .input(&mut script.input())
+        .run(&mut world)
+        .unwrap();
     world.finish_demo().unwrap()
 }
 

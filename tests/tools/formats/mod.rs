@@ -5,10 +5,14 @@ mod maps;
 mod packing;
 mod saves;
 
-use qcvm_harness::Sources;
+use qcvm_harness::Description;
 use qcvm_world::{Settings, World};
 
 /// The sample game, with no level yet.
 fn sample_world() -> World {
-    World::new(Sources::default().load().unwrap().game, Settings::default()).unwrap()
+    World::new(
+        Description::default().load().unwrap().game().clone(),
+        Settings::default(),
+    )
+    .unwrap()
 }

@@ -52,9 +52,7 @@ fn devices_and_pipes_cannot_keep_a_command_waiting() {
         assert_in_order(&failure_of(&sandbox, line), &["a pipe or a device"]);
     }
     sandbox.write("qcvm.toml", "input = 'pipe.qct'");
-    sandbox
-        .qcvm("run")
-        .fails(2, &["`input` is a pipe or a device"]);
+    sandbox.qcvm("run").fails(2, &["it is a pipe or a device"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Games and maps that make far more text than they hold.
 
-use qcvm_harness::{Sources, Tracer};
+use qcvm_harness::{Description, run::Tracer};
 
 use super::{failure_of, game, numbered};
 use crate::support::{Sandbox, assert_in_order};
@@ -28,14 +28,19 @@ fn a_tick_whose_trace_is_too_long_is_refused_wherever_it_is_traced() {
     sandbox.qcvm("run . --report a.html").succeeds();
     assert_in_order(&sandbox.read("a.html"), &["the page stops here", LIMIT]);
 
-    let mut sources = Sources::default();
-    sources.game = Some(sandbox.path(""));
+    let mut sources = Description::default();
+    sources.progs = Some(sandbox.path(""));
     let setup = sources.load().unwrap();
-    let mut world = qcvm_world::World::new(setup.game.clone(), Default::default()).unwrap();
+    let mut world = qcvm_world::World::new(setup.game().clone(), Default::default()).unwrap();
     world.start("start").unwrap();
-    let (mut tracer, mut text) = (Tracer::new(setup.game.program()), String::new());
-    (0..2).for_each(|_| tracer.record(&world, &[], &mut text));
-    assert_eq!(text, format!("tick 0\nerror \"{LIMIT} for one tick\"\n"));
+    let (mut tracer, mut text) = (Tracer::new(setup.game().program()), String::new());
+    for _ in 0..2 {
+        let error = tracer.record(&world, &[], &mut text).unwrap_err();
+        assert_eq!(
+            (error.to_string(), text.as_str()),
+            (format!("{LIMIT} for one tick"), "")
+        );
+    }
 }
 
 #[test]

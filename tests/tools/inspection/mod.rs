@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::support::{Sandbox, assert_in_order};
-use qcvm_harness::inspection::Profile;
+use qcvm_harness::symbols::CallProfile;
 use qcvm_test_support::assembler::Assembler;
 use qcvm_vm::Program;
 use qcvm_world::{Files, Game, Settings, World};
@@ -82,9 +82,9 @@ fn recursion_counts_once_and_a_failure_keeps_its_counts() {
     let main = program.find_function("main").unwrap();
     let game = Arc::new(Game::new(program, &[], Files::default()));
     let mut world = World::new(game.clone(), Settings::default()).unwrap();
-    world.attach(Profile::new(game.program()));
+    world.attach(CallProfile::new(game.program()));
     world.call(main).unwrap_err();
-    let profile: Profile = world.detach().unwrap();
+    let profile: CallProfile = world.detach().unwrap();
     let costs: Vec<_> = (profile.functions().iter())
         .map(|cost| (cost.calls, cost.own, cost.inclusive))
         .collect();

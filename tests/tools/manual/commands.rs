@@ -29,7 +29,7 @@ fn folder_for_examples() -> Sandbox {
         write_sample(&sandbox, folder);
     }
     write_buggy_sample(&sandbox, "mymod");
-    std::fs::copy(sandbox.path("id1/progs.dat"), sandbox.path("progs.dat")).unwrap();
+    write_sample(&sandbox, ".");
     sandbox.write("walk.input", qcvm_sample::WALK);
     sandbox.write("sample/game/walk.input", qcvm_sample::WALK);
     sandbox.qcvm("map sample --entities edited.ent").succeeds();

@@ -76,7 +76,10 @@ fn the_scenario_and_the_project_file_are_accepted() {
         listed,
         "a.qct: the first door opens for a player who walks up\n"
     );
-    sandbox.write("qcvm.toml", page.block_with("[test]"));
+    sandbox.write(
+        "qcvm.toml",
+        Page::read("docs/projects.md").block_with("[test]"),
+    );
     let listed = sandbox
         .qcvm("test a.qct --list --progs id1 --basedir . --source .")
         .succeeds()

@@ -4,7 +4,7 @@
 
 use std::error::Error;
 
-use qcvm_harness::Sources;
+use qcvm_harness::Description;
 use qcvm_harness::report::{Pin, Recording, Report, Severity};
 use qcvm_world::{Settings, World};
 
@@ -51,7 +51,10 @@ mod sandboxed {
 #[test]
 fn a_report_is_made_of_worlds_and_pins() -> Result<(), Box<dyn Error>> {
     use sandboxed as std;
-    let mut world = World::new(Sources::default().load()?.game, Settings::default())?;
+    let mut world = World::new(
+        Description::default().load()?.game().clone(),
+        Settings::default(),
+    )?;
     world.start("sample")?;
     let levels = [(world, [([0.0; 3], "a loose tile")])];
 
@@ -67,5 +70,20 @@ fn a_report_is_made_of_worlds_and_pins() -> Result<(), Box<dyn Error>> {
 
     let page = std::fs::FOLDER.with(|folder: &Sandbox| folder.read("levels.html"));
     assert_in_order(&page, &["My levels", "a loose tile"]);
+    Ok(())
+}
+
+#[test]
+fn a_host_needs_one_crate() -> Result<(), Box<dyn Error>> {
+    use qcvm_harness::{Description, Runner, vm::Entity, world::field};
+
+    // With `progs` and `map` set, this is any game. Without them it is the sample.
+    let setup = Description::default().load()?;
+    let mut world = setup.world();
+    let mut walk = setup.script().input();
+    Runner::new(setup.map(), 200)
+        .input(&mut walk)
+        .run(&mut world)?;
+    assert_eq!(world.get(Entity(1), field::HEALTH), 100.0);
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! `qcvm playtest`, its bot and `expect no findings`, on the sample game with bugs planted in it.
 
 use crate::support::{Sandbox, assert_in_order};
-use qcvm_harness::playtest::{Bot, Options, Playtest};
-use qcvm_harness::{Script, Sources};
+use qcvm_harness::playtest::{Bot, Playtest, PlaytestOptions};
+use qcvm_harness::{Description, Script};
 use qcvm_world::{Settings, World};
 
 const SHORT: &str = "--runs 24 --ticks 600";
@@ -63,14 +63,20 @@ fn planted_bugs_become_short_scenarios_that_fail_until_they_are_fixed() {
 
 #[test]
 fn the_threads_change_nothing_and_the_seed_does() {
-    let (sandbox, mut sources) = (games(), Sources::default());
-    sources.game = Some(sandbox.path("buggy"));
-    let setup = sources.load().unwrap();
+    let sandbox = games();
     let play = |threads, seed| {
-        let (mut settings, mut options) = (Settings::default(), Options::default());
-        (settings.seed, options.runs, options.ticks) = (seed, Some(16), Some(500));
-        let world = World::new(setup.game.clone(), settings).unwrap();
-        let playtest = Playtest::new(&setup, world, options).unwrap();
+        let description = Description {
+            progs: Some(sandbox.path("buggy")),
+            all_maps: true,
+            seed: Some(seed),
+            ticks: Some(500),
+            ..Description::default()
+        };
+        let options = PlaytestOptions {
+            runs: Some(16),
+            ..PlaytestOptions::default()
+        };
+        let playtest = Playtest::new(&description.load().unwrap(), options).unwrap();
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
             .build()
@@ -184,13 +190,13 @@ fn expecting_no_findings_can_name_a_rule_and_a_function() {
 
 #[test]
 fn what_the_bot_did_plays_back_from_its_lines() {
-    let setup = Sources::default().load().unwrap();
+    let setup = Description::default().load().unwrap();
     let settings = Settings {
         players: 2,
         ..Settings::default()
     };
-    let mut live = World::new(setup.game.clone(), settings).unwrap();
-    live.start(&setup.map).unwrap();
+    let mut live = World::new(setup.game().clone(), settings).unwrap();
+    live.start(setup.map()).unwrap();
     let (mut replay, mut bot, mut lines) = (live.clone(), Bot::new(3), String::new());
     for tick in 1..=10_000 {
         for &(player, command) in bot.commands(&live) {
@@ -205,10 +211,10 @@ fn what_the_bot_did_plays_back_from_its_lines() {
         assert!(lines.contains(word), "the bot never said {word}");
     }
     let script = Script::parse(lines.as_bytes(), "lines", 2).unwrap();
-    for _ in 0..10_000 {
-        script.feed(&mut replay).unwrap();
-        replay.tick().unwrap();
-    }
+    qcvm_harness::Runner::new("", 10_000)
+        .input(&mut script.input())
+        .run(&mut replay)
+        .unwrap();
     for entity in live.entities() {
         assert_eq!(
             live.vm().entities().words(entity),

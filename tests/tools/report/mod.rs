@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::support::Sandbox;
-use qcvm_harness::Sources;
+use qcvm_harness::Description;
 use qcvm_harness::report::{Pin, Recording, Report, Severity};
 use qcvm_world::{Settings, World};
 use serde_json::{Value, json};
@@ -124,9 +124,9 @@ fn only_failed_tests_get_a_scene_and_a_demo() {
 #[test]
 fn settled_worlds_take_pins_with_any_text() {
     let text = "</script><!--<script>\"\\\0\u{2028}&amp;";
-    let setup = Sources::default().load().unwrap();
-    let mut world = World::new(setup.game.clone(), Settings::default()).unwrap();
-    world.start(&setup.map).unwrap();
+    let setup = Description::default().load().unwrap();
+    let mut world = World::new(setup.game().clone(), Settings::default()).unwrap();
+    world.start(setup.map()).unwrap();
     world.tick().unwrap();
     let mut report = Report::new(text);
     for position in [[1.0, 2.0, 3.0], [f32::NAN; 3]] {

@@ -5,23 +5,13 @@ mod project;
 mod reports;
 mod scenarios;
 
-use crate::support::{Outcome, Sandbox, assert_in_order};
+use crate::support::Sandbox;
 
 /// A mod's folder: the sample game, with one scenario on its map.
 fn project(scenario: &str) -> Sandbox {
     let sandbox = Sandbox::with_sample(".");
     sandbox.write("tests/a.qct", format!("map sample\n{scenario}"));
     sandbox
-}
-
-impl Outcome {
-    /// Checks the exit code, and that standard output has these parts in order.
-    #[track_caller]
-    fn shows(self, code: i32, parts: &[&str]) -> Self {
-        assert_eq!(self.code, Some(code), "{self:#?}");
-        assert_in_order(&self.output, parts);
-        self
-    }
 }
 
 /// Writes the sample game with another value for one of its constants.

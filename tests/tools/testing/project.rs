@@ -84,8 +84,8 @@ fn the_compiler_must_really_write_the_program() {
     compile("touch ../progs.dat").shows(0, &["1 ticks"]);
     sandbox.write("game/qc/other.src", "../progs.dat");
     sandbox
-        .qcvm("diff game/qc/progs.src game/qc/other.src --compiler ./mock")
-        .fails(2, &["both sources"]);
+        .qcvm("diff game/qc/progs.src game/qc/other.src --map sample --compiler ./mock")
+        .shows(0, &["equal"]);
     compile("echo all is well").fails(2, &["did not write", "all is well"]);
     compile("echo defs.qc:1: error; exit 1").fails(2, &["could not compile", "defs.qc:1"]);
     sandbox

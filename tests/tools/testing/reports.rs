@@ -1,6 +1,7 @@
 //! Choosing tests, and the files that a run leaves.
 
-use super::{assert_in_order, project};
+use super::project;
+use crate::support::assert_in_order;
 
 #[test]
 fn shards_part_the_tests_between_them() {

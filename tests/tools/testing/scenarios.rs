@@ -248,7 +248,7 @@ fn a_saved_session_passes_and_overwrites_nothing() {
     let mut words = vec!["repl", "--skill", "2", "--seed", "4"];
     words.extend(typed.iter().flat_map(|line| ["-e", line]));
     sandbox.qcvm_with(&words).shows(0, &["Wrote hurt.qct"]);
-    super::assert_in_order(
+    crate::support::assert_in_order(
         &sandbox.read("hurt.qct"),
         &["seed 4", "set skill", "test hurt", "tick 30\n    call"],
     );
@@ -258,15 +258,10 @@ fn a_saved_session_passes_and_overwrites_nothing() {
 
 #[test]
 fn a_saved_session_keeps_what_the_samples_walk_did() {
-    use qcvm_harness::{Command, Session, Sources, testing::Referee};
-    let (sandbox, setup) = (Sandbox::empty(), Sources::default().load().unwrap());
-    let world = qcvm_world::World::new(setup.game.clone(), Default::default()).unwrap();
-    let mut session = Session::new(&setup, world);
-    session.start(&setup.map).unwrap();
-    session
-        .demonstrate(setup.default_script(&Default::default()))
-        .unwrap();
-    let mut referee = Referee::recording(&session, [], None);
+    use qcvm_harness::{Description, ReplCommand, Session, testing::Expectations};
+    let (sandbox, setup) = (Sandbox::empty(), Description::default().load().unwrap());
+    let mut session = Session::demonstrating(&setup).unwrap();
+    let mut expectations = Expectations::with_transcript(&session, &setup);
     let save = format!("save-test {:?}", sandbox.path("walk.qct"));
     for line in [
         "tick 120",
@@ -276,8 +271,10 @@ fn a_saved_session_keeps_what_the_samples_walk_did() {
         "expect no sound \"sample/jump.wav\"",
         &save,
     ] {
-        let command = Command::parse(line).unwrap().unwrap();
-        referee.execute(&mut session, &command, &mut ()).unwrap();
+        let command = ReplCommand::parse(line).unwrap().unwrap();
+        expectations
+            .execute(&mut session, &command, &mut ())
+            .unwrap();
     }
     sandbox.qcvm("test walk.qct").shows(0, &["1 passed"]);
 }

@@ -8,10 +8,9 @@ use std::path::{Path, PathBuf};
 use super::Files;
 use crate::text;
 
-/// People link maps, models and configs in from elsewhere. A link out to anything else could only
-/// let a stranger's game read a private file.
-const LINKABLE_EXTENSIONS: [&str; 9] =
-    ["bsp", "cfg", "dat", "ent", "lno", "mdl", "rc", "spr", "wav"];
+/// People link maps, models and programs in from elsewhere. A link out to anything else could let a
+/// stranger's game read a private file, and other programs use `.cfg` and `.dat` too.
+const LINKABLE_ENDINGS: [&str; 7] = [".bsp", ".ent", ".lno", ".mdl", ".spr", ".wav", "progs.dat"];
 
 /// The form in which names are compared, or `None` for one that could lead out of a folder.
 pub(super) fn key(name: &[u8]) -> Option<String> {
@@ -58,7 +57,10 @@ pub(super) fn spelling_on_disk(folder: &Path, key: &str) -> Option<String> {
 }
 
 pub(super) fn loose_file(folder: &Path, key: &str) -> Option<PathBuf> {
-    if key.split('/').any(is_device) {
+    if key
+        .split('/')
+        .any(|part| is_device(part) || is_hidden(part))
+    {
         return None;
     }
     let path = Files::find_on_disk(folder, key).filter(|path| path.is_file())?;
@@ -67,10 +69,17 @@ pub(super) fn loose_file(folder: &Path, key: &str) -> Option<PathBuf> {
         return Some(path);
     }
     let target = path.canonicalize().ok()?;
-    let extension = target.extension().unwrap_or_default();
-    let is_linkable =
-        (LINKABLE_EXTENSIONS.iter()).any(|known| extension.eq_ignore_ascii_case(known));
-    (is_linkable || target.starts_with(folder.canonicalize().ok()?)).then_some(path)
+    let name = target.file_name()?.to_string_lossy().to_ascii_lowercase();
+    let is_linkable = LINKABLE_ENDINGS.iter().any(|end| name.ends_with(end));
+    let within = target.strip_prefix(folder.canonicalize().ok()?);
+    let is_within =
+        within.is_ok_and(|rest| !rest.iter().any(|part| is_hidden(&part.to_string_lossy())));
+    (is_linkable || is_within).then_some(path)
+}
+
+/// The likes of `.git` and `.env` hold secrets, and no game has such names.
+fn is_hidden(part: &str) -> bool {
+    part.starts_with('.')
 }
 
 /// On Windows these are devices in every folder, whatever extension follows.

@@ -5,22 +5,31 @@ use std::sync::{Arc, LazyLock};
 
 use qcvm_builtins::{Configuration, Engine};
 use qcvm_harness::testing::Scenario;
-use qcvm_harness::{Audience, Expression, Script, Session, Setup, Sources, Tracer, formats};
+use qcvm_harness::{
+    Audience, Description, Expression, Script, Session, Setup, formats, run::Tracer,
+};
 use qcvm_sample::MAP;
 use qcvm_vm::{Body, Entity, Function, Program};
 use qcvm_world::{Command, Files, Game, Protocol, Save, Settings, World};
 
 use super::{Outcome, seeds};
 
-static SAMPLE: LazyLock<Setup> = LazyLock::new(|| Sources::default().load().unwrap());
+static SAMPLE: LazyLock<Setup> = LazyLock::new(|| {
+    let description = Description {
+        rate: Some(4.0),
+        max_statements: Some(10_000),
+        set: [("max_edicts".into(), "600".into())].into(),
+        ..Description::default()
+    };
+    description.load().unwrap()
+});
 static STARTED: LazyLock<World> = LazyLock::new(|| {
-    let mut world = new_world(SAMPLE.game.clone()).unwrap();
+    let mut world = new_world(SAMPLE.game().clone()).unwrap();
     world.start(MAP).unwrap();
     world
 });
 static SESSION: LazyLock<Session> = LazyLock::new(|| {
-    let mut session = Session::new(&SAMPLE, new_world(SAMPLE.game.clone()).unwrap());
-    session.start(MAP).unwrap();
+    let mut session = Session::new(&SAMPLE).unwrap();
     session.spawn_level(&mut ()).unwrap();
     session
 });
@@ -56,7 +65,7 @@ fn play(mut world: World) -> Outcome {
     world.command(1, Command::Attack(true))?;
     (0..6).try_for_each(|_| world.tick())?;
     let events = world.take_events();
-    Tracer::new(world.game().program()).record(&world, &events, &mut String::new());
+    Tracer::new(world.game().program()).record(&world, &events, &mut String::new())?;
     world.finish_demo();
     world.save()?;
     Ok(())
@@ -72,7 +81,7 @@ fn start_and_play(game: Game) -> Outcome {
 /// What is not a game has its functions called instead, and passes if any of them runs to its end.
 pub fn program(bytes: &[u8]) -> Outcome {
     let game = sample_with("progs.dat", bytes)?;
-    if game.program().header_crc() == SAMPLE.game.program().header_crc() {
+    if game.program().header_crc() == SAMPLE.game().program().header_crc() {
         return start_and_play(game);
     }
     let functions = (0..).map(Function).zip(game.program().functions());
@@ -106,7 +115,7 @@ pub fn model(bytes: &[u8]) -> Outcome {
 }
 
 pub fn save(bytes: &[u8]) -> Outcome {
-    let mut world = new_world(SAMPLE.game.clone())?;
+    let mut world = new_world(SAMPLE.game().clone())?;
     world.start_from_save(&Save::parse(bytes, "save")?)?;
     play(world)
 }
@@ -119,10 +128,9 @@ pub fn config(bytes: &[u8]) -> Outcome {
 
 pub fn input(bytes: &[u8]) -> Outcome {
     let (script, mut world) = (Script::parse(bytes, "input", 1)?, STARTED.clone());
-    for _ in 0..12 {
-        script.feed(&mut world)?;
-        world.tick()?;
-    }
+    qcvm_harness::Runner::new("", 12)
+        .input(&mut script.input())
+        .run(&mut world)?;
     Ok(())
 }
 
@@ -151,7 +159,7 @@ pub fn scenario(bytes: &[u8]) -> Outcome {
         // These commands name files, and a fuzzer must not choose which.
         let lower = line.to_lowercase();
         if !seeds::FILE_COMMANDS.iter().any(|name| lower.contains(name))
-            && let Ok(Some(command)) = qcvm_harness::Command::parse(line)
+            && let Ok(Some(command)) = qcvm_harness::ReplCommand::parse(line)
         {
             _ = session.execute(&command, &mut user);
         }
@@ -168,7 +176,7 @@ pub fn expression(bytes: &[u8]) -> Outcome {
 
 /// A world that has played a little, for the seeds that are qcvm's own output.
 pub fn played(protocol: Protocol) -> Outcome<World> {
-    let mut world = new_world(SAMPLE.game.clone())?;
+    let mut world = new_world(SAMPLE.game().clone())?;
     world.record_demo(protocol)?;
     world.start(MAP)?;
     world.command(1, Command::Attack(true))?;

@@ -4,7 +4,7 @@ use std::fs;
 
 use qcvm_harness::formats::{self, DemoSummary, Overview};
 use qcvm_harness::testing::compare_traces;
-use qcvm_harness::{Sources, Symbols};
+use qcvm_harness::{Description, symbols::Symbols};
 use qcvm_vm::Program;
 use qcvm_world::{DemoReader, Files};
 
@@ -14,8 +14,8 @@ use super::{Outcome, seeds};
 pub fn program(bytes: &[u8]) -> Outcome {
     Program::load(bytes)?;
     let folder = tempfile::tempdir()?;
-    let mut sources = Sources::default();
-    fs::write(sources.game.insert(folder.path().join("progs.dat")), bytes)?;
+    let mut sources = Description::default();
+    fs::write(sources.progs.insert(folder.path().join("progs.dat")), bytes)?;
     let symbols = Symbols::new(&sources.load()?);
     for (function, _) in symbols.functions().take(24) {
         symbols.disassemble(function);

@@ -2,7 +2,7 @@
 
 use std::io::{Cursor, Write};
 
-use qcvm_harness::{Tracer, formats};
+use qcvm_harness::{formats, run::Tracer};
 use qcvm_world::Protocol;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
@@ -129,7 +129,7 @@ pub fn traces() -> Seeds {
     for _ in 0..3 {
         world.tick().unwrap();
         let events = world.take_events();
-        tracer.record(&world, &events, &mut text);
+        tracer.record(&world, &events, &mut text).unwrap();
     }
     let (_, golden) = qcvm_sample::TESTS
         .iter()

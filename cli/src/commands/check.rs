@@ -1,0 +1,127 @@
+//! `qcvm check`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::Args;
+use merge::Merge;
+use qcvm_harness::check::{CheckPlan, CheckResult, Rule, Severity};
+use qcvm_harness::disk::OutputPath;
+use qcvm_harness::report::Report;
+use qcvm_harness::run::keep_higher;
+use qcvm_harness::{Description, Error};
+use serde::Deserialize;
+
+use crate::failure::{Outcome, complain};
+use crate::flags::{Context, GAME_HELP, GameFlags, several_maps};
+use crate::render::counted;
+use crate::render::progress::Progress;
+
+/// Spawns maps in every mode, and reports their faults and the game's
+#[derive(Args)]
+#[command(
+    mut_arg("map", several_maps),
+    after_help = "Examples:\n  qcvm check mymod --all-maps\n  qcvm check id1 --map e1m1 e1m2 --deny dangling-target"
+)]
+pub struct Arguments {
+    #[arg(value_name = "GAME", help = GAME_HELP)]
+    progs: Option<PathBuf>,
+    /// Checks every map in the search path that has a player start
+    #[arg(long, conflicts_with_all = ["map", "ent", "load"])]
+    all_maps: bool,
+    /// How many ticks each level settles for [default: 2 seconds, or up to the last input]
+    #[arg(long, value_name = "N")]
+    ticks: Option<u64>,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    game: GameFlags,
+}
+
+#[derive(Args, Default, Deserialize, Merge)]
+#[merge(strategy = keep_higher)]
+#[serde(default)]
+pub struct Options {
+    /// Leaves out a rule's findings; repeat it for more
+    #[arg(long, value_name = "RULE")]
+    allow: Vec<Rule>,
+    /// Makes a rule's findings errors; repeat it for more
+    #[arg(long, value_name = "RULE")]
+    deny: Vec<Rule>,
+    /// Writes a web page of the levels, with the findings as pins
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<OutputPath>,
+    /// Prints the findings as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Prints the findings alone, with no notes, progress or summary
+    #[arg(long, short)]
+    quiet: bool,
+}
+
+pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
+    let (mut options, mut from_file) = (arguments.options, context.file_options::<Options>()?);
+    from_file.deny.retain(|rule| !options.allow.contains(rule));
+    options.merge(from_file);
+    let setup = context.load(Description {
+        all_maps: arguments.all_maps,
+        ticks: arguments.ticks,
+        ..arguments.game.describe(arguments.progs)
+    })?;
+    let mut plan = CheckPlan::new(&setup)?;
+    (plan.allowed, plan.denied) = (options.allow.clone(), options.deny.clone());
+    let page = setup.outputs().file(&options.report)?;
+    let printed = Context::announce(&setup, !options.json && !options.quiet);
+    let mut progress = Progress::new(plan.map_count() as u64, "maps", !options.quiet);
+    let mut result = plan.run(|done| progress.show(done as u64));
+    drop(progress);
+    if result.level_count() == 0 {
+        let none = "no map in the search path has a player start; name one with --map, or the \
+                    folder that holds id1 with --basedir";
+        let last = result.failures.pop();
+        result
+            .failures
+            .iter()
+            .for_each(|error| complain("error", error));
+        return Err(last.unwrap_or(Error::Usage(none.into())).into());
+    }
+    let printed = printed.and(print(&result, &options));
+    if let Some(file) = page {
+        file.finish_with(Report::of_findings(&plan, &result).html().as_bytes())?;
+    }
+    result
+        .failures
+        .iter()
+        .for_each(|error| complain("error", error));
+    // A reader that has gone away must not turn errors into success.
+    match (result.failures.len(), result.count(Severity::Error)) {
+        (0, 0) => Ok(printed?),
+        (0, errors) => {
+            Err(Error::Unmet(format!("the check found {}", counted(errors, "error"))).into())
+        }
+        (failures, _) => {
+            Err(Error::Usage(format!("{} could not be checked", counted(failures, "map"))).into())
+        }
+    }
+}
+
+fn print(result: &CheckResult, options: &Options) -> io::Result<()> {
+    let mut output = io::stdout().lock();
+    if options.json {
+        return writeln!(output, "{}", result.to_json());
+    }
+    for finding in &result.findings {
+        writeln!(output, "{finding}\n")?;
+    }
+    if options.quiet {
+        return Ok(());
+    }
+    result.notes.iter().for_each(|note| complain("note", note));
+    writeln!(
+        output,
+        "checked {}: {}, {}",
+        counted(result.level_count(), "map"),
+        counted(result.count(Severity::Error), "error"),
+        counted(result.count(Severity::Warning), "warning")
+    )
+}

@@ -1,0 +1,135 @@
+//! `qcvm repl`
+
+mod screen;
+mod terminal;
+
+use std::io::{self, BufRead, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use qcvm_harness::testing::{Expectations, Scenario};
+use qcvm_harness::{Audience, Description, Error, ReplCommand, Session, Setup};
+
+use qcvm_harness::world::text;
+
+use crate::failure::{Failure, Outcome};
+use crate::flags::{Context, GAME_HELP, GameFlags, SourceFlags};
+use screen::Screen;
+
+/// Far more than a command can be, and little enough that endless input cannot fill memory.
+const LONGEST_INPUT: u64 = 1 << 24;
+
+/// Debugs a game: stop anywhere, look at anything, and step forwards or backwards
+///
+/// With a GAME but no --map there is no level, and functions can be called on the bare program.
+/// Type `help` for the commands. Piped commands get no prompt, and exit with 1 if any failed.
+#[derive(Args)]
+#[command(after_help = "Examples:\n  qcvm repl\n  qcvm repl id1/progs.dat --map e1m1")]
+pub struct Arguments {
+    #[arg(value_name = "GAME", help = GAME_HELP)]
+    progs: Option<PathBuf>,
+    /// First plays a scenario's set-up, and the test that has this line up to and including it
+    #[arg(long, value_name = "FILE:LINE", value_parser = parse_place)]
+    scenario: Option<(PathBuf, usize)>,
+    /// First carries out a command; repeat it for more
+    #[arg(long = "execute", short = 'e', value_name = "COMMAND", value_hint = clap::ValueHint::CommandString)]
+    commands: Vec<String>,
+    #[command(flatten)]
+    source: SourceFlags,
+    #[command(flatten)]
+    game: GameFlags,
+}
+
+pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
+    let setup = context.load_and_note(Description {
+        source: arguments.source.source,
+        ..arguments.game.describe(arguments.progs)
+    })?;
+    let mut session = match arguments.scenario.is_some() || !arguments.commands.is_empty() {
+        true => Session::new(&setup)?,
+        false => Session::demonstrating(&setup)?,
+    };
+    let mut expectations = Expectations::with_transcript(&session, &setup);
+    let mut screen = Screen::new(false);
+    if let Some((path, line)) = &arguments.scenario {
+        let played = read_scenario(path, &setup)?.replay(*line, &mut session, &mut expectations);
+        let position = session.position(false);
+        position
+            .iter()
+            .filter(|_| session.failure().is_none())
+            .for_each(|line| screen.say(line));
+        if let Err(error) = played {
+            screen.complain(&session, &error, None)?;
+        }
+    }
+    for line in &arguments.commands {
+        if let Some(command) = ReplCommand::parse(line)?
+            && let Err(error) = screen.execute(&mut session, &mut expectations, &command)?
+        {
+            screen.complain(&session, &error, None)?;
+        }
+    }
+    match io::stdin().is_terminal() {
+        true => terminal::converse(session, expectations),
+        false => follow_pipe(session, expectations),
+    }
+}
+
+fn parse_place(text: &str) -> Result<(PathBuf, usize), &'static str> {
+    let place =
+        (text.rsplit_once(':')).and_then(|(file, line)| Some((file.into(), line.parse().ok()?)));
+    place.ok_or("expected FILE:LINE, such as tests/doors.qct:12")
+}
+
+/// The sample's own scenarios are not on disk.
+fn read_scenario(path: &Path, setup: &Setup) -> Outcome<Scenario> {
+    if setup.is_sample()
+        && !path.exists()
+        && let Some(scenario) = Scenario::samples()?
+            .into_iter()
+            .find(|known| known.path() == path)
+    {
+        return Ok(scenario);
+    }
+    Ok(Scenario::read(path)?)
+}
+
+fn follow_pipe(mut session: Session, mut expectations: Expectations) -> Outcome {
+    let mut screen = Screen::new(false);
+    let (mut input, mut number, mut failed) = (io::stdin().lock(), 0, 0);
+    'input: while let Some(lines) = read_lines(&mut input).map_err(unreadable)? {
+        for line in lines.lines() {
+            number += 1;
+            let outcome = match ReplCommand::parse(line) {
+                Ok(Some(command)) if command.is_quit() => break 'input,
+                Ok(Some(command)) => screen.execute(&mut session, &mut expectations, &command)?,
+                other => other.map(drop),
+            };
+            if let Err(error) = outcome {
+                screen.complain(&session, &error, Some(number))?;
+                failed += 1;
+            }
+        }
+    }
+    match failed {
+        0 => Ok(()),
+        _ => Err(Error::Unmet(format!("{failed} of the commands failed")).into()),
+    }
+}
+
+/// One line, so that a program can wait for each answer; but UTF-16 must be read whole.
+fn read_lines(input: &mut impl BufRead) -> io::Result<Option<String>> {
+    let (mut input, mut bytes) = (input.take(LONGEST_INPUT), Vec::new());
+    input.read_until(b'\n', &mut bytes)?;
+    if matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+        input.read_to_end(&mut bytes)?;
+    }
+    if input.limit() == 0 {
+        return Err(io::Error::other("it has a line of more than 16 MiB"));
+    }
+    Ok((!bytes.is_empty()).then(|| text::decode(&bytes)))
+}
+
+fn unreadable(cause: impl std::fmt::Display) -> Failure {
+    Error::Usage(format!("cannot read standard input: {cause}")).into()
+}

@@ -1,0 +1,91 @@
+//! Shows the debugger's answers among the game's own text.
+
+use std::io::{self, Write};
+
+use clap::builder::styling::{AnsiColor, Style};
+use qcvm_harness::testing::Expectations;
+use qcvm_harness::world::{Event, World};
+use qcvm_harness::{Audience, Error, ReplCommand, Session};
+
+use crate::failure::complain;
+use crate::render::narrator::Narrator;
+use crate::render::story::cut_short;
+
+pub struct Screen {
+    narrator: Narrator,
+    coloured: bool,
+    /// The first failure to write, since an audience cannot report one.
+    written: io::Result<()>,
+}
+
+impl Screen {
+    pub fn new(coloured: bool) -> Self {
+        Self {
+            narrator: Narrator::default(),
+            coloured,
+            written: Ok(()),
+        }
+    }
+
+    /// The inner result is the command's own.
+    pub fn execute(
+        &mut self,
+        session: &mut Session,
+        expectations: &mut Expectations,
+        command: &ReplCommand,
+    ) -> qcvm_harness::Result<qcvm_harness::Result> {
+        let outcome = expectations.execute(session, command, self);
+        // Stopped inside a function, the game may be half-way through printing a line.
+        if session.world().vm().depth() == 0 || outcome.is_err() {
+            self.narrator
+                .finish(session.world(), &mut io::stdout())
+                .map_err(cut_short)?;
+        }
+        std::mem::replace(&mut self.written, Ok(())).map_err(cut_short)?;
+        Ok(outcome.map(drop))
+    }
+
+    pub fn complain(
+        &mut self,
+        session: &Session,
+        error: &Error,
+        line: Option<usize>,
+    ) -> qcvm_harness::Result {
+        let place = line
+            .map(|line| format!("line {line}: "))
+            .unwrap_or_default();
+        complain("error", place + &error.on_line(line.unwrap_or(1)));
+        if matches!(error, Error::World(error) if session.failure() == Some(error)) {
+            session
+                .position(false)
+                .iter()
+                .for_each(|line| self.say(line));
+        }
+        std::mem::replace(&mut self.written, Ok(())).map_err(cut_short)
+    }
+}
+
+impl Audience for Screen {
+    fn say(&mut self, line: &str) {
+        let style = match self.coloured && line.starts_with("=>") {
+            true => AnsiColor::Green.on_default().bold(),
+            false => Style::new(),
+        };
+        if self.written.is_ok() {
+            self.written = writeln!(io::stdout(), "{style}{line}{style:#}");
+        }
+    }
+
+    fn events(&mut self, world: &World, events: &[Event]) {
+        for event in events {
+            // Whoever calls a function of a bare program wants to see what it prints.
+            let shown = match event {
+                Event::DebugPrint(text) if !world.has_level() => &Event::Console(text.clone()),
+                _ => event,
+            };
+            if self.written.is_ok() {
+                self.written = self.narrator.tell(world, shown, &mut io::stdout());
+            }
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! `qcvm run`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use merge::Merge;
+use qcvm_harness::disk::{OutputFile, OutputPath, Outputs};
+use qcvm_harness::playtest::Bot;
+use qcvm_harness::report::{Recording, Report};
+use qcvm_harness::run::{Input, InputFile, TraceFile, keep_higher};
+use qcvm_harness::symbols::CallProfile;
+use qcvm_harness::world::{Protocol, Settings, World, text};
+use qcvm_harness::{Description, Error, Runner, Script, Setup};
+use serde::Deserialize;
+
+use crate::failure::Outcome;
+use crate::flags::{Context, GAME_HELP, GameFlags};
+use crate::render::story::Story;
+use crate::render::{call_profile, run};
+
+/// Plays a level with no renderer, and shows what happened
+#[derive(Args)]
+#[command(after_help = "Examples:\n  qcvm run\n  qcvm run id1/progs.dat --map e1m1 --ticks 1000")]
+pub struct Arguments {
+    #[arg(value_name = "GAME", help = GAME_HELP)]
+    progs: Option<PathBuf>,
+    /// How many ticks to play; 0 only spawns [default: up to the last input, or 10 seconds]
+    #[arg(long, value_name = "N")]
+    ticks: Option<u64>,
+    #[command(flatten)]
+    options: Options,
+    #[command(flatten)]
+    game: GameFlags,
+}
+
+#[derive(Args, Default, Deserialize, Merge)]
+#[merge(strategy = keep_higher)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Options {
+    /// Has the play-testing bot play, as `--seed` decides
+    #[arg(long, conflicts_with = "input")]
+    bot: bool,
+    /// Writes what the players did, and how the run began, as a file for `--input`
+    #[arg(long, value_name = "FILE")]
+    record: Option<OutputPath>,
+    /// Writes every event and every change, tick by tick
+    #[arg(long, value_name = "FILE")]
+    trace: Option<OutputPath>,
+    /// Writes a web page that plays the run on the level, seen from above
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<OutputPath>,
+    /// Writes a saved game at the end, which any Quake engine can load
+    #[arg(long, value_name = "FILE")]
+    save: Option<OutputPath>,
+    /// Records the first player's view as a demo, which any Quake engine can play
+    #[arg(long, value_name = "FILE")]
+    demo: Option<OutputPath>,
+    /// The demo's protocol: 15, 666 or 999 [default: 666]
+    #[arg(long, value_name = "N", requires = "demo")]
+    protocol: Option<u16>,
+    /// A folder for the files that the game writes, which otherwise stay in memory
+    #[arg(long, value_name = "DIR")]
+    write_dir: Option<OutputPath>,
+    /// Counts statements by function: prints a table, and writes folded stacks for flame graphs
+    #[arg(long, value_name = "FILE")]
+    profile: Option<OutputPath>,
+    /// How many functions that table has, or 0 for all [default: 20]
+    #[arg(long, value_name = "N", requires = "profile")]
+    profile_rows: Option<u32>,
+    /// Prints the summary as one JSON object; the game's text goes to standard error
+    #[arg(long)]
+    json: bool,
+    /// Prints no game text, warnings, progress or plain summary
+    #[arg(long, short)]
+    quiet: bool,
+}
+
+/// The files of a run. They are opened before it, so that a bad path does not waste one.
+struct RunFiles {
+    outputs: Outputs,
+    record: Option<InputFile>,
+    trace: Option<TraceFile>,
+    report: Option<(Recording, OutputFile)>,
+    save: Option<OutputFile>,
+    demo: Option<OutputFile>,
+    profile: Option<OutputFile>,
+}
+
+pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
+    let typed = Description {
+        ticks: arguments.ticks,
+        ..arguments.game.describe(arguments.progs)
+    };
+    let (mut options, mut defaults) = (context.options(arguments.options)?, context.defaults()?);
+    options.bot &= typed.input.is_none();
+    defaults.input.take_if(|_| options.bot);
+    let setup = context.load_over(typed, defaults)?;
+
+    let (mut world, no_script) = (setup.world(), Script::default());
+    let script = if options.bot {
+        &no_script
+    } else {
+        setup.script()
+    };
+    let ticks = setup.ticks(script)?;
+    let mut input: Box<dyn Input> = match options.bot {
+        true => Box::new(Bot::new(world.settings().seed.into())),
+        false => Box::new(script.input()),
+    };
+    let mut files = RunFiles::open(&options, &setup, &mut world, ticks)?;
+    let is_plain = !options.json && !options.quiet;
+    let outlasts_reader = options.json || options.write_dir.is_some() || !files.outputs.is_empty();
+    let mut story = (!options.quiet).then(|| Story::new(ticks, options.json, outlasts_reader));
+    let mut printed = Context::announce(&setup, is_plain);
+
+    let played = Runner::new(setup.map(), ticks)
+        .input(&mut *input)
+        .sink::<InputFile>(&mut files.record)
+        .sink::<TraceFile>(&mut files.trace)
+        .sink::<Recording>(files.report.as_mut().map(|(recording, _)| recording))
+        .sink::<Story>(&mut story)
+        .run(&mut world);
+    // What was cut short by the disk, the screen or a limit must not replace a whole file. But the
+    // trace of a game that failed is just what its author wants to see.
+    let is_worth_keeping = match &played {
+        Err(Error::World(error)) => error.is_game_failure() || world.current_tick() > 0,
+        other => other.is_ok(),
+    };
+    let elapsed = story.as_ref().map(Story::elapsed).unwrap_or_default();
+    if is_worth_keeping {
+        printed = printed.and(story.map_or(Ok(()), |story| story.finish(&world)));
+        let profile = files.finish(&options, &setup, &mut world, played.is_ok())?;
+        if let Some(profile) = profile.filter(|_| is_plain) {
+            printed = printed.and(call_profile::print(&profile, options.profile_rows));
+        }
+    }
+    if options.json && (is_worth_keeping || world.current_tick() > 0) {
+        printed = printed.and(run::print_json(&world, played.as_ref().err()));
+    }
+    played?;
+    if is_plain {
+        run::print(&world, elapsed)?;
+    }
+    Ok(printed?)
+}
+
+impl RunFiles {
+    fn open(options: &Options, setup: &Setup, world: &mut World, ticks: u64) -> Outcome<Self> {
+        let mut outputs = setup.outputs();
+        let record = outputs.file(&options.record)?;
+        let files = Self {
+            record: (record.map(|file| InputFile::new(file, setup, ticks))).transpose()?,
+            trace: (outputs.file(&options.trace)?).map(|file| TraceFile::new(file, world)),
+            report: (outputs.file(&options.report)?).map(|file| (Recording::of(world), file)),
+            save: outputs.file(&options.save)?,
+            demo: outputs.file(&options.demo)?,
+            profile: outputs.file(&options.profile)?,
+            outputs,
+        };
+        if files.save.is_some() {
+            world.check_can_save()?;
+        }
+        if files.demo.is_some() {
+            let numbered = |number: u16| Protocol::from_number(number.into());
+            let protocol = options.protocol.map_or(Some(Protocol::default()), numbered);
+            let unknown = || Error::Usage("the protocols are 15, 666 and 999".into());
+            world.record_demo(protocol.ok_or_else(unknown)?)?;
+        }
+        if files.profile.is_some() {
+            world.attach(CallProfile::new(world.game().program()));
+        }
+        Ok(files)
+    }
+
+    /// Puts each file in its place, and gives any profile. A game that failed is not saved.
+    fn finish(
+        mut self,
+        options: &Options,
+        setup: &Setup,
+        world: &mut World,
+        has_succeeded: bool,
+    ) -> Outcome<Option<CallProfile>> {
+        self.record.map(InputFile::finish).transpose()?;
+        self.trace.map(TraceFile::finish).transpose()?;
+        if let Some((mut recording, file)) = self.report {
+            recording.catch_up(world);
+            let mut report = Report::new(&text::name(setup.map().as_bytes()));
+            let Settings { seed, rate, .. } = world.settings();
+            report.add(&format!("seed {seed}, {rate} ticks a second"), recording);
+            file.finish_with(report.html().as_bytes())?;
+        }
+        if let Some((file, demo)) = self.demo.zip(world.finish_demo()) {
+            file.finish_with(&demo)?;
+        }
+        let profile = world.detach::<CallProfile>();
+        if let Some((mut file, profile)) = self.profile.zip(profile.as_ref()) {
+            (profile.folded_stacks()).try_for_each(|line| file.append((line + "\n").as_bytes()))?;
+            file.finish()?;
+        }
+        if let Some(file) = self.save.filter(|_| has_succeeded) {
+            file.finish_with(&world.save()?)?;
+        }
+        if let Some(folder) = &options.write_dir {
+            self.outputs.write_game_files(world, folder)?;
+        }
+        Ok(profile)
+    }
+}

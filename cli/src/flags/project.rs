@@ -1,0 +1,198 @@
+//! What a mod's folder adds to a command line.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::{Args, CommandFactory, ValueHint};
+use merge::Merge;
+use qcvm_harness::disk::shown;
+use qcvm_harness::run::{Layer, Project};
+use qcvm_harness::world::text;
+use qcvm_harness::{Description, Error, Result, Setup};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::CommandLine;
+use crate::commands::TABLES;
+use crate::failure::complain;
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Project options")]
+pub struct ProjectFlags {
+    /// Uses the sample game, whatever is in this folder
+    #[arg(long, global = true)]
+    sample: bool,
+    /// Ignores qcvm.toml
+    #[arg(long, global = true)]
+    no_config: bool,
+    /// What compiles a progs.src [default: $QCVM_COMPILER, or fteqcc on PATH]
+    #[arg(long, global = true, value_name = "PROGRAM", value_hint = ValueHint::CommandName)]
+    compiler: Option<PathBuf>,
+}
+
+/// A command's table in `qcvm.toml`, which has the keys of a description and those of its options.
+pub struct Table {
+    command: &'static str,
+    keys: fn() -> &'static [&'static str],
+    check: fn(&Project, &str) -> Result,
+}
+
+#[derive(Deserialize)]
+pub struct NoOptions {}
+
+/// A command in its project.
+pub struct Context {
+    pub project: Project,
+    command: &'static str,
+    flags: ProjectFlags,
+}
+
+impl Table {
+    pub const fn of<Options: DeserializeOwned>(command: &'static str) -> Self {
+        Self {
+            command,
+            keys: Layer::keys_of::<Options>,
+            check: |project, command| project.options::<Options>(command).map(drop),
+        }
+    }
+}
+
+/// Checks the whole file, whichever command is to run, so that a mistake is found at once.
+fn check(project: &Project) -> Result {
+    for (command, key) in project.keys() {
+        let tables = (TABLES.iter()).filter(|table| command.is_none_or(|own| own == table.command));
+        let own_keys = tables.clone().flat_map(|table| (table.keys)());
+        let known = own_keys.chain(Layer::keys_of::<Description>()).copied();
+        if known.clone().any(|known| known == key) {
+            continue;
+        }
+        let mut line = CommandLine::command();
+        line.build();
+        let commands = tables.filter_map(|table| line.find_subcommand(table.command));
+        let mut flags = commands.flat_map(clap::Command::get_arguments);
+        return Err(
+            project.fault(&if flags.any(|flag| flag.get_long() == Some(key)) {
+                format!("`{key}` cannot be set in a file; pass --{key}")
+            } else {
+                let names = TABLES.iter().map(|table| table.command);
+                let suggestion =
+                    text::suggestion(key, known.chain(names.filter(|_| command.is_none())));
+                let owner = command.unwrap_or("any command");
+                format!("`{key}` is not an option of {owner}{suggestion}")
+            }),
+        );
+    }
+    TABLES.iter().try_for_each(|table| {
+        project.defaults(table.command)?;
+        (table.check)(project, table.command)
+    })
+}
+
+impl ProjectFlags {
+    /// Reads the project of the working folder.
+    pub fn context(&self, command: &'static str) -> Result<Context> {
+        let project = match self.sample || self.no_config {
+            true => Project::default(),
+            false => Project::find(&Vec::from_iter(TABLES.iter().map(|table| table.command)))?,
+        };
+        if project.keys().next().is_some() {
+            check(&project)?;
+        }
+        Ok(Context {
+            project,
+            command,
+            flags: self.clone(),
+        })
+    }
+}
+
+impl Context {
+    /// The options that `qcvm.toml` gives the command.
+    pub fn file_options<T: DeserializeOwned + Merge>(&self) -> Result<T> {
+        let [mut own, general]: [T; 2] = self.project.options(self.command)?;
+        own.merge(general);
+        Ok(own)
+    }
+
+    /// The options that were typed, over those of `qcvm.toml`.
+    pub fn options<T: DeserializeOwned + Merge>(&self, mut typed: T) -> Result<T> {
+        typed.merge(self.file_options()?);
+        Ok(typed)
+    }
+
+    /// The layers below the command's flags.
+    pub fn defaults(&self) -> Result<Description> {
+        Ok(Description {
+            sample: self.flags.sample,
+            compiler: self.flags.compiler.clone(),
+            ..self.project.defaults(self.command)?
+        })
+    }
+
+    /// Loads the game, and passes on any notes about it.
+    pub fn load(&self, typed: Description) -> Result<Setup> {
+        self.load_over(typed, self.defaults()?)
+    }
+
+    pub fn load_over(&self, typed: Description, defaults: Description) -> Result<Setup> {
+        if let Some(progs) = typed.progs.as_ref().filter(|_| self.flags.sample) {
+            let problem = format!("--sample and {} both name a game; give one", shown(progs));
+            return Err(Error::Usage(problem));
+        }
+        let setup = typed.load_over(defaults)?;
+        setup.notes().iter().for_each(|note| complain("note", note));
+        Ok(setup)
+    }
+
+    /// For a command whose standard output is data. It says on standard error what it has loaded,
+    /// unless the command line says all of that.
+    pub fn load_and_note(&self, typed: Description) -> Result<Setup> {
+        let is_named = typed.progs.is_some();
+        let setup = self.load(typed)?;
+        if setup.description().project_file().is_some() || !is_named && !setup.is_sample() {
+            complain("note", format!("using {}", Self::in_use(&setup)));
+        }
+        Ok(setup)
+    }
+
+    /// The merged layers, for a command that looks at files and runs no program.
+    pub fn describe_and_note(&self, typed: Description) -> Result<Description> {
+        let description = typed.over(self.defaults()?);
+        if let Some(file) = description.project_file() {
+            complain("note", format!("using the options in {}", shown(file)));
+        }
+        Ok(description)
+    }
+
+    /// Starts a text report with the program that runs, and the `qcvm.toml` that applies.
+    pub fn announce(setup: &Setup, is_wanted: bool) -> io::Result<()> {
+        match is_wanted {
+            true => writeln!(io::stdout(), "Using {}.", Self::in_use(setup)),
+            false => Ok(()),
+        }
+    }
+
+    pub fn in_use(setup: &Setup) -> String {
+        let file = setup.description().project_file();
+        let options = file.map(|file| format!(", with the options in {}", shown(file)));
+        format!(
+            "{}{}",
+            setup.program_location(),
+            options.unwrap_or_default()
+        )
+    }
+
+    /// The flags that give another command this one's project.
+    pub fn words(&self) -> Vec<String> {
+        let ProjectFlags {
+            sample,
+            no_config,
+            compiler,
+        } = &self.flags;
+        let compiler = (compiler.iter()).map(|path| format!("--compiler={}", shown(path)));
+        (sample.then(|| "--sample".into()).into_iter())
+            .chain(no_config.then(|| "--no-config".into()))
+            .chain(compiler)
+            .collect()
+    }
+}

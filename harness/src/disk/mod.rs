@@ -1,0 +1,15 @@
+//! The user's files: reading them within limits, and writing them without losing any.
+
+mod draft;
+mod output;
+mod outputs;
+mod paths;
+mod reading;
+
+pub use output::OutputFile;
+pub(crate) use output::is_windows_device;
+pub use outputs::{OutputPath, Outputs};
+pub(crate) use paths::{check_named_file, has_extension, path_from};
+pub use paths::{folder_of, is_inside, shown};
+pub use reading::read_within;
+pub(crate) use reading::{MAX_MEBIBYTES, refuse_stream, unreadable};

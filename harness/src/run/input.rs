@@ -1,0 +1,206 @@
+//! Input files: what each player does, and in which tick.
+
+use std::path::Path;
+
+use qcvm_vm::Vec3;
+use qcvm_world::{Command, World, text};
+
+use crate::disk::read_within;
+use crate::disk::shown;
+use crate::error::{Error, Result};
+
+/// Three hours of a player who turns and moves anew in every tick.
+pub(crate) const MAX_INPUT_MEBIBYTES: usize = 32;
+/// More than any line can rightly have.
+const MAX_WORDS: usize = 8;
+
+/// Each command with its arguments, as help shows them.
+pub(crate) const COMMANDS: [(&str, &str); 7] = [
+    ("look", "PITCH YAW"),
+    ("move", "FORWARD SIDE UP"),
+    ("attack", "0|1"),
+    ("jump", "0|1"),
+    ("impulse", "N"),
+    ("god", ""),
+    ("teleport", "X Y Z"),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct InputLine {
+    pub(crate) tick: u64,
+    pub(crate) player: usize,
+    pub(crate) command: Command,
+}
+
+/// Whoever has the players' controls.
+pub trait Input {
+    /// Adds the commands for the world's next tick, each with its player, counted from 1.
+    fn next_commands(&mut self, world: &World, commands: &mut Vec<(usize, Command)>);
+}
+
+/// The lines of a [`Script`] that have yet to be played.
+#[derive(Clone, Copy, Debug)]
+pub struct ScriptInput<'a>(&'a [InputLine]);
+
+impl Input for ScriptInput<'_> {
+    /// Players join in tick 0, so commands for that tick take effect in tick 1.
+    fn next_commands(&mut self, world: &World, commands: &mut Vec<(usize, Command)>) {
+        let tick = world.current_tick() + 1;
+        let is_past = |line: &InputLine| line.tick.max(1) < tick;
+        if self.0.first().is_some_and(is_past) {
+            self.0 = &self.0[self.0.partition_point(is_past)..];
+        }
+        while let [line, later @ ..] = self.0
+            && line.tick <= tick
+        {
+            commands.push((line.player, line.command));
+            self.0 = later;
+        }
+    }
+}
+
+/// The players' commands for a whole run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Script {
+    /// In tick order.
+    pub(crate) lines: Vec<InputLine>,
+}
+
+impl Script {
+    /// Reads an input file for a run with this many players. It may have up to 32 MiB.
+    pub fn read(path: &Path, players: usize) -> Result<Self> {
+        Self::parse(
+            &read_within(path, MAX_INPUT_MEBIBYTES)?,
+            &shown(path),
+            players,
+        )
+    }
+
+    /// Reads lines of `TICK PLAYER COMMAND ARGUMENTS`. `label` names the text in messages.
+    pub fn parse(bytes: &[u8], label: &str, players: usize) -> Result<Self> {
+        let mut lines: Vec<InputLine> = Vec::new();
+        for (index, line) in text::decode(bytes).lines().enumerate() {
+            let line = line
+                .split("//")
+                .next()
+                .and_then(|line| line.split('#').next())
+                .unwrap_or_default();
+            let words: Vec<&str> = line.split_whitespace().take(MAX_WORDS).collect();
+            if !words.is_empty() {
+                let previous = lines.last().map_or(0, |line| line.tick);
+                lines.push(parse_line(&words, previous, players).map_err(|problem| {
+                    Error::Line {
+                        file: label.to_owned(),
+                        line: index + 1,
+                        problem,
+                    }
+                })?);
+            }
+        }
+        Ok(Self { lines })
+    }
+
+    /// The line of an input file, with its line feed, that reads back as exactly this command.
+    pub fn line(tick: u64, player: usize, command: Command) -> String {
+        format!("{tick} {player} {}\n", spell_command(command))
+    }
+
+    /// The tick of the last command, if there is one.
+    pub fn last_tick(&self) -> Option<u64> {
+        self.lines.last().map(|line| line.tick)
+    }
+
+    /// It as a source of input, for a world at any tick.
+    pub fn input(&self) -> ScriptInput<'_> {
+        ScriptInput(&self.lines)
+    }
+}
+
+fn spelled(word: &str) -> String {
+    text::name(word.chars().take(40).collect::<String>().as_bytes())
+}
+
+fn parse_line(
+    words: &[&str],
+    previous_tick: u64,
+    players: usize,
+) -> std::result::Result<InputLine, String> {
+    let [tick, player, name, arguments @ ..] = words else {
+        return Err("expected `TICK PLAYER COMMAND ARGUMENTS`, such as `10 1 move 400 0 0`".into());
+    };
+    let tick: u64 = tick
+        .parse()
+        .map_err(|_| format!("the tick must be a whole number, not `{}`", spelled(tick)))?;
+    let player: usize = player.parse().map_err(|_| {
+        format!(
+            "the player must be a whole number, not `{}`",
+            spelled(player)
+        )
+    })?;
+    if tick < previous_tick {
+        return Err(format!(
+            "tick {tick} comes after tick {previous_tick}; lines must be in tick order"
+        ));
+    }
+    if !(1..=players).contains(&player) {
+        return Err(format!(
+            "there is no player {player}: they count from 1, and the run has {players} (see --players)"
+        ));
+    }
+    Ok(InputLine {
+        tick,
+        player,
+        command: parse_command(name, arguments)?,
+    })
+}
+
+/// The reverse of [`parse_command`].
+pub(crate) fn spell_command(command: Command) -> String {
+    match command {
+        Command::Look { pitch, yaw } => format!("look {pitch} {yaw}"),
+        Command::Move { forward, side, up } => format!("move {forward} {side} {up}"),
+        Command::Attack(held) => format!("attack {}", u8::from(held)),
+        Command::Jump(held) => format!("jump {}", u8::from(held)),
+        Command::Impulse(impulse) => format!("impulse {impulse}"),
+        Command::God => "god".into(),
+        Command::Teleport(Vec3 { x, y, z }) => format!("teleport {x} {y} {z}"),
+    }
+}
+
+/// A player's command, or what is wrong with it.
+pub(crate) fn parse_command(
+    name: &str,
+    arguments: &[&str],
+) -> std::result::Result<Command, String> {
+    let Some(&(name, usage)) = COMMANDS
+        .iter()
+        .find(|(known, _)| known.eq_ignore_ascii_case(name))
+    else {
+        let names = COMMANDS.map(|(name, _)| name);
+        let suggestion = text::suggestion(name, names);
+        return Err(format!(
+            "`{}` is not one of the commands {}{suggestion}",
+            spelled(name),
+            names.join(", ")
+        ));
+    };
+    let expected = || format!("expected `{}`", format!("{name} {usage}").trim_end());
+    let number = |word: &&str| {
+        let value = word.parse::<f32>().ok().filter(|value| value.is_finite());
+        value.ok_or_else(|| format!("`{}` is not a number; {}", spelled(word), expected()))
+    };
+    let numbers = arguments
+        .iter()
+        .map(number)
+        .collect::<std::result::Result<Vec<_>, _>>()?;
+    Ok(match (name, numbers.as_slice()) {
+        ("look", &[pitch, yaw]) => Command::Look { pitch, yaw },
+        ("move", &[forward, side, up]) => Command::Move { forward, side, up },
+        ("attack", &[held @ (0.0 | 1.0)]) => Command::Attack(held != 0.0),
+        ("jump", &[held @ (0.0 | 1.0)]) => Command::Jump(held != 0.0),
+        ("impulse", &[impulse]) => Command::Impulse(impulse),
+        ("god", []) => Command::God,
+        ("teleport", &[x, y, z]) => Command::Teleport(Vec3::new(x, y, z)),
+        _ => return Err(expected()),
+    })
+}

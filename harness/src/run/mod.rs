@@ -1,0 +1,42 @@
+//! What a run is, and how it is played.
+//!
+//! Flags, an input file's header, `launch.json` and `qcvm.toml` each fill a [`Description`], and
+//! those merge key by key. Loading the result gives a [`Setup`], which a [`Runner`] plays.
+
+mod audience;
+mod compile;
+mod description;
+mod header;
+mod input;
+mod layer;
+mod mode;
+mod opening;
+mod program;
+mod project;
+mod replacements;
+mod runner;
+mod search_path;
+mod setup;
+mod sinks;
+mod spelling;
+mod summary;
+mod trace;
+
+pub use audience::Audience;
+pub use description::{Description, Provenance};
+pub(crate) use input::{COMMANDS, InputLine, MAX_INPUT_MEBIBYTES, parse_command, spell_command};
+pub use input::{Input, Script, ScriptInput};
+pub use layer::{Layer, comma_list, keep_higher};
+pub(crate) use mode::{MODE_CVARS, Mode};
+pub(crate) use opening::{changed_cvars, scenario_lines, snapshot_bytes, with_settings};
+pub use project::{PROJECT_FILE, Project};
+pub(crate) use runner::play_tick;
+pub use runner::{MAX_TICKS, Played, Runner};
+pub use search_path::find_program;
+pub use setup::Setup;
+pub(crate) use setup::{START_MAP, map_name, read_save};
+pub use sinks::{InputFile, TraceFile};
+pub(crate) use spelling::{Float, Spelled};
+pub use summary::Summary;
+pub use trace::Tracer;
+pub(crate) use trace::{GLOBALS, event_line, traced_fields};

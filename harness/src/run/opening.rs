@@ -1,0 +1,61 @@
+//! How a run begins: a world with its settings and cvars, and no level yet.
+
+use qcvm_world::{Result, Settings, World, text};
+
+use super::mode::MODE_CVARS;
+
+/// A world's globals, strings and indexes, generously.
+const BYTES_BESIDE_ENTITIES: usize = 400 << 10;
+
+/// Roughly the memory that a clone of a world takes, without its level.
+pub(crate) fn snapshot_bytes(world: &World) -> usize {
+    let words = world.vm().program().entity_words();
+    BYTES_BESIDE_ENTITIES + world.entity_count() * (4 * words + 256)
+}
+
+/// The cvars that differ from their engine's, and those of the mode, since a project's defaults
+/// may have another.
+pub(crate) fn changed_cvars(world: &World) -> Result<Vec<(&str, &[u8])>> {
+    let (usual, cvars) = (
+        World::new(world.game().clone(), Settings::default())?,
+        world.cvars(),
+    );
+    let changed = cvars.names().filter_map(|name| {
+        let value = cvars.text(name.as_bytes())?;
+        let is_changed = usual.cvars().text(name.as_bytes()) != Some(value);
+        (is_changed || MODE_CVARS.contains(&name)).then_some((name, value))
+    });
+    Ok(changed.collect())
+}
+
+/// A new world with the game, the cvars and the kinds of event of an old one.
+pub(crate) fn with_settings(old: &World, settings: Settings) -> Result<World> {
+    let mut world = World::new(old.game().clone(), settings)?;
+    for name in old.cvars().names() {
+        let value = old.cvars().text(name.as_bytes());
+        if value != world.cvars().text(name.as_bytes()) {
+            world.define_cvar(name, value.unwrap_or_default());
+        }
+    }
+    world.keep_events(old.kept_events());
+    Ok(world)
+}
+
+/// The lines that have a scenario begin as this world would on a map.
+pub(crate) fn scenario_lines(world: &World, map: &str) -> Result<Vec<String>> {
+    let settings = world.settings();
+    let mut lines = vec![
+        format!("map {}", text::quoted(map.as_bytes())),
+        format!("seed {}", settings.seed),
+        format!("rate {}", settings.rate),
+        format!("players {}", settings.players),
+    ];
+    lines.extend(changed_cvars(world)?.into_iter().map(|(name, value)| {
+        format!(
+            "set {} {}",
+            text::name(name.as_bytes()),
+            text::quoted(value)
+        )
+    }));
+    Ok(lines)
+}

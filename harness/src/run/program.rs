@@ -1,0 +1,102 @@
+//! Finding a game's compiled program, and its line numbers.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use qcvm_vm::Program;
+use qcvm_world::Files;
+
+use super::search_path::{PROGRAM, beside};
+use crate::disk::{MAX_MEBIBYTES, has_extension, read_within, shown};
+use crate::error::{Error, Result};
+
+/// A `progs.dat` as it was read.
+#[derive(Debug)]
+pub(crate) struct ProgramFile {
+    pub(crate) bytes: Vec<u8>,
+    /// Where it is, for messages.
+    pub(crate) location: String,
+}
+
+impl ProgramFile {
+    pub(crate) fn load(&self) -> Result<Program> {
+        Program::load(&self.bytes).map_err(|cause| Error::Program {
+            file: self.location.clone(),
+            cause,
+        })
+    }
+}
+
+pub(super) fn sample() -> Result<(Program, ProgramFile)> {
+    let mut files = Files::default();
+    files.add_memory("the sample game", qcvm_sample::FILES.iter().copied());
+    load(None, &files, &[], &mut Vec::new())
+}
+
+/// Loads the program at a path, or else the one that wins in the search path.
+pub(super) fn load(
+    path: Option<&Path>,
+    files: &Files,
+    folders: &[PathBuf],
+    notes: &mut Vec<String>,
+) -> Result<(Program, ProgramFile)> {
+    let read = |path: &Path| Ok((read_within(path, MAX_MEBIBYTES)?, shown(path)));
+    let missing = || {
+        let places = files.places().join("\n  ");
+        Error::Usage(format!("cannot find {PROGRAM} in:\n  {places}"))
+    };
+    let ((bytes, location), lines): (_, Result<_>) = match path {
+        Some(path) => (
+            read(path)?,
+            beside(path, "lno").map(|path| read(&path)).transpose(),
+        ),
+        None => (
+            files.read(PROGRAM)?.ok_or_else(missing)?,
+            files.read("progs.lno").map_err(Error::from),
+        ),
+    };
+    let file = ProgramFile { bytes, location };
+    if path.is_none() {
+        for folder in folders {
+            notes.extend(compare_with_loose(&file, folder)?);
+        }
+    }
+    let mut program = file.load()?;
+    let problem = match lines {
+        Ok(Some((bytes, location))) => {
+            (program.load_lines(&bytes).err()).map(|cause| format!("{location}: {cause}"))
+        }
+        other => other.err().map(|error| error.to_string()),
+    };
+    notes.extend(problem.map(|problem| format!("{problem}, so there will be no line numbers")));
+    Ok((program, file))
+}
+
+/// An archive hides the loose program beside it, as in the engine. If the loose one has been built
+/// since, it is surely the one that was meant, so that is an error. Otherwise it gets a note.
+fn compare_with_loose(winner: &ProgramFile, folder: &Path) -> Result<Option<String>> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let archive = entries.map(|entry| entry.path()).find(|path| {
+        has_extension(path, &["pak", "pk3"]) && winner.location.ends_with(&shown(path))
+    });
+    let loose = Files::find_on_disk(folder, PROGRAM).filter(|path| path.is_file());
+    let Some((archive, loose)) = archive.zip(loose) else {
+        return Ok(None);
+    };
+    if read_within(&loose, MAX_MEBIBYTES)? == winner.bytes {
+        return Ok(None);
+    }
+    let modified = |path: &Path| {
+        path.metadata()
+            .and_then(|metadata| metadata.modified())
+            .ok()
+    };
+    let (packed, name) = (&winner.location, shown(&loose));
+    match modified(&loose) >= modified(&archive) {
+        true => Err(Error::Usage(format!(
+            "{packed} hides the newer {name}, and an engine would play the older one; pack it \
+             again, or name {name} as the game"
+        ))),
+        false => Ok(Some(format!("{packed} hides the older {name}"))),
+    }
+}

@@ -1,0 +1,171 @@
+//! What has happened since a test began.
+
+use std::collections::VecDeque;
+
+use qcvm_world::{Event, Warning, text};
+
+use crate::error::{Error, Result};
+use crate::excerpt;
+use crate::language::expectation::EventKind;
+use crate::run::event_line;
+
+const EVENTS_SHOWN: usize = 8;
+/// Some 700,000 sounds. Past this the oldest events are forgotten.
+const MAX_BYTES: usize = 64 << 20;
+
+#[derive(Clone, Debug)]
+enum Entry {
+    Event(Event),
+    Failure(String),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct EventLog {
+    /// Each with its tick.
+    entries: VecDeque<(u64, Entry)>,
+    bytes: usize,
+    has_forgotten: bool,
+}
+
+impl Entry {
+    fn weight(&self) -> usize {
+        match self {
+            Self::Event(event) => excerpt::weight(event),
+            Self::Failure(text) => size_of::<Self>() + text.len(),
+        }
+    }
+
+    fn text_as(&self, kind: EventKind) -> Option<&[u8]> {
+        let event = match self {
+            Self::Event(event) => event,
+            Self::Failure(text) => return (kind == EventKind::Error).then_some(text.as_bytes()),
+        };
+        match (kind, event) {
+            (EventKind::Sound, Event::Sound { name, .. }) => Some(name),
+            (EventKind::Level, Event::Level(map)) => Some(map.as_bytes()),
+            (EventKind::Error, Event::Warning(Warning::ObjectError { text, .. }))
+            | (
+                EventKind::Print,
+                Event::Broadcast(text)
+                | Event::DebugPrint(text)
+                | Event::Print { text, .. }
+                | Event::CenterPrint { text, .. },
+            ) => Some(text),
+            _ => None,
+        }
+    }
+
+    fn line(&self) -> Option<String> {
+        match self {
+            Self::Failure(_) | Self::Event(Event::Warning(Warning::MissingFiles { .. })) => None,
+            Self::Event(Event::Warning(warning)) => Some(format!("warning: {warning}")),
+            Self::Event(Event::DebugPrint(text)) => Some(format!("dprint {}", text::quoted(text))),
+            Self::Event(event) => event_line(event),
+        }
+    }
+}
+
+impl EventLog {
+    pub(super) fn add(&mut self, tick: u64, events: &[Event]) {
+        for event in events {
+            if !matches!(event, Event::LightStyle { .. } | Event::Effect { .. }) {
+                self.push(tick, Entry::Event(event.clone()));
+            }
+        }
+    }
+
+    pub(super) fn add_failure(&mut self, tick: u64, error: &qcvm_world::Error) {
+        self.push(tick, Entry::Failure(error.kind().to_string()));
+    }
+
+    fn push(&mut self, tick: u64, entry: Entry) {
+        self.bytes += entry.weight();
+        self.entries.push_back((tick, entry));
+        while self.bytes > MAX_BYTES
+            && let Some((_, oldest)) = self.entries.pop_front()
+        {
+            self.bytes -= oldest.weight();
+            self.has_forgotten = true;
+        }
+    }
+
+    pub(super) fn forget_after(&mut self, last: u64) {
+        self.entries.retain(|(tick, entry)| {
+            if *tick > last {
+                self.bytes -= entry.weight();
+            }
+            *tick <= last
+        });
+    }
+
+    pub(super) fn last_lines(&self) -> Vec<String> {
+        let line = |(tick, entry): &(u64, Entry)| Some(format!("tick {tick:<5} {}", entry.line()?));
+        let mut lines: Vec<String> = self
+            .entries
+            .iter()
+            .rev()
+            .filter_map(line)
+            .take(EVENTS_SHOWN)
+            .collect();
+        lines.reverse();
+        lines
+    }
+
+    /// Each with its tick. Games print a line in pieces, so those of one tick are joined.
+    fn texts(&self, kind: EventKind) -> Vec<(u64, String)> {
+        let mut texts: Vec<(u64, String)> = Vec::new();
+        let mut last_stream = None;
+        for (tick, entry) in &self.entries {
+            let Some(piece) = entry.text_as(kind).map(text::readable) else {
+                continue;
+            };
+            let stream = match entry {
+                Entry::Event(Event::Broadcast(_)) => Some((tick, "bprint", None)),
+                Entry::Event(Event::DebugPrint(_)) => Some((tick, "dprint", None)),
+                Entry::Event(Event::Print { entity, .. }) => Some((tick, "sprint", Some(entity))),
+                _ => None,
+            };
+            match texts.last_mut() {
+                Some((_, text)) if stream.is_some() && stream == last_stream => {
+                    text.push_str(&piece)
+                }
+                _ => texts.push((*tick, piece)),
+            }
+            last_stream = stream;
+        }
+        texts
+    }
+
+    pub(super) fn check(&self, kind: EventKind, sought: Option<&[u8]>, wanted: bool) -> Result {
+        let (texts, sought) = (self.texts(kind), sought.map(text::readable));
+        let found = texts.iter().find(|(_, text)| match (&sought, kind) {
+            (None, _) => true,
+            (Some(name), EventKind::Sound | EventKind::Level) => text.eq_ignore_ascii_case(name),
+            (Some(part), _) => text.contains(part),
+        });
+        let (kind, quoted) = (kind.name(), |text: &str| text::quoted(text.as_bytes()));
+        match (found, wanted) {
+            (None, _) if self.has_forgotten => Err(Error::Usage(format!(
+                "the events of this test pass the limit of {} MiB, so the earliest are forgotten; expect this sooner",
+                MAX_BYTES >> 20
+            ))),
+            (Some(_), true) | (None, false) => Ok(()),
+            (Some((tick, text)), false) => Err(Error::Unmet(format!(
+                "tick {tick} had the {kind} {}",
+                quoted(text)
+            ))),
+            (None, true) => {
+                let sought = sought.unwrap_or_default();
+                let hint =
+                    match text::suggestion(&sought, texts.iter().map(|(_, text)| text.trim())) {
+                        _ if texts.is_empty() => ", nor any other".to_owned(),
+                        suggestion => suggestion.replace('\n', " "),
+                    };
+                Err(Error::Unmet(format!(
+                    "there has been no {kind} {}{hint}",
+                    quoted(&sought)
+                )))
+            }
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Follows a session through its commands, and judges the expectations that need a memory.
+
+use std::sync::Arc;
+
+use qcvm_world::{Event, World};
+
+use super::event_log::EventLog;
+use super::findings;
+use super::golden::TraceText;
+use super::transcript::Transcript;
+use crate::debugger::{Session, Stop};
+use crate::error::{Error, Result};
+use crate::language::Motion;
+use crate::language::ReplCommand;
+use crate::language::command::Action;
+use crate::language::evaluate::{Scope, Variables};
+use crate::language::expectation::{Claim, Expectation};
+use crate::run::{Audience, Setup};
+use crate::symbols::Symbols;
+
+/// Adds to a [`Session`] the commands that need to know what has happened: `expect` of events,
+/// `expect always` and `save-test`.
+#[derive(Clone, Debug, Default)]
+pub struct Expectations {
+    pub(super) event_log: EventLog,
+    pub(super) trace: Option<TraceText>,
+    pub(super) transcript: Option<Transcript>,
+    standing: Vec<Claim>,
+}
+
+/// Stands between a session and its audience for one command.
+struct Follower<'a> {
+    expectations: &'a mut Expectations,
+    audience: &'a mut dyn Audience,
+    symbols: Arc<Symbols>,
+    variables: Arc<Variables>,
+    /// The first tick in which a standing claim failed, and how.
+    broken: Option<(u64, Error)>,
+}
+
+impl Audience for Follower<'_> {
+    fn say(&mut self, line: &str) {
+        if self.broken.is_none() {
+            self.audience.say(line);
+        }
+    }
+
+    fn events(&mut self, world: &World, events: &[Event]) {
+        if self.broken.is_some() {
+            return;
+        }
+        self.expectations
+            .event_log
+            .add(world.current_tick(), events);
+        if let Some(trace) = &mut self.expectations.trace {
+            trace.hear(events);
+        }
+        self.audience.events(world, events);
+    }
+
+    fn tick_ended(&mut self, world: &World) {
+        if self.broken.is_some() {
+            return;
+        }
+        if let Some(trace) = &mut self.expectations.trace {
+            trace.end_tick(world);
+        }
+        let scope = Scope {
+            world,
+            symbols: &self.symbols,
+            variables: &self.variables,
+            depth: None,
+            subject: None,
+        };
+        let broken = self
+            .expectations
+            .standing
+            .iter()
+            .find_map(|claim| claim.check(scope).err());
+        self.broken = broken.map(|error| (world.current_tick(), error));
+        self.audience.tick_ended(world);
+    }
+}
+
+impl Expectations {
+    /// One that keeps the commands for `save-test`, given a session that has had none, and the
+    /// set-up that it was made from.
+    pub fn with_transcript(session: &Session, setup: &Setup) -> Self {
+        Self {
+            transcript: Some(Transcript::new(session, setup)),
+            ..Self::default()
+        }
+    }
+
+    /// Like [`Session::execute`]. If an `expect always` fails, the session is left in that tick.
+    pub fn execute(
+        &mut self,
+        session: &mut Session,
+        command: &ReplCommand,
+        audience: &mut dyn Audience,
+    ) -> Result<Option<Stop>> {
+        let (before, was_demonstrating) = (session.now(), session.is_demonstrating());
+        let outcome = self.judge(session, command, audience);
+        let tick = session.world().current_tick();
+        match (&command.0, &outcome) {
+            (Action::Map(_) | Action::Load(_), Ok(_)) => self.event_log = EventLog::default(),
+            (_, Err(Error::World(error))) if error.is_game_failure() => {
+                self.event_log.add_failure(tick, error)
+            }
+            _ if session.now() < before => self.event_log.forget_after(tick),
+            _ => {}
+        }
+        // A command that failed is part of the story only if the game moved on.
+        let has_moved = session.now() != before && (tick > 0 || session.failure().is_some());
+        if let Some(transcript) = &mut self.transcript
+            && (outcome.is_ok() || has_moved && !matches!(command.0, Action::Expect(_)))
+        {
+            transcript.add(command, was_demonstrating.then_some(tick));
+        }
+        outcome
+    }
+
+    fn judge(
+        &mut self,
+        session: &mut Session,
+        command: &ReplCommand,
+        audience: &mut dyn Audience,
+    ) -> Result<Option<Stop>> {
+        if matches!(command.0, Action::Expect(_) | Action::Snapshot(_)) {
+            self.spawn_level(session, audience)?;
+        }
+        match (&command.0, &self.transcript) {
+            (Action::Expect(Expectation::Event { kind, text, wanted }), _) => {
+                self.event_log.check(*kind, text.as_deref(), *wanted)?;
+            }
+            (Action::Expect(Expectation::NoFindings { rule, function }), _) => {
+                findings::expect_none(session, *rule, function.as_deref())?;
+            }
+            (Action::Expect(Expectation::Always(claim)), _) => {
+                // It need hold only from the next tick, but a mistake in it is told at once.
+                match claim.check(session.scope()) {
+                    Ok(()) | Err(Error::Unmet(_)) => self.standing.push(claim.clone()),
+                    Err(mistake) => return Err(mistake),
+                }
+            }
+            (Action::Snapshot(_), _) => {
+                audience.say("`qcvm test` compares snapshots; here they are only noted.")
+            }
+            (Action::SaveTest(path), Some(transcript)) => {
+                audience.say(&transcript.save(path.as_ref())?)
+            }
+            _ => {
+                return self.follow(session, audience, |session, follower| {
+                    session.execute(command, follower)
+                });
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn spawn_level(
+        &mut self,
+        session: &mut Session,
+        audience: &mut dyn Audience,
+    ) -> Result<Stop> {
+        self.follow(session, audience, |session, follower| {
+            session.spawn_level(follower)
+        })
+    }
+
+    fn follow<T>(
+        &mut self,
+        session: &mut Session,
+        audience: &mut dyn Audience,
+        act: impl FnOnce(&mut Session, &mut dyn Audience) -> Result<T>,
+    ) -> Result<T> {
+        let mut follower = Follower {
+            expectations: self,
+            audience,
+            symbols: session.symbols.clone(),
+            variables: session.variables.clone(),
+            broken: None,
+        };
+        let outcome = act(session, &mut follower);
+        let Some((tick, error)) = follower.broken else {
+            return outcome;
+        };
+        // They have served, and at a prompt would stop every later command too.
+        self.standing.clear();
+        session.go(Motion::Goto(tick), &mut ())?;
+        Err(Error::Unmet(format!(
+            "`expect always` stopped holding in tick {tick}: {error}"
+        )))
+    }
+}
