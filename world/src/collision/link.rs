@@ -47,7 +47,7 @@ impl World {
         own.set(ABSOLUTE_MAX, bounds.max.into());
         let is_listed = self.level.area.link(entity, &bounds);
         self.work.add(steps::LINK);
-        self.track_link(entity, bounds);
+        self.track_link(entity);
         is_listed.then_some(bounds)
     }
 

@@ -16,6 +16,7 @@ use crate::work::steps;
 use crate::world::{NotCloned, World};
 pub use backtrace::Cause;
 pub use observer::Observer;
+use observer::Stepping;
 
 /// Builtins can be think and touch functions, so the machine's own depth limit is not enough.
 const MAX_NESTING: usize = 128;
@@ -36,9 +37,7 @@ pub(crate) struct Calls {
     entries: Vec<EngineCall>,
     /// The builtin that the innermost frame is in, if any.
     builtin: Function,
-    observers: NotCloned<Vec<Box<dyn Observer>>>,
-    /// `traceon` is in force.
-    listing: bool,
+    stepping: NotCloned<Stepping>,
     /// How many had run when the budget was renewed.
     statements_before: u64,
 }
@@ -126,7 +125,7 @@ impl World {
     #[inline(always)]
     pub(crate) fn execute_unless_empty(&mut self, function: Function, cause: Cause) -> Result {
         if self.settings.shortcuts
-            && self.calls.observers.0.is_empty()
+            && self.calls.stepping.0.observers.is_empty()
             && self.level.vm.call_if_empty(function)
         {
             return Ok(());
@@ -136,7 +135,7 @@ impl World {
 
     #[inline(never)]
     fn run_entry(&mut self, function: Function, within: Function) -> Result {
-        self.calls.listing = false;
+        self.list_statements(false);
         self.spend_few(steps::CALL)?;
         if self.calls.entries.len() > MAX_NESTING {
             return Err(Fault::CallDepth(MAX_NESTING).into());
@@ -155,7 +154,7 @@ impl World {
 
     #[inline(always)]
     fn run_entered(&mut self) -> Result {
-        while self.calls.observers.0.is_empty() && !self.calls.listing {
+        while self.calls.stepping.0.reasons.is_empty() {
             match self.level.vm.run() {
                 Ok(Exit::Builtin(function)) => {
                     self.reindex_written();

@@ -21,43 +21,80 @@ pub trait Observer: Any + Send + Sync {
     fn statement(&mut self, world: &mut World) -> Result;
 }
 
+bitflags::bitflags! {
+    /// They share a byte, so that running tests them all at once.
+    #[derive(Clone, Copy, Default)]
+    pub(super) struct StepReasons: u8 {
+        const OBSERVERS = 1;
+        /// `traceon` is in force.
+        const LISTING = 2;
+    }
+}
+
+/// What makes the machine run a statement at a time.
+#[derive(Default)]
+pub(super) struct Stepping {
+    pub(super) observers: Vec<Box<dyn Observer>>,
+    pub(super) reasons: StepReasons,
+}
+
+impl Stepping {
+    fn note_observers(&mut self) {
+        self.reasons
+            .set(StepReasons::OBSERVERS, !self.observers.is_empty());
+    }
+}
+
 impl World {
     /// Adds an observer. Observers are called in the order in which they were attached.
     pub fn attach(&mut self, observer: impl Observer) {
-        self.calls.observers.0.push(Box::new(observer));
+        self.calls.stepping.0.observers.push(Box::new(observer));
+        self.calls.stepping.0.note_observers();
     }
 
     /// Takes back the `T` that was attached last, if there is one.
     pub fn detach<T: Observer>(&mut self) -> Option<T> {
-        let observer: Box<dyn Any> = self.calls.observers.0.remove(self.observer_index::<T>()?);
+        let observer: Box<dyn Any> = self
+            .calls
+            .stepping
+            .0
+            .observers
+            .remove(self.observer_index::<T>()?);
+        self.calls.stepping.0.note_observers();
         observer.downcast().ok().map(|observer| *observer)
     }
 
     /// Borrows the `T` that was attached last. Within [`Observer::statement`] there are none.
     pub fn observer<T: Observer>(&self) -> Option<&T> {
-        (&*self.calls.observers.0[self.observer_index::<T>()?] as &dyn Any).downcast_ref()
+        (&*self.calls.stepping.0.observers[self.observer_index::<T>()?] as &dyn Any).downcast_ref()
     }
 
     /// Borrows the `T` that was attached last, to change it.
     pub fn observer_mut<T: Observer>(&mut self) -> Option<&mut T> {
         let index = self.observer_index::<T>()?;
-        (&mut *self.calls.observers.0[index] as &mut dyn Any).downcast_mut()
+        (&mut *self.calls.stepping.0.observers[index] as &mut dyn Any).downcast_mut()
     }
 
     fn observer_index<T: Observer>(&self) -> Option<usize> {
-        (self.calls.observers.0.iter()).rposition(|observer| (&**observer as &dyn Any).is::<T>())
+        (self.calls.stepping.0.observers.iter())
+            .rposition(|observer| (&**observer as &dyn Any).is::<T>())
     }
 
     /// Starts or stops listing each statement on the console, until the engine next calls QuakeC.
     #[doc(alias = "traceon")]
+    #[inline]
     pub fn list_statements(&mut self, listing: bool) {
-        self.calls.listing = listing;
+        self.calls
+            .stepping
+            .0
+            .reasons
+            .set(StepReasons::LISTING, listing);
     }
 
     #[inline(never)]
     pub(super) fn step_entered(&mut self) -> Result {
         loop {
-            let is_watched = !self.calls.observers.0.is_empty() || self.calls.listing;
+            let is_watched = !self.calls.stepping.0.reasons.is_empty();
             let exit = match is_watched || self.level.vm.is_at_marked_call() {
                 true => self.step_observed(),
                 false => self.level.vm.run().map_err(Error::from),
@@ -74,10 +111,12 @@ impl World {
     fn step_observed(&mut self) -> Result<Exit> {
         self.level.vm.pause();
         // They are taken out, so that an observer can call QuakeC without being called itself.
-        let mut observers = std::mem::take(&mut self.calls.observers.0);
+        let mut observers = std::mem::take(&mut self.calls.stepping.0.observers);
+        self.calls.stepping.0.note_observers();
         let verdict = (observers.iter_mut()).try_for_each(|observer| observer.statement(self));
-        observers.append(&mut self.calls.observers.0);
-        self.calls.observers.0 = observers;
+        observers.append(&mut self.calls.stepping.0.observers);
+        self.calls.stepping.0.observers = observers;
+        self.calls.stepping.0.note_observers();
         verdict?;
         if self.kept_events().contains(EventKinds::CONTACTS) && self.level.vm.is_at_marked_call() {
             self.emit_contact(|world| Event::Use {
@@ -86,7 +125,7 @@ impl World {
                     .map_or(Entity::WORLD, |at| world.level.vm.get(at)),
             });
         }
-        if self.calls.listing {
+        if self.calls.stepping.0.reasons.contains(StepReasons::LISTING) {
             self.emit(|world| Event::Console(world.next_statement_text().into_bytes()));
             self.spend(0)?;
         }

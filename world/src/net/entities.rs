@@ -101,12 +101,13 @@ impl World {
         Ok(())
     }
 
-    /// Called when an entity has been linked with this box.
+    /// Called when an entity has been linked.
     #[inline(always)]
-    pub(crate) fn track_link(&mut self, entity: Entity, bounds: Bounds) {
+    pub(crate) fn track_link(&mut self, entity: Entity) {
         self.with_network(move |world, network| {
             let tracked = tracked(&mut network.entities, entity);
-            tracked.linked = (world.get(entity, MODEL_INDEX) != 0.0).then_some(bounds);
+            tracked.linked =
+                (world.get(entity, MODEL_INDEX) != 0.0).then(|| world.absolute_box(entity));
             tracked.leaves.clear();
         });
     }
