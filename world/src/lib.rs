@@ -62,7 +62,7 @@ pub mod text;
 mod work;
 mod world;
 
-pub use client::{Command, MAX_PLAYERS};
+pub use client::{Command, MAX_PLAYERS, Supply};
 pub use collision::{Clipping, Trace};
 pub use console::cvars::Cvars;
 pub use entity::bindings::{FieldKey, GlobalKey, field, global};

@@ -102,6 +102,8 @@ pub(crate) struct RunState {
     pub(crate) commands: Vec<(usize, Command)>,
     pub(crate) server_flags: i32,
     pub(crate) tick: u64,
+    /// The serial number of the latest entity.
+    pub(crate) entities_made: u32,
     /// The length of the physics frame that is running or ran last.
     pub(crate) frame_time: f64,
     /// The player that the engine last dealt with, which it reads in places where it means the

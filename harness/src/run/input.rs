@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use qcvm_vm::Vec3;
-use qcvm_world::{Command, World, text};
+use qcvm_world::{Command, Supply, World, text};
 
 use crate::disk::read_within;
 use crate::disk::shown;
@@ -15,14 +15,24 @@ pub(crate) const MAX_INPUT_MEBIBYTES: usize = 32;
 const MAX_WORDS: usize = 8;
 
 /// Each command with its arguments, as help shows them.
-pub(crate) const COMMANDS: [(&str, &str); 7] = [
-    ("look", "PITCH YAW"),
+pub(crate) const COMMANDS: [(&str, &str); 8] = [
+    ("look", "PITCH YAW | at X Y Z"),
     ("move", "FORWARD SIDE UP"),
     ("attack", "0|1"),
     ("jump", "0|1"),
     ("impulse", "N"),
     ("god", ""),
     ("teleport", "X Y Z"),
+    ("give", "2..8 | shells|nails|rockets|cells|health|armor N"),
+];
+
+const SUPPLIES: [(&str, Supply); 6] = [
+    ("shells", Supply::Shells),
+    ("nails", Supply::Nails),
+    ("rockets", Supply::Rockets),
+    ("cells", Supply::Cells),
+    ("health", Supply::Health),
+    ("armor", Supply::Armor),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -164,6 +174,27 @@ pub(crate) fn spell_command(command: Command) -> String {
         Command::Impulse(impulse) => format!("impulse {impulse}"),
         Command::God => "god".into(),
         Command::Teleport(Vec3 { x, y, z }) => format!("teleport {x} {y} {z}"),
+        Command::LookAt(Vec3 { x, y, z }) => format!("look at {x} {y} {z}"),
+        Command::GiveWeapon(key) => format!("give {key}"),
+        Command::Give(supply, amount) => {
+            let named = SUPPLIES.iter().find(|(_, known)| *known == supply);
+            format!("give {} {amount}", named.map_or("", |(name, _)| name))
+        }
+    }
+}
+
+/// The engine reads only a supply's first letter, so `s` and `shells` are both in use.
+fn parse_gift(arguments: &[&str]) -> Option<Command> {
+    match arguments {
+        [key] => (key.parse().ok())
+            .filter(|key| (2..=8).contains(key))
+            .map(Command::GiveWeapon),
+        [word, amount] => {
+            let word = word.to_ascii_lowercase();
+            let (_, supply) = SUPPLIES.iter().find(|(name, _)| name.starts_with(&word))?;
+            Some(Command::Give(*supply, amount.parse().ok()?))
+        }
+        _ => None,
     }
 }
 
@@ -185,6 +216,11 @@ pub(crate) fn parse_command(
         ));
     };
     let expected = || format!("expected `{}`", format!("{name} {usage}").trim_end());
+    let (name, arguments) = match (name, arguments) {
+        ("give", _) => return parse_gift(arguments).ok_or_else(expected),
+        ("look", [at, point @ ..]) if at.eq_ignore_ascii_case("at") => ("look at", point),
+        other => other,
+    };
     let number = |word: &&str| {
         let value = word.parse::<f32>().ok().filter(|value| value.is_finite());
         value.ok_or_else(|| format!("`{}` is not a number; {}", spelled(word), expected()))
@@ -195,6 +231,7 @@ pub(crate) fn parse_command(
         .collect::<std::result::Result<Vec<_>, _>>()?;
     Ok(match (name, numbers.as_slice()) {
         ("look", &[pitch, yaw]) => Command::Look { pitch, yaw },
+        ("look at", &[x, y, z]) => Command::LookAt(Vec3::new(x, y, z)),
         ("move", &[forward, side, up]) => Command::Move { forward, side, up },
         ("attack", &[held @ (0.0 | 1.0)]) => Command::Attack(held != 0.0),
         ("jump", &[held @ (0.0 | 1.0)]) => Command::Jump(held != 0.0),

@@ -1,5 +1,6 @@
 //! Scripted players: what they hold down, how they join a level, and what they take to the next.
 
+mod give;
 mod movement;
 mod pitch;
 
@@ -12,6 +13,7 @@ use crate::entity::kinds::Flags;
 use crate::error::{Error, Result};
 use crate::execute::Cause;
 use crate::world::{RunState, World};
+pub use give::Supply;
 pub(crate) use pitch::PitchCache;
 
 /// How many players can join.
@@ -23,6 +25,8 @@ pub const MAX_PLAYERS: usize = 16;
 pub enum Command {
     /// Looks this way, in degrees, until told otherwise or turned by the game.
     Look { pitch: f32, yaw: f32 },
+    /// Looks from where the eyes are now towards a point, and keeps that direction.
+    LookAt(Vec3),
     /// Holds the movement keys, in units a second; 400 is running.
     Move { forward: f32, side: f32, up: f32 },
     /// Holds or releases the attack button.
@@ -35,6 +39,10 @@ pub enum Command {
     God,
     /// Moves to a place, off the ground, without touching the triggers there.
     Teleport(Vec3),
+    /// Adds the weapon that is on this key, from 2 to 8, without selecting it.
+    GiveWeapon(u8),
+    /// Sets how much of something the player has.
+    Give(Supply, u16),
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -58,6 +66,14 @@ pub(crate) fn player_name(client: usize) -> String {
         0 => "player".into(),
         _ => format!("player{}", client + 1),
     }
+}
+
+/// The angles that look along a direction. A view's pitch grows downwards.
+fn view_angles(direction: Vec3) -> Vec3 {
+    let [x, y, z] = direction.to_array().map(f64::from);
+    let radians = [libm::atan2(-z, (x * x + y * y).sqrt()), libm::atan2(y, x)];
+    let [pitch, yaw] = radians.map(|angle| angle.to_degrees() as f32);
+    Vec3::new(pitch, yaw, 0.0)
 }
 
 impl RunState {
@@ -192,6 +208,12 @@ impl World {
         let (entity, player) = (entity_of(client), &mut self.run.players[client]);
         match command {
             Command::Look { pitch, yaw } => player.look = Vec3::new(pitch, yaw, 0.0),
+            Command::LookAt(point) => {
+                let eyes = self.get(entity, ORIGIN) + self.get(entity, VIEW_OFFSET);
+                self.run.players[client].look = view_angles(point - eyes);
+            }
+            Command::GiveWeapon(key) => self.give_weapon(entity, key),
+            Command::Give(supply, amount) => self.give(entity, supply, amount.into()),
             Command::Move { forward, side, up } => player.movement = Vec3::new(forward, side, up),
             Command::Attack(held) => player.attack = held,
             Command::Jump(held) => player.jump = held,

@@ -55,6 +55,8 @@ pub(crate) struct Slots {
     alphas: Vec<Alpha>,
     /// Slots that the machine has beyond the last, because a save had fewer than its level.
     spare: usize,
+    /// By slot, as far as any has been handed out: see [`World::serial_number`].
+    pub(crate) serial_numbers: Vec<u32>,
 }
 
 impl Slots {
@@ -143,12 +145,26 @@ impl World {
             .find(rested);
         self.work
             .add(self.entity_count() / 64 + self.game.program.entity_words() / 2);
-        if let Some(entity) = reusable {
-            self.level.slots.set_in_use(entity, true);
-            self.clear_fields(entity);
-            return Ok(entity);
-        }
-        self.add_slot()
+        let entity = match reusable {
+            Some(entity) => {
+                self.level.slots.set_in_use(entity, true);
+                self.clear_fields(entity);
+                entity
+            }
+            None => self.add_slot()?,
+        };
+        self.run.entities_made = self.run.entities_made.wrapping_add(1);
+        let numbers = &mut self.level.slots.serial_numbers;
+        numbers.resize(numbers.len().max(entity.index() + 1), 0);
+        numbers[entity.index()] = self.run.entities_made;
+        Ok(entity)
+    }
+
+    /// Tells the entity that is in a slot, or was last, from every other that the run puts there,
+    /// on any level. It is 0 for the world and the players, whose slots are theirs for good.
+    pub fn serial_number(&self, entity: Entity) -> u32 {
+        let number = self.level.slots.serial_numbers.get(entity.index());
+        number.copied().unwrap_or(0)
     }
 
     /// Frees an entity's slot. Most of its fields stay as they are, and games do read them.

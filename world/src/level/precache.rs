@@ -52,6 +52,8 @@ pub(crate) struct Precache {
     pub(crate) sound_names: NumberedNames,
     /// Each with the string that `setmodel` stores for it.
     models: Vec<(Model, StringId)>,
+    /// How many models and how many sounds came after the level had loaded.
+    late: [usize; 2],
 }
 
 impl Precache {
@@ -92,6 +94,7 @@ impl World {
                 model,
                 self.profile.rules.max_models,
             )?;
+            Arc::make_mut(&mut self.level.precache).late[0] += usize::from(!self.level.loading);
         }
         Ok(())
     }
@@ -105,8 +108,30 @@ impl World {
                 self.profile.rules.max_sounds,
                 "sounds",
             )?;
+            Arc::make_mut(&mut self.level.precache).late[1] += usize::from(!self.level.loading);
         }
         Ok(())
+    }
+
+    /// Declares what late spawn functions did in an earlier load of this level. They stand for
+    /// entities of the map, whose spawn functions would have run again.
+    pub(crate) fn repeat_late_precaches(&mut self, earlier: &Precache) -> Result {
+        let lists = [&earlier.model_names, &earlier.sound_names];
+        let precaches = [Self::precache_model, Self::precache_sound];
+        self.level.spawning_late = true;
+        let mut kinds = lists.into_iter().zip(earlier.late).zip(precaches);
+        let repeated = kinds.try_for_each(|((names, late), precache)| {
+            let mut names = names.in_order[names.in_order.len() - late..].iter();
+            names.try_for_each(|name| {
+                let name = self.level.vm.strings_mut().add(name)?;
+                precache(self, name)
+            })
+        });
+        self.level.spawning_late = false;
+        if earlier.late != [0; 2] {
+            self.revise_server_info();
+        }
+        repeated
     }
 
     /// Gives an entity a precached model and that model's box, and links it.

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use qcvm_vm::{Definition, Entity, Global, Type, truncate};
 
 use super::Save;
+use crate::console::cvars::Cvar;
+use crate::entity::bindings::field::HEALTH;
 use crate::error::{Error, Result};
 use crate::event::Warning;
 use crate::formats::entity_text::Pair;
@@ -29,7 +31,28 @@ impl World {
     #[doc(alias = "Host_Loadgame_f")]
     pub fn start_from_save(&mut self, save: &Save) -> Result {
         self.check_can_save()?;
+        self.run.server_flags = 0;
         self.begin_game(|world| world.restore(save))
+    }
+
+    /// Saves the game and loads it again, losing what the engine loses. Ticks go on counting, and
+    /// entities keep their serial numbers. It is refused where the engine refuses to save.
+    pub fn quickload(&mut self) -> Result {
+        let save = Save::parse(&self.save()?, "the quicksave")?;
+        if self.settings.players > 0 && self.get(Entity(1), HEALTH) <= 0.0 {
+            return Err(Error::invalid("the engine cannot save a dead player"));
+        } else if self.run.cvars[Cvar::NoMonsters] != 0.0 {
+            return Err(Error::invalid("the engine cannot save with `nomonsters`"));
+        }
+        let (tick, precache) = (self.run.tick, self.level.precache.clone());
+        let serial_numbers = self.level.slots.serial_numbers.clone();
+        let loaded = self.begin_game(|world| {
+            world.run.tick = tick;
+            world.restore(&save)?;
+            world.repeat_late_precaches(&precache)
+        });
+        self.level.slots.serial_numbers = serial_numbers;
+        loaded
     }
 
     fn restore(&mut self, save: &Save) -> Result {
@@ -37,7 +60,6 @@ impl World {
         let skill = truncate(f64::from(save.skill) + 0.1);
         self.run.cvars.set(b"skill", skill.to_string().as_bytes());
         self.run.cvars.set(b"nomonsters", b"0");
-        self.run.server_flags = 0;
         self.run.disconnect_players();
         self.populate(level)?;
 
