@@ -10,6 +10,7 @@ mod monitor;
 mod operands;
 mod placement;
 mod rule;
+pub(crate) mod standing;
 mod survey;
 mod targets;
 mod temporaries;

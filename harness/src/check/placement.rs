@@ -111,9 +111,12 @@ pub(super) fn stuck_starts(
     findings
 }
 
-/// The monsters that cannot move, once they have had time to fall into place.
-pub(super) fn stuck_monsters(world: &World, map: &Map<'_>, inspector: &Inspector) -> Vec<Finding> {
-    let is_mobile = |entity: Entity| {
+/// Those of these entities that are monsters and cannot move, each with what it is inside.
+pub(super) fn stuck_among(
+    world: &World,
+    entities: impl Iterator<Item = Entity>,
+) -> impl Iterator<Item = (Entity, Entity)> {
+    let is_mobile = |&entity: &Entity| {
         world.is_in_use(entity)
             && world.get(entity, field::FLAGS).contains(Flags::MONSTER)
             && world.get(entity, field::MOVE_TYPE) != MoveType::NONE
@@ -123,18 +126,26 @@ pub(super) fn stuck_monsters(world: &World, map: &Map<'_>, inspector: &Inspector
         .entities()
         .filter(|&entity| world.classname(entity) == b"trigger_teleport");
     let teleports: Vec<_> = teleports.map(|entity| corners(world, entity)).collect();
-    let monsters = (inspector.monitor.blocks.iter()).filter(|&(&entity, _)| is_mobile(entity));
-    monsters
-        .filter_map(|(&entity, &index)| {
-            let obstacle = obstacle(world, entity).filter(|&other| {
-                !is_player(world, other) && !awaits_teleport(world, entity, &teleports)
-            })?;
+    entities.filter(is_mobile).filter_map(move |entity| {
+        let obstacle = obstacle(world, entity).filter(|&other| {
+            !is_player(world, other) && !awaits_teleport(world, entity, &teleports)
+        })?;
+        Some((entity, obstacle))
+    })
+}
+
+/// The monsters that cannot move, once they have had time to fall into place.
+pub(super) fn stuck_monsters(world: &World, map: &Map<'_>, inspector: &Inspector) -> Vec<Finding> {
+    let blocks = &inspector.monitor.blocks;
+    stuck_among(world, blocks.keys().copied())
+        .map(|(entity, obstacle)| {
+            let index = blocks[&entity];
             let mut finding = stuck(world, map, entity, index, obstacle, "the monster");
             // A move that is wholly inside a wall is not stopped, so these can drift out.
             if (world.get(entity, field::FLAGS)).intersects(Flags::FLY | Flags::SWIM) {
                 finding.severity = Severity::Warning;
             }
-            Some(finding)
+            finding
         })
         .collect()
 }

@@ -49,6 +49,7 @@ const LONGEST_LISTED: usize = 1024;
 #[derive(Clone, Debug)]
 pub struct Session {
     pub(crate) symbols: Arc<Symbols>,
+    pub(super) setup: Arc<Setup>,
     pub(super) timeline: Timeline,
     pub(super) world: World,
     pub(super) now: Moment,
@@ -78,6 +79,7 @@ impl Session {
         let save_file = setup.description().load.clone();
         let mut session = Self {
             symbols: Arc::new(Symbols::new(setup)),
+            setup: Arc::new(setup.clone()),
             timeline: Timeline::new(Arc::new(world.clone()), history),
             world,
             now: Moment::default(),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use qcvm_world::{Result, Save, World};
 
+use super::audit::KeptAudit;
 use crate::language::Value;
 use crate::language::command::Placement;
 use crate::language::place::{Call, Place};
@@ -139,6 +140,7 @@ pub(super) struct Timeline {
     /// Likewise: the turn that was last sought, where the next step will most likely be.
     pub(super) recent: Option<(u64, Arc<World>)>,
     spacing: u64,
+    pub(super) audit: KeptAudit,
 }
 
 impl Timeline {
@@ -149,6 +151,7 @@ impl Timeline {
             snapshots: BTreeMap::new(),
             recent: None,
             spacing: FIRST_SPACING,
+            audit: KeptAudit::default(),
         }
     }
 
@@ -185,6 +188,7 @@ impl Timeline {
     pub(super) fn branch(&mut self, now: Moment) -> &mut History {
         self.snapshots.retain(|&turn, _| turn <= now.turn);
         self.recent.take_if(|(turn, _)| *turn > now.turn);
+        self.audit.forget_after(now.turn);
         let history = Arc::make_mut(&mut self.history);
         history.changes.split_off(&Moment {
             statement: now.statement.saturating_add(1),

@@ -1,10 +1,10 @@
 //! What `expect` can ask for, and why a claim about values does not hold.
 
-use qcvm_vm::Type;
+use qcvm_vm::{Entity, Type};
 use qcvm_world::{World, text};
 
 use super::evaluate::Scope;
-use super::expression::{Expression, Form};
+use super::expression::{Expression, Form, Node};
 use super::operators::Operator;
 use super::reader::Reader;
 use super::value::Value;
@@ -172,7 +172,49 @@ fn explain(scope: Scope<'_>, expression: &Expression) -> Result<String> {
     Ok(format!("`{expression}` is false{detail}"))
 }
 
+/// Adds the entities that a false expression names, leaving out the parts of it that hold.
+fn entities_in(scope: Scope<'_>, expression: &Expression, node: &Node, found: &mut Vec<Entity>) {
+    let value = |node| scope.evaluate(&expression.part(node));
+    let mut parts = node.form.children();
+    match &node.form {
+        Form::Binary(Operator::And, _) => {
+            parts.retain(|side| !value(side).is_ok_and(|value| value.is_true()));
+        }
+        _ => {
+            // `dog.enemy == player` is about the dog.
+            if let (Form::Name(_) | Form::Literal(_) | Form::Call(..), Ok(Value::Entity(entity))) =
+                (&node.form, value(node))
+            {
+                return found.push(entity);
+            }
+        }
+    }
+    (parts.into_iter()).for_each(|part| entities_in(scope, expression, part, found));
+}
+
 impl Claim {
+    pub(crate) fn expressions(&self) -> &[Expression] {
+        match self {
+            Self::True(expression) => std::slice::from_ref(expression),
+            Self::Near(sides, _) => &**sides,
+        }
+    }
+
+    /// The entity that a false claim is about: the first that it names, players last.
+    pub(crate) fn subject(&self, scope: Scope<'_>) -> Option<Entity> {
+        let mut found = Vec::new();
+        for expression in self.expressions() {
+            entities_in(scope, expression, &expression.root, &mut found);
+        }
+        found.retain(|&entity| {
+            entity != Entity::WORLD && entity.index() < scope.world.entity_count()
+        });
+        let players = scope.world.settings().players;
+        found
+            .into_iter()
+            .min_by_key(|entity| entity.index() <= players)
+    }
+
     /// Fails with [`Error::Unmet`] and the values, if it does not hold.
     pub(crate) fn check(&self, scope: Scope<'_>) -> Result {
         let (sides, tolerance) = match self {

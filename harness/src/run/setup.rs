@@ -10,6 +10,7 @@ use qcvm_world::{Assets, Event, EventKinds, Files, Game, Save, Settings, World, 
 
 use super::description::Description;
 use super::input::{MAX_INPUT_MEBIBYTES, Script};
+use super::opening::with_settings;
 use super::program::{self, ProgramFile};
 use super::runner::MAX_TICKS;
 use super::search_path::{beside, no_folder};
@@ -271,6 +272,22 @@ impl Setup {
         description.progs = Some(progs.to_owned());
         let script = (description.input.is_some()).then(|| self.script().clone());
         Self::load(description, script, Some(self))
+    }
+
+    /// The level that a world is on, to be played afresh with its settings and cvars and no input.
+    pub(crate) fn of_level(&self, world: &World) -> Result<Self> {
+        let description = Description {
+            rate: Some(world.settings().rate),
+            // This keeps a check to the mode that the cvars give.
+            skill: Some(world.cvars().value(b"skill").unwrap_or_default() as u8),
+            ..Description::default()
+        };
+        Ok(Self {
+            description,
+            world: with_settings(world, *world.settings())?,
+            maps: vec![world.map_name().to_owned()],
+            ..self.clone()
+        })
     }
 
     /// What was loaded, with all its layers merged.

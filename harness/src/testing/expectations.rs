@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use qcvm_vm::Entity;
 use qcvm_world::{Event, World};
 
 use super::event_log::EventLog;
@@ -26,6 +27,8 @@ pub struct Expectations {
     pub(super) trace: Option<TraceText>,
     pub(super) transcript: Option<Transcript>,
     standing: Vec<Claim>,
+    /// The entity that the last command failed over, if it did.
+    pub(super) subject: Option<Entity>,
 }
 
 /// Stands between a session and its audience for one command.
@@ -76,8 +79,11 @@ impl Audience for Follower<'_> {
             .expectations
             .standing
             .iter()
-            .find_map(|claim| claim.check(scope).err());
-        self.broken = broken.map(|error| (world.current_tick(), error));
+            .find_map(|claim| Some((claim.check(scope).err()?, claim.subject(scope))));
+        if let Some((error, subject)) = broken {
+            self.broken = Some((world.current_tick(), error));
+            self.expectations.subject = subject;
+        }
         self.audience.tick_ended(world);
     }
 }
@@ -100,7 +106,17 @@ impl Expectations {
         audience: &mut dyn Audience,
     ) -> Result<Option<Stop>> {
         let (before, was_demonstrating) = (session.now(), session.is_demonstrating());
+        self.subject = None;
         let outcome = self.judge(session, command, audience);
+        if let (None, Err(Error::Unmet(_))) = (self.subject, &outcome) {
+            self.subject = match &command.0 {
+                Action::Expect(Expectation::Now(claim)) => claim.subject(session.scope()),
+                Action::WaitUntil(condition, _) => {
+                    Claim::True(condition.clone()).subject(session.scope())
+                }
+                _ => None,
+            };
+        }
         let tick = session.world().current_tick();
         match (&command.0, &outcome) {
             (Action::Map(_) | Action::Load(_), Ok(_)) => self.event_log = EventLog::default(),
@@ -134,7 +150,7 @@ impl Expectations {
                 self.event_log.check(*kind, text.as_deref(), *wanted)?;
             }
             (Action::Expect(Expectation::NoFindings { rule, function }), _) => {
-                findings::expect_none(session, *rule, function.as_deref())?;
+                findings::expect_none(session, *rule, function.as_deref(), &mut self.subject)?;
             }
             (Action::Expect(Expectation::Always(claim)), _) => {
                 // It need hold only from the next tick, but a mistake in it is told at once.

@@ -91,6 +91,7 @@ impl TestState {
             message: error.on_line(line.number),
             tick: self.session.world().current_tick(),
             events: self.expectations.event_log.last_lines(),
+            entity: self.expectations.subject,
         }
     }
 

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::Serialize;
+use qcvm_vm::Entity;
+use serde::{Serialize, Serializer};
 
 use crate::excerpt::shortened;
 use crate::symbols::Coverage;
@@ -45,6 +46,13 @@ pub struct TestFailure {
     pub tick: u64,
     /// The last few events, oldest first.
     pub events: Vec<String>,
+    /// The entity that the line was about, if it was about one.
+    #[serde(serialize_with = "slot_number")]
+    pub entity: Option<Entity>,
+}
+
+fn slot_number<S: Serializer>(entity: &Option<Entity>, to: S) -> Result<S::Ok, S::Error> {
+    entity.map(|entity| entity.0).serialize(to)
 }
 
 /// How a test went.
