@@ -211,6 +211,10 @@ pub enum Warning {
     NotFinite { entity: Entity, field: &'static str },
     /// Found while a demo is recorded. The writer is a function, with its place in the source.
     MalformedMessage { writer: String, problem: String },
+    /// The reliable messages of one tick did not fit. The player is counted from 1.
+    MessageOverflow { player: usize, limit: usize },
+    /// Found while a demo is recorded, and given once in a level.
+    PacketOverflow { limit: usize },
     /// Anything else, in words.
     Other(String),
 }
@@ -263,6 +267,15 @@ impl fmt::Display for Warning {
             Self::MalformedMessage { writer, problem } => write!(
                 formatter,
                 "{writer} wrote a malformed network message, on which a client would stop: {problem}"
+            ),
+            Self::MessageOverflow { player, limit } => write!(
+                formatter,
+                "more than {limit} bytes were sent to player {player} in one tick, which would disconnect it"
+            ),
+            Self::PacketOverflow { limit } => write!(
+                formatter,
+                "packet overflow: the entities and effects in sight take more than {limit} bytes, \
+                 so a client is not told of them all"
             ),
             Self::Other(text) => formatter.write_str(text),
         }

@@ -78,8 +78,9 @@ pub use level::assets::Assets;
 pub use level::map::Map;
 pub use net::messages::{Destination, Item};
 pub use net::{
-    DemoMessage, DemoReader, DemoWriter, MessageSink, MessageValue, Packet, PacketKind, Protocol,
+    DemoMessage, DemoReader, DemoWriter, MessageSink, MessageValue, MessageWrite, Packet,
+    PacketKind, Protocol,
 };
-pub use profile::{EngineProfile, Rules};
+pub use profile::{ClientLimits, EngineProfile, Rules};
 pub use save::Save;
 pub use world::{Settings, World};

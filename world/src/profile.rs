@@ -12,6 +12,8 @@ pub struct EngineProfile {
     pub limits: Limits,
     /// The limits and behaviour of its server.
     pub rules: Rules,
+    /// What its loaders and its client can take.
+    pub client: ClientLimits,
     /// The cvars that it adds to QuakeSpasm's, or starts with another value.
     pub cvars: &'static [(&'static str, &'static str)],
 }
@@ -22,6 +24,7 @@ impl Default for EngineProfile {
             name: "quakespasm",
             limits: Limits::default(),
             rules: Rules::default(),
+            client: ClientLimits::default(),
             cvars: &[],
         }
     }
@@ -57,6 +60,49 @@ impl Default for Rules {
             runs_new_entities: false,
             loads_large_maps: true,
             runs_extended_opcodes: false,
+        }
+    }
+}
+
+/// The most that a real engine can load, draw and play. A world needs none of that and goes on past
+/// these, so they are for tools to check. The defaults are QuakeSpasm's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ClientLimits {
+    /// Vertices in an MDL model.
+    pub model_vertices: usize,
+    /// Triangles in an MDL model.
+    pub model_triangles: usize,
+    /// Frames in an MDL model, with each of a group counted.
+    pub model_frames: usize,
+    /// Texels across a face that has a light map.
+    pub surface_extent: usize,
+    /// Leaves in a BSP29 map.
+    pub small_map_leaves: usize,
+    /// Static entities in a level.
+    pub static_entities: usize,
+    /// Different sounds that the client can hold.
+    pub sounds: usize,
+    /// Bytes in the name of a model or a sound.
+    pub name_bytes: usize,
+    /// Bytes in a key or a value of entity text.
+    pub value_bytes: usize,
+    /// Whether the client stops at any message, or `colormap`, that QuakeSpasm's would stop at.
+    pub is_strict: bool,
+}
+
+impl Default for ClientLimits {
+    fn default() -> Self {
+        Self {
+            model_vertices: 2000,
+            model_triangles: 4096,
+            model_frames: 1024,
+            surface_extent: 2000,
+            small_map_leaves: 32_767,
+            static_entities: 4096,
+            sounds: 1024,
+            name_bytes: 63,
+            value_bytes: 1023,
+            is_strict: true,
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use qcvm_vm::{Limits, Temporaries};
-use qcvm_world::{Builtin, EngineProfile, Rules};
+use qcvm_world::{Builtin, ClientLimits, EngineProfile, Rules};
 
 use super::{EngineDefinition, QUAKESPASM};
 use crate::extensions::{EXTENSIONS, UNADVERTISED};
@@ -30,6 +30,18 @@ fn profile() -> EngineProfile {
         rules: Rules {
             runs_extended_opcodes: true,
             ..Rules::default()
+        },
+        // The engines that have these extensions size such tables as they need them.
+        client: ClientLimits {
+            model_vertices: usize::MAX,
+            model_triangles: usize::MAX,
+            model_frames: usize::MAX,
+            surface_extent: usize::MAX,
+            small_map_leaves: usize::MAX,
+            static_entities: usize::MAX,
+            sounds: usize::MAX,
+            is_strict: false,
+            ..ClientLimits::default()
         },
         cvars: &[("max_edicts", "32000")],
     }

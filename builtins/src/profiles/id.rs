@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use qcvm_vm::{Limits, Temporaries};
-use qcvm_world::{Builtin, EngineProfile, Rules};
+use qcvm_world::{Builtin, ClientLimits, EngineProfile, Rules};
 
 use super::{EngineDefinition, QUAKESPASM};
 use crate::standard::console;
@@ -39,6 +39,15 @@ fn profile() -> EngineProfile {
             runs_new_entities: true,
             loads_large_maps: false,
             ..Rules::default()
+        },
+        // Those of GLQuake, where it differs from the software renderer.
+        client: ClientLimits {
+            model_vertices: 1024,
+            model_triangles: 2048,
+            model_frames: 256,
+            surface_extent: 512,
+            static_entities: 128,
+            ..ClientLimits::default()
         },
         cvars: &[
             ("sv_aim", "0.93"),

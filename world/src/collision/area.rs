@@ -279,6 +279,14 @@ impl Area {
         self.misfiled_count != 0
     }
 
+    pub(crate) fn is_misfiled(&self, entity: Entity) -> bool {
+        self.has_misfiled_triggers() && self.misfiled.contains(entity)
+    }
+
+    pub(crate) fn is_linked_as_brush(&self, entity: Entity) -> bool {
+        (self.links.get(entity.index())).is_some_and(|link| matches!(link.class, Class::Brush))
+    }
+
     /// A trigger that a search among the solids would meet.
     #[inline(always)]
     pub(crate) fn misfiled_trigger(

@@ -16,6 +16,9 @@ use crate::error::{Error, Result};
 use crate::work::steps;
 use crate::world::World;
 
+pub(super) const MISFILED_TRIGGER: &str = "became a trigger while linked as a solid (trigger in \
+    clipping list); call setorigin or setsize after changing `solid`";
+
 type Candidates = SmallVec<[Entity; 512]>;
 
 impl World {
@@ -173,9 +176,23 @@ impl World {
             .precache
             .model(truncate(obstacle.get(MODEL_INDEX)))
         {
-            Some(model) if model.brush.is_some() || model.missing => Ok(model.brush.as_ref()),
+            Some(model) if model.brush.is_some() || model.is_missing_brush => {
+                Ok(model.brush.as_ref())
+            }
             _ => Err("is SOLID_BSP, but its model is not a brush model"),
         }
+    }
+
+    /// The error that a trace would give if it came near this entity.
+    pub fn solidity_fault(&self, entity: Entity) -> Option<Error> {
+        let problem = match self.level.area.is_misfiled(entity) {
+            true => MISFILED_TRIGGER,
+            false if self.level.area.is_linked_as_brush(entity) => {
+                self.brush(self.fields(entity)).err()?
+            }
+            false => return None,
+        };
+        Some(self.solidity_error(entity, problem))
     }
 
     #[cold]

@@ -3,6 +3,7 @@
 use glam::{Vec3, Vec3A};
 use qcvm_vm::Entity;
 
+use super::obstacles::MISFILED_TRIGGER;
 use super::{Bounds, Class, Trace, lanes};
 use crate::entity::bindings::field::*;
 use crate::entity::fields::Fields;
@@ -215,11 +216,7 @@ impl World {
             .area
             .misfiled_trigger(&motion.swept(), motion.ignored, &self.work)
         {
-            Some(trigger) => Err(self.solidity_error(
-                trigger,
-                "became a trigger while linked as a solid (trigger in clipping list); call \
-                 setorigin or setsize after changing `solid`",
-            )),
+            Some(trigger) => Err(self.solidity_error(trigger, MISFILED_TRIGGER)),
             None => Ok(()),
         }
     }

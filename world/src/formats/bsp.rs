@@ -195,6 +195,14 @@ impl<'a> Lumps<'a> {
         place.map_or(&[], |place| self.bytes[place])
     }
 
+    /// Reads the number of an entry, whose size depends on the format.
+    pub(super) fn index(&self, reader: &mut Reader<'_>) -> Result<usize, Problem> {
+        match self.format {
+            Format::Bsp29 => reader.u16().map(usize::from),
+            _ => reader.unsigned("index"),
+        }
+    }
+
     /// Decodes a lump whose entries have one of these sizes, by format. `entry` is also told how
     /// many entries there are.
     pub(super) fn table<T>(

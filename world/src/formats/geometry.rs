@@ -40,14 +40,40 @@ pub struct Face {
     pub normal: Vec3,
     /// Empty if the map was compiled without that texture.
     pub texture: Arc<[u8]>,
+    /// How many texels its light map spans in the longer direction. A sky or a liquid has none.
+    pub lit_extent: Option<usize>,
+}
+
+/// How a texture lies on a face.
+struct Projection {
+    texture: Arc<[u8]>,
+    /// For each direction of the texture: its axis, and its offset.
+    axes: [(Vec3, f32); 2],
+    is_lit: bool,
+}
+
+impl Projection {
+    #[doc(alias = "CalcSurfaceExtents")]
+    fn extent(&self, corners: &[Vec3]) -> usize {
+        /// A light map has a sample for this many texels.
+        const STEP: f32 = 16.0;
+        let [across, down] = self.axes.map(|(axis, offset)| {
+            let texels = corners.iter().map(|corner| {
+                (corner.as_dvec3().dot(axis.as_dvec3()) + f64::from(offset)) as f32 / STEP
+            });
+            let (low, high) = (
+                texels.clone().fold(f32::MAX, f32::min),
+                texels.fold(f32::MIN, f32::max),
+            );
+            ((high.ceil() - low.floor()) * STEP) as usize
+        });
+        across.max(down)
+    }
 }
 
 pub(crate) fn parse(bytes: &[u8]) -> Result<Geometry, Problem> {
     let lumps = Lumps::new(bytes)?;
-    let index = |reader: &mut Reader<'_>| match lumps.format {
-        Format::Bsp29 => reader.u16().map(usize::from),
-        _ => reader.unsigned("index"),
-    };
+    let index = |reader: &mut Reader<'_>| lumps.index(reader);
     let normals = lumps.table("planes", [20; 3], |reader, _| reader.vector())?;
     let vertices = lumps.table("vertices", [12; 3], |reader, _| reader.vector())?;
     // Edge 0 is never used, and may hold anything, so ends are checked only where they are.
@@ -60,9 +86,16 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Geometry, Problem> {
         pick(&vertices, ends[usize::from(edge < 0)], "vertex").copied()
     })?;
     let textures = lumps.table("texture info", [40; 3], |reader, _| {
-        reader.bytes(32)?;
+        let axes = [
+            (reader.vector()?, reader.f32()?),
+            (reader.vector()?, reader.f32()?),
+        ];
         let name = texture_name(lumps.get("textures"), reader.i32()?);
-        Ok(Arc::<[u8]>::from(name.unwrap_or_default()))
+        Ok(Projection {
+            texture: name.unwrap_or_default().into(),
+            axes,
+            is_lit: reader.i32()? & 1 == 0,
+        })
     })?;
     let faces = lumps.table("faces", [20, 28, 28], |reader, _| {
         let normal = *pick(&normals, index(reader)?, "plane")?;
@@ -80,13 +113,14 @@ pub(crate) fn parse(bytes: &[u8]) -> Result<Geometry, Problem> {
         Ok((corners, normal, pick(&textures, index(reader)?, "texture")?))
     })?;
     let room = std::cell::Cell::new(MAX_VERTICES);
-    let face = |&(corners, normal, texture): &(&[Vec3], Vec3, &Arc<[u8]>)| {
+    let face = |&(corners, normal, projection): &(&[Vec3], Vec3, &Projection)| {
         let left = room.get().checked_sub(corners.len().max(3));
         room.set(left.ok_or_else(|| format!("there are over {MAX_VERTICES} vertices"))?);
         Ok(Face {
             vertices: corners.to_vec(),
             normal,
-            texture: texture.clone(),
+            texture: projection.texture.clone(),
+            lit_extent: projection.is_lit.then(|| projection.extent(corners)),
         })
     };
     let models = lumps.table("models", [64; 3], |reader, _| {
@@ -127,7 +161,7 @@ fn run<'a, T>(table: &'a [T], first: usize, count: usize, what: &str) -> Result<
 }
 
 /// The lump is a count, then an offset for each texture, which starts with its name.
-fn texture_name(lump: &[u8], number: i32) -> Option<&[u8]> {
+pub(super) fn texture_name(lump: &[u8], number: i32) -> Option<&[u8]> {
     let mut reader = Reader::new(lump);
     if !(0..reader.i32().ok()?).contains(&number) {
         return None;

@@ -7,6 +7,7 @@ pub(crate) mod model;
 pub(crate) mod pak;
 pub(crate) mod pk3;
 pub(crate) mod reader;
+mod refusals;
 pub(crate) mod tokens;
 
 /// What is wrong with a file. The caller knows which file it is.

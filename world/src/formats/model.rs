@@ -9,12 +9,24 @@ use crate::collision::Bounds;
 const VERTEX_BYTES: usize = 4;
 const FRAME_NAME_BYTES: usize = 16;
 
-/// The box around every vertex of every frame. The boxes that frames state are not trusted.
+/// An MDL model's box, and how much it has of each part.
+pub(crate) struct Mesh {
+    /// Around every vertex of every frame. The boxes that frames state are not trusted.
+    pub(crate) bounds: Bounds,
+    pub(super) version: i32,
+    pub(super) skins: usize,
+    pub(super) vertices: usize,
+    pub(super) triangles: usize,
+    /// The frames, with each of a group counted.
+    pub(super) poses: usize,
+}
+
 #[doc(alias = "Mod_CalcAliasBounds")]
-pub(crate) fn mesh_bounds(bytes: &[u8]) -> Result<Bounds, Problem> {
+pub(crate) fn read_mesh(bytes: &[u8]) -> Result<Mesh, Problem> {
     let mut reader = Reader::new(bytes);
     reader.bytes(4)?;
-    let (header_rest, name_bytes) = match reader.i32()? {
+    let version = reader.i32()?;
+    let (header_rest, name_bytes) = match version {
         6 => (12, FRAME_NAME_BYTES),
         3 => (4, 0),
         other => {
@@ -45,8 +57,10 @@ pub(crate) fn mesh_bounds(bytes: &[u8]) -> Result<Bounds, Problem> {
     reader.items(triangles, 16)?;
 
     let (mut low, mut high) = ([u8::MAX; VERTEX_BYTES], [0; VERTEX_BYTES]);
+    let mut poses = 0;
     for _ in 0..frames {
         for _ in 0..group_size(&mut reader, 2 * VERTEX_BYTES)? {
+            poses += 1;
             reader.bytes(2 * VERTEX_BYTES + name_bytes)?;
             for vertex in reader
                 .items(vertices, VERTEX_BYTES)?
@@ -60,7 +74,14 @@ pub(crate) fn mesh_bounds(bytes: &[u8]) -> Result<Bounds, Problem> {
     }
     let [first, second] =
         [low, high].map(|[x, y, z, _]| Vec3::new(x.into(), y.into(), z.into()) * scale + origin);
-    Ok(Bounds::new(first.min(second), first.max(second)))
+    Ok(Mesh {
+        bounds: Bounds::new(first.min(second), first.max(second)),
+        version,
+        skins,
+        vertices,
+        triangles,
+        poses,
+    })
 }
 
 /// How many skins or frames come next: one, or an animated group with its own header.

@@ -30,6 +30,8 @@ pub(crate) struct Model {
     pub(crate) bounds: Bounds,
     pub(crate) brush: Option<Brush>,
     pub(crate) missing: bool,
+    /// Whether it is missing and has a brush model's name, so that a box must stand in for one.
+    pub(crate) is_missing_brush: bool,
     /// Whether it is an MDL.
     pub(crate) is_mesh: bool,
     /// The work of loading it, which is also more than the bytes that it keeps.
@@ -208,6 +210,7 @@ impl Assets {
             None => Model {
                 bounds: STANDARD_BOX,
                 missing: true,
+                is_missing_brush: name.to_ascii_lowercase().ends_with(b".bsp"),
                 ..Model::default()
             },
         };
@@ -341,7 +344,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// A model's kind is told by its first bytes, whatever its name.
 fn load_model(bytes: &[u8]) -> std::result::Result<Model, String> {
     let bounds = match bytes {
-        [b'I', b'D', b'P', b'O', ..] => model::mesh_bounds(bytes)?,
+        [b'I', b'D', b'P', b'O', ..] => model::read_mesh(bytes)?.bounds,
         [b'I', b'D', b'S', b'P', ..] => model::sprite_bounds(bytes)?,
         [b'I', b'D', b'P', b'2' | b'3', ..] => {
             return Err("QuakeSpasm cannot load MD2 or MD3 models".into());

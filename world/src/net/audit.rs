@@ -1,15 +1,21 @@
 //! Finding the function behind an "illegible server message".
 
-use super::decode::Decoder;
+use super::decode::{Decoder, Fields, MessageValue};
+use super::effects::LIGHT_STYLES;
 use super::stream::Network;
+use crate::client::MAX_PLAYERS;
+use crate::console::cvars::Cvar;
 use crate::error::Step;
 use crate::event::Warning;
 use crate::net::messages::{Destination, Item};
 use crate::world::World;
 
-/// Who put the bytes from `offset` on into a buffer.
+/// How many counts a client keeps for its status bar.
+const STATS: usize = 32;
+
+/// Who put some bytes into a buffer. [`World::next_write`] makes one.
 #[derive(Clone, Debug)]
-pub(super) struct Write {
+pub struct MessageWrite {
     pub(super) destination: Destination,
     offset: usize,
     /// Only a byte can be meant as the start of a message.
@@ -17,7 +23,7 @@ pub(super) struct Write {
     writer: Option<Step>,
 }
 
-impl Write {
+impl MessageWrite {
     /// Follows the removal of bytes from the start of its buffer, and says whether it is left.
     pub(super) fn move_back(&mut self, count: usize) -> bool {
         let offset = self.offset.checked_sub(count);
@@ -39,15 +45,21 @@ impl World {
     pub(super) fn track_write(&mut self, destination: Destination, items: &[Item<'_>]) {
         self.with_network(move |world, network| {
             if destination == Destination::Signon || network.sent(destination).is_some() {
-                let mut steps = world.backtrace().into_iter();
-                network.writes.push(Write {
-                    destination,
-                    offset: world.message(destination).len(),
-                    is_byte: matches!(items, [Item::Byte(_), ..]),
-                    writer: steps.find(|step| matches!(step, Step::Function { .. })),
-                });
+                let is_byte = matches!(items, [Item::Byte(_), ..]);
+                network.writes.push(world.next_write(destination, is_byte));
             }
         });
+    }
+
+    /// The record of a write that the running function is about to make, of a byte or of more.
+    pub fn next_write(&self, destination: Destination, is_byte: bool) -> MessageWrite {
+        let mut steps = self.backtrace().into_iter();
+        MessageWrite {
+            destination,
+            offset: self.message(destination).len(),
+            is_byte,
+            writer: steps.find(|step| matches!(step, Step::Function { .. })),
+        }
     }
 
     /// Audits what the streams are about to send, each buffer once.
@@ -60,13 +72,35 @@ impl World {
     }
 
     /// Warns if a client could not read a buffer from `start` on.
-    pub(super) fn audit(&mut self, writes: &[Write], destination: Destination, start: usize) {
+    pub(super) fn audit(
+        &mut self,
+        writes: &[MessageWrite],
+        destination: Destination,
+        start: usize,
+    ) {
+        if let Some((writer, problem)) = self.malformed_message(writes, destination, start) {
+            let writer = writer.map_or("the game".into(), Step::to_string);
+            self.warn(|_| Warning::MalformedMessage { writer, problem });
+        }
+    }
+
+    /// Why a client would stop at a buffer from `start` on, and which of these writes is to blame.
+    pub fn malformed_message<'a>(
+        &self,
+        writes: &'a [MessageWrite],
+        destination: Destination,
+        start: usize,
+    ) -> Option<(Option<&'a Step>, String)> {
         let writes = Vec::from_iter(
             writes
                 .iter()
                 .filter(|write| write.destination == destination),
         );
-        let at = |offset| writes[..writes.partition_point(|write| write.offset <= offset)].last();
+        let at = |offset| {
+            writes[..writes.partition_point(|write| write.offset <= offset)]
+                .last()
+                .copied()
+        };
         let bytes = self.message(destination);
         let mut decoder = Decoder::new(
             bytes.get(start..).unwrap_or_default(),
@@ -82,15 +116,46 @@ impl World {
             if begins_well && !overran || suspect.is_none() {
                 suspect = first;
             }
-            if let Err(problem) = decoder.message() {
-                let writer = suspect.and_then(|write| write.writer.as_ref());
-                let writer = writer.map_or("the game".into(), Step::to_string);
-                return self.warn(|_| Warning::MalformedMessage { writer, problem });
+            let message = decoder.message();
+            if let Err(problem) = message.and_then(|(kind, fields)| self.check_range(kind, &fields))
+            {
+                return Some((suspect.and_then(|write| write.writer.as_ref()), problem));
             }
             let last = at(bytes.len() - decoder.rest.len() - 1);
             overran = first
                 .zip(last)
                 .is_some_and(|(first, last)| !first.is_from_same_function(last));
+        }
+        None
+    }
+
+    /// Refuses a message whose first part is the number of something that a client lacks.
+    fn check_range(&self, kind: &str, fields: &Fields) -> Result<(), String> {
+        let count = match kind {
+            "updatestat" => STATS,
+            "lightstyle" => LIGHT_STYLES,
+            "updatename" | "updatefrags" | "updatecolors" => self.most_clients(),
+            _ => return Ok(()),
+        };
+        match fields.first() {
+            Some(&(part, MessageValue::Integer(number))) if number as usize >= count => {
+                Err(format!(
+                    "a `{kind}` message is for {part} {number}, and the last is {}",
+                    count - 1
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// How many client slots a real server can have in this mode.
+    pub fn most_clients(&self) -> usize {
+        let is_shared = [Cvar::Coop, Cvar::Deathmatch]
+            .into_iter()
+            .any(|cvar| self.run.cvars[cvar] != 0.0);
+        match is_shared || self.settings.players > 1 {
+            true => MAX_PLAYERS,
+            false => 1,
         }
     }
 }

@@ -173,6 +173,7 @@ impl World {
         }
     }
 
+    /// Says whether they all fitted.
     #[doc(alias = "SV_WriteEntitiesToClient")]
     pub(super) fn write_entities(
         &self,
@@ -180,7 +181,7 @@ impl World {
         dialect: &Dialect,
         entities: &mut Vec<Tracked>,
         packet: &mut PacketWriter,
-    ) {
+    ) -> bool {
         let visibility = &self.level.map.visibility;
         let visible = visibility.seen_from_around(
             self.get(viewer, ORIGIN) + self.get(viewer, VIEW_OFFSET),
@@ -212,10 +213,11 @@ impl World {
                 }
             }
             if !packet.has_room_for(MAX_UPDATE_BYTES) {
-                break;
+                return false;
             }
             self.write_update(entity, dialect, tracked(entities, entity), packet);
         }
+        true
     }
 
     fn write_update(

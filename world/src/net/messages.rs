@@ -205,11 +205,9 @@ impl World {
         items.iter().for_each(|item| item.encode(buffer, protocol));
         if buffer.len() > MAX_MESSAGE_BYTES {
             buffer.clear();
-            self.warn(|_| {
-                Warning::Other(format!(
-                    "more than {MAX_MESSAGE_BYTES} bytes were sent to player {} in one tick, which would disconnect it",
-                    client + 1
-                ))
+            self.warn(|_| Warning::MessageOverflow {
+                player: client + 1,
+                limit: MAX_MESSAGE_BYTES,
             });
         }
     }

@@ -18,6 +18,7 @@ mod packet;
 mod signon;
 mod stream;
 
+pub use audit::MessageWrite;
 pub use decode::MessageValue;
 pub use demo_reader::{DemoMessage, DemoReader};
 pub use demo_writer::DemoWriter;

@@ -10,10 +10,10 @@ use glam::Vec3;
 use qcvm_vm::{Entity, truncate};
 
 use super::Protocol;
-use super::audit::Write;
+use super::audit::MessageWrite;
 use super::dialect::Dialect;
 use super::entities::Tracked;
-use super::messages::{Destination, Item, Service};
+use super::messages::{Destination, Item, MAX_MESSAGE_BYTES, Service};
 use super::packet::{MessageSink, Packet, PacketKind, PacketWriter};
 use crate::client::entity_of;
 use crate::entity::bindings::field;
@@ -31,7 +31,9 @@ pub(crate) struct Network {
     pub(super) server_info: Option<[PacketWriter; 2]>,
     /// By entity slot.
     pub(super) entities: Vec<Tracked>,
-    pub(super) writes: Vec<Write>,
+    pub(super) writes: Vec<MessageWrite>,
+    /// Whether this level has had its [`Warning::PacketOverflow`].
+    has_overflowed: bool,
 }
 
 pub(super) struct Stream {
@@ -122,6 +124,7 @@ impl World {
                 server_info: None,
                 entities: Vec::new(),
                 writes: Vec::new(),
+                has_overflowed: false,
             })
         });
         let (client, sink) = (player - 1, (Box::new(sink) as Box<dyn MessageSink>, true));
@@ -187,6 +190,7 @@ impl World {
             network.server_info = None;
             network.entities.clear();
             network.writes.clear();
+            network.has_overflowed = false;
             network
                 .streams
                 .iter_mut()
@@ -253,11 +257,24 @@ impl World {
                 });
                 let player = entity_of(stream.client);
                 world.write_client_data(player, &network.dialect, &mut update);
-                world.write_entities(player, &network.dialect, &mut network.entities, &mut update);
-                if update.has_room_for(effects.len() + 1) {
+                let has_entities = world.write_entities(
+                    player,
+                    &network.dialect,
+                    &mut network.entities,
+                    &mut update,
+                );
+                let has_effects = update.has_room_for(effects.len() + 1);
+                if has_effects {
                     update.bytes.extend(effects);
                 }
                 let reliable = [own, &frags.bytes, to_all].concat();
+                if !(has_entities && has_effects
+                    || std::mem::replace(&mut network.has_overflowed, true))
+                {
+                    world.warn(|_| Warning::PacketOverflow {
+                        limit: MAX_MESSAGE_BYTES,
+                    });
+                }
                 stream.send(world, PacketKind::Update, &update.bytes);
                 stream.send(world, PacketKind::Reliable, &reliable);
             }

@@ -112,6 +112,11 @@ impl Game {
     pub fn resume_from(&mut self, save: Save) {
         self.save = Some(save);
     }
+
+    /// The save that was given to [`Self::resume_from`].
+    pub fn resumed_save(&self) -> Option<&Save> {
+        self.save.as_ref()
+    }
 }
 
 struct Lines<'a> {
