@@ -1,5 +1,6 @@
 //! `qcvm test`
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -101,15 +102,19 @@ fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
-    let typed = Description {
+    let mut typed = Description {
         source: arguments.source.source,
         ..arguments.game.describe(arguments.progs)
     };
     let (mut options, mut from_file) = (arguments.options, context.file_options::<Options>()?);
     from_file.rates.retain(|_| typed.rate.is_none());
     options.merge(from_file);
-    let setup = context.load(typed.clone())?;
+    let mut setup = context.load(typed.clone())?;
     let scenarios = find_tests(&arguments.paths, &options, &setup, context)?;
+    if let Some(map) = map_for_entities(&scenarios, &typed, &setup)? {
+        typed.map = vec![map];
+        setup = context.load(typed.clone())?;
+    }
     if arguments.bless && arguments.paths.is_empty() {
         refuse_outsiders(&scenarios, &context.project.folder())?;
     }
@@ -190,7 +195,19 @@ fn find_tests(
         _ => Scenario::find(typed)?,
     };
     if typed.is_empty() || typed.iter().any(|path| path.is_dir()) {
-        scenarios.extend(Scenario::of_program(&Symbols::new(setup))?);
+        let symbols = Symbols::new(setup);
+        scenarios.extend(Scenario::of_program(&symbols)?);
+        let names = Scenario::functions_that_cannot_fail(&symbols);
+        if !names.is_empty() {
+            let reason = "they return nothing, and reach no assertion or `error`";
+            complain(
+                "note",
+                format!(
+                    "these are not run as tests, since {reason}: {}",
+                    names.join(", ")
+                ),
+            );
+        }
     }
     if scenarios.iter().all(Scenario::is_empty) {
         let place = if typed.is_empty() {
@@ -205,6 +222,33 @@ fn find_tests(
         .into());
     }
     Ok(scenarios)
+}
+
+/// Entity text is for one map. This gives the scenarios' own, where the options name none that
+/// they play.
+pub fn map_for_entities(
+    scenarios: &[Scenario],
+    typed: &Description,
+    setup: &Setup,
+) -> Outcome<Option<String>> {
+    let given = setup.description();
+    let is_named = !given.map.is_empty();
+    if given.ent.is_none() || given.load.is_some() || is_named && typed.ent.is_none() {
+        return Ok(None);
+    }
+    let mut maps: BTreeSet<_> = scenarios.iter().flat_map(Scenario::maps).collect();
+    let plays_named = maps.remove(&None) && is_named;
+    if plays_named || maps.is_empty() || maps.contains(&Some(setup.map().to_owned())) {
+        return Ok(None);
+    } else if maps.len() == 1 && typed.map.is_empty() {
+        return Ok(maps.pop_first().flatten());
+    }
+    let maps = Vec::from_iter(maps.into_iter().flatten()).join(", ");
+    Err(Error::Usage(format!(
+        "--ent is for one map, and the tests play {}; say which with --map",
+        text::name(maps.as_bytes())
+    ))
+    .into())
 }
 
 /// Golden traces are written beside their scenarios, which a stranger's `qcvm.toml`, or a link in

@@ -3,20 +3,18 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use qcvm_world::text;
+use qcvm_world::{World, text};
 
 use super::session::Session;
 use super::stop::{Reason, Stop};
 use super::timeline::Change;
-use crate::disk::OutputFile;
-use crate::disk::shown;
+use crate::disk::{OutputFile, read_within, shown};
 use crate::error::{Error, Result};
-use crate::language::command::{Action, Duration, View};
-use crate::language::expectation::Expectation;
+use crate::language::command::{Action, Duration, Setting, View};
+use crate::language::expectation::{Claim, Expectation};
+use crate::language::scope::Variable;
 use crate::language::{Expression, Motion, ReplCommand, Value, manual};
-use crate::run::Audience;
-use crate::run::Script;
-use crate::run::read_save;
+use crate::run::{Audience, MAX_INPUT_MEBIBYTES, read_save};
 
 /// Together these bound what `let` can hold.
 const MAX_NAMES: usize = 4096;
@@ -28,9 +26,31 @@ impl Action {
         match self {
             Self::Look(View::List(Some(_)) | View::Disassembly(Some(_))) => false,
             Self::Look(_) | Self::Let(..) | Self::Assign(..) | Self::Watch(_) => true,
-            Self::Call(_) | Self::StepInto(_) | Self::WaitUntil(..) => true,
-            Self::Spawn(_) | Self::Expect(_) | Self::Snapshot(_) | Self::Save(_) => true,
+            Self::Call(_) | Self::Use(_) | Self::WaitUntil(..) | Self::PlayerAt(..) => true,
+            Self::Quickload => true,
+            Self::Spawn(..) | Self::Expect(_) | Self::Snapshot(_) | Self::Save(_) => true,
             _ => false,
+        }
+    }
+
+    /// Whether it asks for a stretch of time to be played.
+    pub(crate) fn is_wait(&self) -> bool {
+        matches!(
+            self,
+            Self::Wait(_) | Self::WaitUntil(..) | Self::Go(Motion::Ticks(_) | Motion::Goto(_))
+        )
+    }
+
+    /// Those that it evaluates once, to change the game or to name a value.
+    fn operands(&self) -> Vec<&Expression> {
+        match self {
+            Self::Let(_, value) | Self::Use(value) | Self::PlayerAt(.., value) => vec![value],
+            Self::Assign(target, source) => vec![target, source],
+            Self::Call(invocation) => [&invocation.call]
+                .into_iter()
+                .chain(&invocation.own)
+                .collect(),
+            _ => Vec::new(),
         }
     }
 }
@@ -54,6 +74,7 @@ impl Session {
                 }
             }
         }
+        (command.0.operands().into_iter()).try_for_each(|it| self.check_expression(it))?;
         let mut answer = Vec::new();
         let stop = self.carry_out(&command.0, &mut answer, audience)?;
         if let Some(stop) = &stop {
@@ -82,16 +103,22 @@ impl Session {
             Action::WaitUntil(condition, limit) => {
                 return self.wait_until(condition, *limit, audience).map(Some);
             }
-            Action::Call(call) => return self.call(call, false, audience).map(Some),
-            Action::StepInto(call) => return self.call(call, true, audience).map(Some),
-            Action::Map(map) => self.start(map)?,
+            Action::Call(invocation) => return self.invoke(invocation, audience).map(Some),
+            Action::Use(entity) => return self.fire(entity, audience).map(Some),
+            Action::Map(map) => {
+                self.start(map)?;
+                self.note_choice("map");
+            }
+            Action::Quickload => {
+                self.change_between_ticks(Change::Quickload, World::quickload, audience)?
+            }
             Action::Save(path) => answer.push(self.write_save(path.as_ref())?),
-            Action::Load(path) => self.start_from_save(read_save(path.as_ref())?)?,
+            Action::Load(path) => {
+                self.start_from_save(read_save(path.as_ref())?)?;
+                self.note_choice("map");
+            }
             Action::Set(name, value) => {
-                let (cvars, lower) = (self.world.cvars(), name.to_ascii_lowercase());
-                let mut spellings = [name, &lower].into_iter();
-                let known = spellings.find(|name| cvars.value(name.as_bytes()).is_some());
-                let name = known.unwrap_or(name);
+                let (cvars, name) = (self.world.cvars(), &self.cvar_name(name));
                 if cvars.value(name.as_bytes()).is_none() {
                     let suggestion = text::suggestion(name, cvars.names());
                     answer.push(format!(
@@ -99,10 +126,16 @@ impl Session {
                     ));
                 }
                 self.change(Change::Cvar(name.clone(), value.clone()), audience)?;
+                self.note_choice(name);
+                self.give_texts([&Value::String(value.clone())]);
             }
             Action::Player(player, command) => {
                 self.change(Change::Player(*player, *command), audience)?
             }
+            Action::PlayerAt(player, command, point) => self.change(
+                Change::Player(*player, command(self.point(point)?)),
+                audience,
+            )?,
             Action::Break(location, condition) => {
                 let (number, _) = self.add_breakpoint(location, condition.clone())?;
                 answer.push(self.describe_stop_point(number));
@@ -116,15 +149,26 @@ impl Session {
             Action::Delete(None) => self.stop_points = Arc::default(),
             Action::Let(name, expression) => self.name_value(name, expression)?,
             Action::Assign(target, source) => _ = self.assign(target, source)?,
-            Action::Configure(setting) => self.configure(*setting)?,
-            Action::Spawn(placement) => {
-                let entity = self.place(placement, audience)?;
+            Action::Configure(setting) => {
+                self.configure(*setting)?;
+                self.note_choice(match setting {
+                    Setting::Seed(_) => "seed",
+                    Setting::Rate(_) => "rate",
+                    Setting::Players(_) => "players",
+                });
+            }
+            Action::Spawn(classname, keys) => {
+                let entity = self.place(classname, keys, audience)?;
                 answer.push(self.world.describe(entity));
             }
             Action::Input(path) => {
-                self.play_input(Script::read(path.as_ref(), self.world.settings().players)?)?
+                let path = Path::new(path);
+                self.play_recording(&read_within(path, MAX_INPUT_MEBIBYTES)?, path)?
             }
-            Action::Expect(Expectation::Now(claim)) => claim.check(self.scope())?,
+            Action::Expect(Expectation::Now(claim)) => {
+                self.check_claim(claim)?;
+                claim.check(self.scope())?
+            }
             Action::Expect(_) | Action::Snapshot(_) | Action::SaveTest(_) | Action::Test(_) => {
                 return Err(Error::Usage(
                     "this command belongs in a scenario file, for `qcvm test`".into(),
@@ -137,9 +181,26 @@ impl Session {
         Ok(None)
     }
 
+    /// The cvar that a `set` means: as it was typed, unless only its lower case exists.
+    pub(crate) fn cvar_name(&self, typed: &str) -> String {
+        let spellings = [typed.to_owned(), typed.to_ascii_lowercase()];
+        let exists = |name: &String| self.world.cvars().value(name.as_bytes()).is_some();
+        (spellings.into_iter().find(exists)).unwrap_or_else(|| typed.to_owned())
+    }
+
+    /// Fails if a claim names what the game does not have, or could not be false.
+    pub(crate) fn check_claim(&self, claim: &Claim) -> Result {
+        (claim.expressions().iter()).try_for_each(|it| self.check_expression(it))?;
+        match claim {
+            Claim::True(condition) => self.scope().check_can_fail(condition),
+            Claim::Near(..) => Ok(()),
+        }
+    }
+
     fn name_value(&mut self, name: &str, expression: &Expression) -> Result {
-        let value = self.evaluate(expression)?;
-        if matches!(&value, Value::String(text) if text.len() > LONGEST_NAMED_TEXT) {
+        let value = self.scope().variable(expression)?;
+        if matches!(&value, Variable::Value(Value::String(text)) if text.len() > LONGEST_NAMED_TEXT)
+        {
             return Err(Error::Usage(format!(
                 "this text passes the limit of {LONGEST_NAMED_TEXT} bytes for `let`"
             )));
@@ -170,25 +231,40 @@ impl Session {
         audience: &mut dyn Audience,
     ) -> Result<Stop> {
         let ticks = limit.ticks(self.world.settings().rate);
+        self.scope().check_names(condition, &[])?;
+        self.scope().check_can_fail(condition)?;
         let mut waited = 0;
-        while !self.evaluate(condition)?.is_true() {
-            if waited == ticks {
-                let tick = self.world.current_tick();
-                return Err(Error::Unmet(format!(
-                    "`{condition}` is still false after {ticks} ticks, in tick {tick}"
-                )));
+        let outcome = loop {
+            let claim = || Claim::True(condition.clone()).check(self.scope());
+            // A `find` that matches nothing yet may match later.
+            match self.scope().holds(condition) {
+                Ok(true) => break Ok(Stop::default()),
+                Ok(false) | Err(Error::Unmet(_)) if waited < ticks => waited += 1,
+                Ok(false) | Err(Error::Unmet(_)) => {
+                    let (tick, reason) = (self.world.current_tick(), claim().err());
+                    let reason = reason.map(|it| it.to_string()).unwrap_or_default();
+                    let reason = match reason.strip_prefix(&format!("`{condition}` is false")) {
+                        Some(values) => values.to_owned(),
+                        None => format!("\n{reason}"),
+                    };
+                    break Err(Error::Unmet(format!(
+                        "`{condition}` is still false after {ticks} ticks, in tick {tick}{reason}"
+                    )));
+                }
+                Err(mistake) => return Err(mistake),
             }
             let stop = self.go(Motion::Ticks(1), audience)?;
             match stop.reason {
-                Reason::Arrived => waited += 1,
+                Reason::Arrived => {}
                 Reason::Ended => {
-                    return Err(Error::Unmet(format!(
+                    break Err(Error::Unmet(format!(
                         "the game ended while `{condition}` was false"
                     )));
                 }
                 _ => return Ok(stop),
             }
-        }
-        Ok(Stop::default())
+        };
+        // This comes last, since what is waited for may be on a later level.
+        self.vocabulary().check(condition).and(outcome)
     }
 }

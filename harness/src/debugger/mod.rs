@@ -5,10 +5,13 @@
 //! the QuakeC frames in place. Such a world can be looked at but never resumed: going on from it
 //! means playing its tick again from the start.
 
+mod acting;
 mod audit;
 mod commands;
 mod completion;
 mod motion;
+mod placement;
+mod recording;
 mod session;
 mod staging;
 mod stepper;

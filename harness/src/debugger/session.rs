@@ -1,5 +1,6 @@
 //! A game under the debugger: its state, and what can be asked of it apart from moving.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -8,14 +9,14 @@ use qcvm_vm::{Definition, Entity};
 use qcvm_world::{EventKinds, World};
 
 use super::motion::nothing_is_running;
-use super::stepper::Goal;
 use super::stop::Stop;
 use super::stop_points::{Breakpoint, Site, StopPoints, Watch};
 use super::timeline::{Change, History, Moment, Timeline};
 use crate::error::{Error, Result};
 use crate::excerpt;
-use crate::language::evaluate::{Scope, Variables};
 use crate::language::place::{Home, Place};
+use crate::language::scope::{Scope, Variables};
+use crate::language::vocabulary::Vocabulary;
 use crate::language::{Expression, Location, Motion, Value};
 use crate::run::Audience;
 use crate::run::traced_fields;
@@ -57,6 +58,10 @@ pub struct Session {
     /// The frame in sight, counted from the innermost.
     pub(super) selected: usize,
     pub(crate) variables: Arc<Variables>,
+    /// The texts that commands have put into the game.
+    pub(super) given_texts: Arc<BTreeSet<Vec<u8>>>,
+    /// The settings and cvars that commands have chosen.
+    pub(super) chosen: Arc<BTreeSet<String>>,
     pub(super) stop_points: Arc<StopPoints>,
     last_stop_point: usize,
     pub(super) interrupt: Option<Arc<AtomicBool>>,
@@ -86,6 +91,8 @@ impl Session {
             failure: None,
             selected: 0,
             variables: Arc::default(),
+            given_texts: Arc::default(),
+            chosen: Arc::default(),
             stop_points: Arc::default(),
             last_stop_point: 0,
             interrupt: None,
@@ -228,6 +235,31 @@ impl Session {
         }
     }
 
+    pub(crate) fn vocabulary(&self) -> Vocabulary<'_> {
+        let first = self.first_map().filter(|&map| map != self.world.map_name());
+        let first = first.and_then(|map| self.world.game().map(map).ok());
+        Vocabulary {
+            scope: self.scope(),
+            maps: self.world.map().into_iter().chain(first).collect(),
+            given: &self.given_texts,
+        }
+    }
+
+    /// Fails if an expression names anything that the game does not have.
+    pub(crate) fn check_expression(&self, expression: &Expression) -> Result {
+        self.scope().check_names(expression, &[])?;
+        self.vocabulary().check(expression)
+    }
+
+    pub(super) fn give_texts<'a>(&mut self, values: impl IntoIterator<Item = &'a Value>) {
+        for value in values {
+            if let Value::String(text) = value {
+                Arc::make_mut(&mut self.given_texts)
+                    .insert(excerpt::start_of(text, LONGEST_LISTED));
+            }
+        }
+    }
+
     /// The value of an expression in the selected frame. The game does not change.
     pub fn evaluate(&self, expression: &Expression) -> Result<Value> {
         self.scope().evaluate(expression)
@@ -295,7 +327,7 @@ impl Session {
                 "a deeper call has put this local aside; `finish` that call first",
             ));
         }
-        let value = self.evaluate(source)?;
+        let value = self.scope().operand(source)?;
         if value.kind() != place.kind {
             let problem = format!(
                 "`{target}` has type {}, but this has type {}",
@@ -305,28 +337,8 @@ impl Session {
             return Err(source.mistake(&source.root.span, problem));
         }
         self.change(Change::Write(place, value.clone()), &mut ())?;
+        self.give_texts([&value]);
         Ok(value)
-    }
-
-    /// Makes a call in the game itself, on top of whatever is running, now and in every replay.
-    /// It stops at breakpoints, and if `step_in`, at its first statement. Later history is dropped.
-    pub fn call(
-        &mut self,
-        call: &Expression,
-        step_in: bool,
-        audience: &mut dyn Audience,
-    ) -> Result<Stop> {
-        self.leave_failure()?;
-        if self.is_waiting_to_spawn() {
-            return Err(Error::Usage("the level has not spawned yet".into()));
-        }
-        let call = self.scope().call(call)?;
-        self.timeline.branch(self.now).add_call(self.now, call);
-        self.advance(
-            if step_in { Goal::Statement } else { Goal::Run },
-            true,
-            audience,
-        )
     }
 
     /// Sets a breakpoint, and gives its number, and its line if that is known.

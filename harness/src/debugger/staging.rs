@@ -1,39 +1,16 @@
-//! Setting a scene: a run's settings, extra entities and input.
+//! Setting a scene: a run's settings and input.
 
 use std::path::Path;
 use std::sync::Arc;
 
-use qcvm_vm::Entity;
-use qcvm_world::{ErrorKind, Protocol, World, global, text};
+use qcvm_world::{Protocol, World};
 
 use super::session::Session;
 use super::timeline::{Change, Moment, Timeline};
 use crate::error::{Error, Result};
-use crate::language::Value;
-use crate::language::command::{Placement, Setting};
+use crate::language::command::Setting;
 use crate::run::Audience;
 use crate::run::{InputLine, Script, with_settings};
-
-impl Placement {
-    pub(super) fn make(&self, world: &mut World) -> qcvm_world::Result<Entity> {
-        let (own, entity) = (world.global(global::SELF), world.spawn()?);
-        world.set_key(entity, b"classname", self.classname.as_bytes())?;
-        for (key, value) in &self.pairs {
-            if !world.set_key(entity, key.as_bytes(), value)? {
-                let fields = world.game().program().fields().iter();
-                let suggestion = text::suggestion(key, fields.map(|field| field.name.as_str()));
-                let key = text::name(key.as_bytes());
-                return Err(ErrorKind::Invalid(format!(
-                    "the game has no field `{key}`{suggestion}"
-                ))
-                .into());
-            }
-        }
-        world.run_late_spawn_function(entity)?;
-        world.set_global(global::SELF, own);
-        Ok(entity)
-    }
-}
 
 impl Session {
     /// Makes the first world again with another setting, keeping all that was said so far.
@@ -84,34 +61,33 @@ impl Session {
         Ok(session)
     }
 
-    /// Adds an entity and names it `spawned`. If that fails, the game is as it was.
-    pub(super) fn place(
+    /// Makes a change that runs QuakeC. If that fails, the game is as it was.
+    pub(super) fn change_between_ticks<T>(
         &mut self,
-        placement: &Placement,
+        change: Change,
+        make: impl FnOnce(&mut World) -> qcvm_world::Result<T>,
         audience: &mut dyn Audience,
-    ) -> Result<Entity> {
+    ) -> Result<T> {
         self.leave_failure()?;
         if !self.now.is_at_rest() {
             return Err(Error::Usage(
-                "entities are placed between ticks; `tick` finishes this one".into(),
+                "this is done between ticks; `tick` finishes this one".into(),
             ));
         }
-        self.symbols.function(&placement.classname)?;
         let mut world = self.world.clone();
         if let Some(coverage) = self.coverage.take() {
             world.attach(coverage);
         }
-        let made = placement.make(&mut world);
+        let made = make(&mut world);
         self.coverage = world.detach();
-        let entity = made?;
+        let made = made?;
         self.world = world;
-        self.remember(Change::Spawn(placement.clone()), audience);
-        Arc::make_mut(&mut self.variables).insert("spawned".into(), Value::Entity(entity));
-        Ok(entity)
+        self.remember(change, audience);
+        Ok(made)
     }
 
     /// Replaces the input that is yet to come with a script whose ticks count from now.
-    pub(crate) fn play_input(&mut self, script: Script) -> Result {
+    pub(super) fn play_input(&mut self, script: Script) -> Result {
         let (tick, history) = (self.world.current_tick(), &self.timeline.history);
         if tick > 0 && history.script_yields && !history.script.lines.is_empty() {
             return Err(Error::Usage(

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use qcvm_vm::{Body, Function};
 
 use crate::error::{Error, Result};
-use crate::language::evaluate::Scope;
 use crate::language::place::Place;
+use crate::language::scope::Scope;
 use crate::language::{Expression, Location, Value};
 use crate::symbols::Symbols;
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use qcvm_world::{Result, Save, World};
 
 use super::audit::KeptAudit;
+use super::placement::Placement;
 use crate::language::Value;
-use crate::language::command::Placement;
 use crate::language::place::{Call, Place};
 use crate::run::{Input, Script, play_tick, snapshot_bytes};
 
@@ -43,6 +43,7 @@ pub(crate) enum Change {
     Cvar(String, Vec<u8>),
     Player(usize, qcvm_world::Command),
     Spawn(Placement),
+    Quickload,
 }
 
 impl Change {
@@ -52,6 +53,7 @@ impl Change {
             Self::Cvar(name, value) => world.define_cvar(name, value),
             Self::Player(player, command) => world.command(*player, *command)?,
             Self::Spawn(placement) => _ = placement.make(world)?,
+            Self::Quickload => world.quickload()?,
         }
         Ok(())
     }

@@ -10,8 +10,8 @@ use super::stop_points::Site;
 use crate::error::{Error, Result};
 use crate::excerpt;
 use crate::language::command::View;
-use crate::language::evaluate::Scope;
 use crate::language::place::Home;
+use crate::language::scope::Scope;
 use crate::language::{Expression, Location, Value};
 
 /// How many lines or statements `list` shows on each side.

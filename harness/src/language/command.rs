@@ -4,7 +4,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use qcvm_world::text;
+use qcvm_vm::Vec3;
+use qcvm_world::{Command, text};
 
 use super::expectation::Expectation;
 use super::expression::Expression;
@@ -26,11 +27,22 @@ pub(crate) enum Setting {
     Players(usize),
 }
 
-/// An entity as a map would have it.
+/// A key of a `spawn` line, and its value.
 #[derive(Clone, Debug)]
-pub(crate) struct Placement {
-    pub(crate) classname: String,
-    pub(crate) pairs: Vec<(String, Vec<u8>)>,
+pub(crate) struct SpawnKey {
+    pub(crate) name: String,
+    pub(crate) text: Vec<u8>,
+    /// The same, if it can be read as one. The field's type decides which is meant.
+    pub(crate) expression: Option<Expression>,
+}
+
+/// A call that the user makes in the game itself.
+#[derive(Clone, Debug)]
+pub(crate) struct Invocation {
+    pub(crate) call: Expression,
+    /// What follows `as`.
+    pub(crate) own: Option<Expression>,
+    pub(crate) steps_in: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -44,13 +56,16 @@ pub(crate) enum Action {
     Go(Motion),
     Wait(Duration),
     WaitUntil(Expression, Duration),
-    Call(Expression),
-    StepInto(Expression),
+    Call(Invocation),
+    Use(Expression),
+    Quickload,
     Map(String),
     Save(String),
     Load(String),
     Set(String, Vec<u8>),
-    Player(usize, qcvm_world::Command),
+    Player(usize, Command),
+    /// A command that takes a point, which is a vector or the middle of an entity.
+    PlayerAt(usize, fn(Vec3) -> Command, Expression),
     Break(Location, Option<Expression>),
     Watch(Expression),
     Breakpoints,
@@ -58,7 +73,7 @@ pub(crate) enum Action {
     Let(String, Expression),
     Assign(Expression, Expression),
     Configure(Setting),
-    Spawn(Placement),
+    Spawn(String, Vec<SpawnKey>),
     Input(String),
     Expect(Expectation),
     Test(String),
@@ -220,9 +235,21 @@ impl Reader<'_> {
         };
         let start = self.position();
         let name = self.name("what the player does, such as `move 400 0 0`")?;
+        let mut ahead = self.clone();
         let words = std::iter::from_fn(|| (!self.is_done()).then(|| self.word()));
         let arguments: Vec<&str> = words.collect();
         let command = parse_command(name, &arguments);
+        let at_point: Option<fn(Vec3) -> Command> = match name.to_ascii_lowercase().as_str() {
+            "look" if ahead.keyword("at") => Some(Command::LookAt),
+            "teleport" => Some(Command::Teleport),
+            _ => None,
+        };
+        if let (Some(at_point), Err(_)) = (at_point, &command)
+            && let Ok(point) = ahead.expression()
+            && ahead.is_done()
+        {
+            return Ok(Action::PlayerAt(player, at_point, point));
+        }
         let command = command.map_err(|problem| self.mistake(self.since(start), problem))?;
         Ok(Action::Player(player, command))
     }
@@ -237,20 +264,43 @@ impl Reader<'_> {
 
     pub(super) fn placement(&mut self) -> Result<Action> {
         let classname = self.name("a classname")?.to_owned();
-        let mut pairs = Vec::new();
+        let mut keys = Vec::new();
         while !self.is_done() {
-            let key = self.text("a key")?;
-            let value = match self.rest().starts_with('\'') {
-                true => self
-                    .vector()
-                    .map(|at| format!("{} {} {}", at.x, at.y, at.z).into())?,
-                false => self.bytes("a value for that key; put one with spaces in quotes")?,
+            let name = self.text("a key")?;
+            let (mut ahead, mut after_word) = (self.clone(), self.clone());
+            after_word.word();
+            let is_quoted = self.rest().starts_with('"');
+            let expression = match ahead.expression() {
+                Err(error) if self.rest().starts_with('\'') => return Err(error),
+                // One that stops inside a word is only the start of a text.
+                parsed => parsed.ok().filter(|_| {
+                    !is_quoted
+                        && ahead.position() >= after_word.position()
+                        && (ahead.is_done() || ahead.position() > ahead.last_end)
+                }),
             };
-            // A map spells a line feed as an escape.
-            let lines: Vec<&[u8]> = value.split(|&byte| byte == b'\n').collect();
-            pairs.push((key, lines.join(&b"\\n"[..])));
+            let text = match &expression {
+                Some(expression) => {
+                    *self = ahead;
+                    expression.to_string().trim_matches('\'').into()
+                }
+                None => self.bytes("a value for that key; put one with spaces in quotes")?,
+            };
+            keys.push(SpawnKey {
+                name,
+                text,
+                expression,
+            });
         }
-        Ok(Action::Spawn(Placement { classname, pairs }))
+        Ok(Action::Spawn(classname, keys))
+    }
+
+    pub(super) fn invocation(&mut self, steps_in: bool) -> Result<Action> {
+        Ok(Action::Call(Invocation {
+            call: self.expression()?,
+            own: self.clause("as")?,
+            steps_in,
+        }))
     }
 
     pub(super) fn title(&mut self) -> Result<Action> {

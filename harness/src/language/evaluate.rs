@@ -1,75 +1,24 @@
 //! What expressions mean. Evaluating never changes the game: calls run in a copy of it.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
 use qcvm_vm::{Entity, Function, Type};
-use qcvm_world::{World, text};
+use qcvm_world::World;
 
 use super::expression::{Expression, Form, Node};
 use super::operators::Operator;
+use super::place::{Call, Home, Place};
+use super::scope::{Meaning, Scope, Variable, axis_of, unknown};
 use super::value::Value;
 use crate::error::{Error, Result};
-use crate::language::place::{Call, Home, Place};
-use crate::symbols::signature::{builtin_parameters, parameter_types, result_type};
-use crate::symbols::{Symbols, callee_at};
+use crate::symbols::signature::{parameter_types, result_type};
 
-/// What `let` has named.
-pub(crate) type Variables = BTreeMap<String, Value>;
-
-/// Names that mean something in every game.
-pub(crate) const OWN_NAMES: [&str; 5] = ["player", "tick", "world", "find", "count"];
 const MAX_ARGUMENTS: usize = 8;
 
-/// Everything that gives names their meaning.
-#[derive(Clone, Copy)]
-pub(crate) struct Scope<'a> {
-    pub(crate) world: &'a World,
-    pub(crate) symbols: &'a Symbols,
-    pub(crate) variables: &'a Variables,
-    /// The frame whose locals are in sight.
-    pub(crate) depth: Option<usize>,
-    /// The entity that `self` and bare field names stand for.
-    pub(crate) subject: Option<Entity>,
-}
-
-enum Meaning {
-    Place(Place),
-    Value(Value),
-}
-
-struct Evaluation<'a> {
-    scope: Scope<'a>,
-    expression: &'a Expression,
-    world: Cow<'a, World>,
-}
-
-/// `origin_z` as `origin` and 2. Optimising compilers drop the definitions of components.
-fn split_component(name: &str) -> Option<(&str, u32)> {
-    let (whole, axis) = name.rsplit_once('_')?;
-    Some((whole, axis_of(axis)?))
-}
-
-fn axis_of(name: &str) -> Option<u32> {
-    (0..)
-        .zip(["x", "y", "z"])
-        .find_map(|(axis, known)| (name == known).then_some(axis))
-}
-
-impl Meaning {
-    fn component(self, axis: u32) -> Option<Self> {
-        match self {
-            Self::Place(place) if place.kind == Type::Vector => Some(Self::Place(Place {
-                offset: place.offset + axis,
-                kind: Type::Float,
-                ..place
-            })),
-            Self::Value(Value::Vector(vector)) => {
-                Some(Self::Value(Value::Float(vector[axis as usize])))
-            }
-            _ => None,
-        }
-    }
+pub(super) struct Evaluation<'a> {
+    pub(super) scope: Scope<'a>,
+    pub(super) expression: &'a Expression,
+    pub(super) world: Cow<'a, World>,
 }
 
 impl<'a> Scope<'a> {
@@ -81,8 +30,31 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// A value to show. That of a `find` that matched nothing is the world.
     pub(crate) fn evaluate(self, expression: &'a Expression) -> Result<Value> {
+        let mut evaluation = self.begin(expression);
+        match evaluation.meaning(&expression.root)? {
+            Meaning::Unmatched(_) => Ok(Value::Entity(Entity::WORLD)),
+            meaning => evaluation.read(&expression.root, &meaning),
+        }
+    }
+
+    /// A value to use, which a `find` that matched nothing does not have.
+    pub(crate) fn operand(self, expression: &'a Expression) -> Result<Value> {
         self.begin(expression).value(&expression.root)
+    }
+
+    pub(crate) fn holds(self, expression: &'a Expression) -> Result<bool> {
+        self.begin(expression).truth(&expression.root)
+    }
+
+    /// A value to keep under a name.
+    pub(crate) fn variable(self, expression: &'a Expression) -> Result<Variable> {
+        let mut evaluation = self.begin(expression);
+        Ok(match evaluation.meaning(&expression.root)? {
+            Meaning::Unmatched(search) => Variable::Unmatched(search),
+            meaning => Variable::new(evaluation.read(&expression.root, &meaning)?, self.world),
+        })
     }
 
     pub(crate) fn entity(self, expression: &'a Expression) -> Result<Entity> {
@@ -91,11 +63,20 @@ impl<'a> Scope<'a> {
         evaluation.entity(&expression.root, &value)
     }
 
+    /// An entity that has not been removed.
+    pub(crate) fn live_entity(self, expression: &'a Expression) -> Result<Entity> {
+        let entity = self.entity(expression)?;
+        match self.world.is_in_use(entity) {
+            true => Ok(entity),
+            false => Err(expression.mistake(&expression.root.span, "this entity has been removed")),
+        }
+    }
+
     /// Where the value is kept, unless it is only computed.
     pub(crate) fn place(self, expression: &'a Expression) -> Result<Option<Place>> {
         Ok(match self.begin(expression).meaning(&expression.root)? {
             Meaning::Place(place) => Some(place),
-            Meaning::Value(_) => None,
+            _ => None,
         })
     }
 
@@ -107,163 +88,14 @@ impl<'a> Scope<'a> {
             _ => Err(expression.mistake(&root.span, "expected a call, such as `main()`")),
         }
     }
-
-    /// Looks for a name that would mean nothing here, even with these locals.
-    pub(crate) fn check_names(self, expression: &'a Expression, locals: &[&str]) -> Result {
-        let is_local = |name: &str| {
-            let whole = split_component(name).map(|(whole, _)| whole);
-            locals.contains(&name) || whole.is_some_and(|whole| locals.contains(&whole))
-        };
-        let mut nodes = vec![&expression.root];
-        while let Some(node) = nodes.pop() {
-            if let Form::Name(name) | Form::Member(_, name) = &node.form
-                && !is_local(name)
-                && !OWN_NAMES.contains(&name.as_str())
-                && axis_of(name).is_none()
-                && self.look_up(name).is_none()
-            {
-                let names = self.names().chain(locals.iter().copied());
-                return Err(unknown(expression, node, name, "name", names));
-            }
-            nodes.extend(node.form.children());
-        }
-        Ok(())
-    }
-
-    /// Those of the frame in sight.
-    pub(crate) fn locals(self) -> impl Iterator<Item = (&'a str, Place)> {
-        let vm = self.world.vm();
-        let frame = self
-            .depth
-            .and_then(|depth| Some((depth, vm.frames().nth(depth)?)));
-        frame.into_iter().flat_map(move |(depth, frame)| {
-            let home = Home::Frame(depth, frame.function);
-            let locals = self.symbols.locals(frame.function).iter();
-            locals.map(move |local| (&*local.name, Place::new(home, local.offset, local.kind)))
-        })
-    }
-
-    /// Those of the builtin that the innermost frame is about to call.
-    pub(crate) fn arguments(self) -> impl Iterator<Item = (&'a str, Place)> {
-        let vm = self.world.vm();
-        let frame = vm
-            .frames()
-            .next_back()
-            .filter(|_| self.depth == vm.depth().checked_sub(1));
-        let callee = frame.and_then(|frame| callee_at(vm, frame.statement));
-        let parameters = callee.map(|callee| builtin_parameters(self.world.game(), callee));
-        (parameters.into_iter().flatten().enumerate())
-            .map(|(index, (name, kind))| (name, Place::argument(index, kind)))
-    }
-
-    pub(crate) fn names(self) -> impl Iterator<Item = &'a str> {
-        let program = self.world.vm().program();
-        (self.locals().chain(self.arguments()).map(|(name, _)| name))
-            .chain(self.variables.keys().map(String::as_str))
-            .chain(OWN_NAMES)
-            .chain(self.symbols.globals().map(|global| global.name.as_str()))
-            .chain(program.functions().iter().map(|info| info.name.as_str()))
-            .chain(self.field_names())
-    }
-
-    pub(crate) fn field_names(self) -> impl Iterator<Item = &'a str> {
-        let fields = self.world.vm().program().fields().iter();
-        fields.map(|field| field.name.as_str())
-    }
-
-    fn field(self, name: &str) -> Option<(u32, Type)> {
-        let program = self.world.vm().program();
-        let whole = program
-            .find_field(name)
-            .map(|field| (field.offset, field.kind));
-        whole.or_else(|| {
-            let (whole, axis) = split_component(name)?;
-            let field = program.find_field(whole)?;
-            (field.kind == Type::Vector).then_some((field.offset + axis, Type::Float))
-        })
-    }
-
-    fn look_up(self, name: &str) -> Option<Meaning> {
-        let component = |find: fn(Self, &str) -> Option<Meaning>| {
-            let (whole, axis) = split_component(name)?;
-            find(self, whole)?.component(axis)
-        };
-        (self.look_nearby(name))
-            .or_else(|| component(Self::look_nearby))
-            .or_else(|| self.look_in_program(name))
-            .or_else(|| component(Self::look_in_program))
-    }
-
-    fn look_nearby(self, name: &str) -> Option<Meaning> {
-        if let Some(subject) = self.subject {
-            if name == "self" {
-                return Some(Meaning::Value(Value::Entity(subject)));
-            }
-            if let Some((offset, kind)) = self.field(name) {
-                return Some(Meaning::Place(Place::new(
-                    Home::Entity(subject),
-                    offset,
-                    kind,
-                )));
-            }
-        }
-        match self.locals().find(|(local, _)| *local == name) {
-            Some((_, place)) => Some(Meaning::Place(place)),
-            None => self.variables.get(name).cloned().map(Meaning::Value),
-        }
-    }
-
-    fn look_in_program(self, name: &str) -> Option<Meaning> {
-        let player = name.strip_prefix("player").and_then(|number| match number {
-            "" => Some(1),
-            _ => number.parse().ok(),
-        });
-        let players = 1..=self.world.settings().players as u32;
-        let value = if let Some(player) = player.filter(|player| players.contains(player)) {
-            Value::Entity(Entity(player))
-        } else if name == "tick" {
-            Value::Float(self.world.current_tick() as f32)
-        } else if name == "world" {
-            Value::Entity(Entity::WORLD)
-        } else if let Some(global) = self.symbols.global(name)
-            && (global.kind != Type::Field || self.field(name).is_none())
-        {
-            return Some(Meaning::Place(Place::new(
-                Home::Globals,
-                global.offset,
-                global.kind,
-            )));
-        } else if let Some(function) = self.world.vm().program().find_function(name) {
-            Value::Function(function)
-        } else if let Some((_, place)) = self.arguments().find(|(known, _)| *known == name) {
-            return Some(Meaning::Place(place));
-        } else {
-            let (offset, kind) = self.field(name)?;
-            Value::Field(offset, kind)
-        };
-        Some(Meaning::Value(value))
-    }
-}
-
-fn unknown<'a>(
-    expression: &Expression,
-    node: &Node,
-    name: &str,
-    what: &str,
-    candidates: impl Iterator<Item = &'a str>,
-) -> Error {
-    let start = node.span.start + expression.text_of(node).rfind(name).unwrap_or(0);
-    let suggestion = text::suggestion(name, candidates.filter(|known| *known != name));
-    let problem = format!("there is no {what} `{name}` here{suggestion}");
-    expression.mistake(&(start..start + name.len()), problem)
 }
 
 impl Evaluation<'_> {
-    fn mistake(&self, node: &Node, problem: impl Into<String>) -> Error {
+    pub(super) fn mistake(&self, node: &Node, problem: impl Into<String>) -> Error {
         self.expression.mistake(&node.span, problem)
     }
 
-    fn mismatch(&self, node: &Node, wanted: Type, value: &Value) -> Error {
+    pub(super) fn mismatch(&self, node: &Node, wanted: Type, value: &Value) -> Error {
         let found = value.kind();
         self.mistake(
             node,
@@ -271,15 +103,37 @@ impl Evaluation<'_> {
         )
     }
 
-    fn value(&mut self, node: &Node) -> Result<Value> {
+    pub(super) fn value(&mut self, node: &Node) -> Result<Value> {
         let meaning = self.meaning(node)?;
-        Ok(self.read(meaning))
+        self.read(node, &meaning)
     }
 
-    fn read(&self, meaning: Meaning) -> Value {
+    pub(super) fn truth(&mut self, node: &Node) -> Result<bool> {
+        Ok(match self.meaning(node)? {
+            Meaning::Unmatched(_) | Meaning::Gone(_) => false,
+            meaning => self.read(node, &meaning)?.is_true(),
+        })
+    }
+
+    fn read(&self, node: &Node, meaning: &Meaning) -> Result<Value> {
+        let text = self.expression.text_of(node);
         match meaning {
-            Meaning::Place(place) => place.read(&self.world),
-            Meaning::Value(value) => value,
+            Meaning::Place(place) => Ok(place.read(&self.world)),
+            Meaning::Value(value) => Ok(value.clone()),
+            // This is no mistake in the line, since a later tick may have a match.
+            Meaning::Unmatched(search) if search == text => {
+                Err(Error::Unmet(format!("`{search}` matches nothing")))
+            }
+            Meaning::Unmatched(search) => Err(Error::Unmet(format!(
+                "`{text}` is no entity: `{search}` matched nothing"
+            ))),
+            Meaning::Gone(entity) => Err(self.mistake(
+                node,
+                format!(
+                    "this was {entity}, but its slot or its level is another's now; read it \
+                     sooner, or `find` it again"
+                ),
+            )),
         }
     }
 
@@ -291,43 +145,62 @@ impl Evaluation<'_> {
                 return self.scope.look_up(name).ok_or_else(unknown);
             }
             Form::Member(owner, name) => return self.member(node, owner, name),
-            Form::Not(inner) => Value::Float((!self.value(inner)?.is_true()).into()),
+            Form::Not(inner) => Value::Float((!self.truth(inner)?).into()),
             Form::Negate(inner) => match self.value(inner)? {
                 Value::Float(number) => Value::Float(-number),
                 Value::Vector(vector) => Value::Vector(-vector),
                 other => return Err(self.mismatch(inner, Type::Float, &other)),
             },
             Form::Binary(operator, sides) => self.binary(node, *operator, sides)?,
-            Form::Call(callee, arguments) => match (&callee.form, arguments.as_slice()) {
-                (Form::Name(name), [field, wanted]) if name == "find" => {
-                    let first = self.search(field, wanted)?.first().copied();
-                    Value::Entity(first.unwrap_or(Entity::WORLD))
+            Form::Where(_) => return Err(self.mistake(node, "`where` does not belong here")),
+            Form::Call(callee, arguments) => {
+                if let Some(found) = self.search(node, callee, arguments)? {
+                    return Ok(found);
                 }
-                (Form::Name(name), [field, wanted]) if name == "count" => {
-                    Value::Float(self.search(field, wanted)?.len() as f32)
+                let call = self.call(node, callee, arguments)?;
+                let result = call.make(self.world.to_mut());
+                let result =
+                    result.map_err(|error| self.mistake(node, error.kind().to_string()))?;
+                if callee.name() == Some("find") && !result.is_true() {
+                    return Ok(Meaning::Unmatched(self.expression.text_of(node).into()));
                 }
-                _ => {
-                    let call = self.call(node, callee, arguments)?;
-                    let result = call.make(self.world.to_mut());
-                    result.map_err(|error| self.mistake(node, error.kind().to_string()))?
-                }
-            },
+                result
+            }
         }))
     }
 
     fn binary(&mut self, node: &Node, operator: Operator, sides: &[Node; 2]) -> Result<Value> {
-        let left = self.value(&sides[0])?;
-        if let (Operator::And, false) | (Operator::Or, true) = (operator, left.is_true()) {
-            return Ok(Value::Float(left.is_true().into()));
+        let truth = |holds: bool| Ok(Value::Float(holds.into()));
+        let [left, right] = sides;
+        match operator {
+            Operator::And => return truth(self.truth(left)? && self.truth(right)?),
+            Operator::Or => return truth(self.truth(left)? || self.truth(right)?),
+            _ => {}
         }
-        let right = self.value(&sides[1])?;
-        operator.apply(&left, &right).ok_or_else(|| {
-            let (left, right) = (left.kind(), right.kind());
-            self.mistake(
-                node,
-                format!("this operator does not take {left} and {right}"),
-            )
-        })
+        let (mut values, mut is_gone) = (Vec::new(), false);
+        let compares = matches!(operator, Operator::Equal | Operator::NotEqual);
+        for (side, other) in [(left, right), (right, left)] {
+            values.push(match self.meaning(side)? {
+                Meaning::Unmatched(_) if compares && other.is_world() => {
+                    Value::Entity(Entity::WORLD)
+                }
+                Meaning::Gone(_) if compares => {
+                    is_gone = true;
+                    Value::Entity(Entity::WORLD)
+                }
+                meaning => self.read(side, &meaning)?,
+            });
+        }
+        match operator.apply(&values[0], &values[1]) {
+            // An entity that is gone is none of those that are here.
+            Some(_) if is_gone => truth(operator == Operator::NotEqual),
+            Some(value) => Ok(value),
+            None => {
+                let (left, right) = (values[0].kind(), values[1].kind());
+                let problem = format!("this operator does not take {left} and {right}");
+                Err(self.mistake(node, problem))
+            }
+        }
     }
 
     fn entity(&self, node: &Node, value: &Value) -> Result<Entity> {
@@ -340,10 +213,7 @@ impl Evaluation<'_> {
 
     fn member(&mut self, node: &Node, owner: &Node, name: &str) -> Result<Meaning> {
         let meaning = self.meaning(owner)?;
-        let value = match &meaning {
-            Meaning::Place(place) => place.read(&self.world),
-            Meaning::Value(value) => value.clone(),
-        };
+        let value = self.read(owner, &meaning)?;
         if let Some(component) = axis_of(name).and_then(|axis| meaning.component(axis)) {
             return Ok(component);
         }
@@ -357,8 +227,8 @@ impl Evaluation<'_> {
     }
 
     /// A field by its own name, or by that of a variable that holds one.
-    fn field(&self, node: &Node, name: &str) -> Result<(u32, Type)> {
-        let held = || match self.read(self.scope.look_up(name)?) {
+    pub(super) fn field(&self, node: &Node, name: &str) -> Result<(u32, Type)> {
+        let held = || match self.read(node, &self.scope.look_up(name)?).ok()? {
             Value::Field(offset, kind) => Some((offset, kind)),
             _ => None,
         };
@@ -374,32 +244,27 @@ impl Evaluation<'_> {
         self.scope.field(name).or_else(held).ok_or_else(unknown)
     }
 
-    fn search(&mut self, field: &Node, wanted: &Node) -> Result<Vec<Entity>> {
-        let Form::Name(name) = &field.form else {
-            return Err(self.mistake(field, "expected the name of a field, such as `classname`"));
-        };
-        let ((offset, kind), value) = (self.field(field, name)?, self.value(wanted)?);
-        if value.kind() != kind {
-            return Err(self.mismatch(wanted, kind, &value));
-        }
-        let world = &*self.world;
-        let read = |entity| Place::new(Home::Entity(entity), offset, kind).read(world);
-        Ok(world
-            .entities()
-            .filter(|&entity| read(entity) == value)
-            .collect())
-    }
-
     fn call(&mut self, node: &Node, callee: &Node, arguments: &[Node]) -> Result<Call> {
         let game = self.scope.world.game();
         let name = self.expression.text_of(callee);
         let is_search = |error| match name {
-            "find" | "count" => self
-                .expression
-                .mistake(&node.span, format!("expected `{name}(FIELD, VALUE)`")),
+            "find" | "count" => self.expression.mistake(
+                &node.span,
+                format!("expected `{name}(FIELD, VALUE)` or `{name}(where EXPR)`"),
+            ),
+            "sum" => (self.expression).mistake(&node.span, "expected `sum(EXPR where EXPR)`"),
             _ => error,
         };
-        let function = match self.value(callee).map_err(is_search)? {
+        let meaning = self.meaning(callee).map_err(is_search)?;
+        // The engine calls a function in a field with that field's entity as `self`.
+        let own = match meaning {
+            Meaning::Place(Place {
+                home: Home::Entity(entity),
+                ..
+            }) => Some(entity),
+            _ => None,
+        };
+        let function = match self.read(callee, &meaning)? {
             Value::Function(Function::NULL) => {
                 return Err(self.mistake(callee, "this is the null function"));
             }
@@ -439,6 +304,8 @@ impl Evaluation<'_> {
             function,
             arguments: values,
             result: result_type(game, layout, function),
+            own,
+            activator: None,
         })
     }
 }

@@ -1,12 +1,14 @@
 //! What `expect` can ask for, and why a claim about values does not hold.
 
+use std::ops::RangeInclusive;
+
 use qcvm_vm::{Entity, Type};
 use qcvm_world::{World, text};
 
-use super::evaluate::Scope;
 use super::expression::{Expression, Form, Node};
 use super::operators::Operator;
 use super::reader::Reader;
+use super::scope::Scope;
 use super::value::Value;
 use crate::check::Rule;
 use crate::error::{Error, Result};
@@ -22,7 +24,7 @@ pub(crate) enum Expectation {
     Event {
         kind: EventKind,
         text: Option<Vec<u8>>,
-        wanted: bool,
+        times: RangeInclusive<usize>,
     },
     /// With no rule or function, any counts.
     NoFindings {
@@ -75,11 +77,11 @@ impl Reader<'_> {
             && !(wanted && ahead.continues_a_value())
         {
             *self = ahead;
-            let text = match wanted {
-                true => Some(self.quoted()?),
-                false => self.optional(|line| line.quoted())?,
+            let (text, times) = match wanted {
+                true => (Some(self.quoted()?), self.times()?),
+                false => (self.optional(|line| line.quoted())?, 0..=0),
             };
-            return Ok(Expectation::Event { kind, text, wanted });
+            return Ok(Expectation::Event { kind, text, times });
         }
         let mut ahead = self.clone();
         if ahead.keyword("always") && !ahead.continues_a_value() {
@@ -87,6 +89,25 @@ impl Reader<'_> {
             return Ok(Expectation::Always(self.claim()?));
         }
         Ok(Expectation::Now(self.claim()?))
+    }
+
+    fn times(&mut self) -> Result<RangeInclusive<usize>> {
+        const WANTED: &str = "`N times`, `at least N times` or `at most N times`";
+        if self.is_done() || self.rest() == ";" {
+            return Ok(1..=usize::MAX);
+        }
+        let before = self.clone();
+        let is_bound = self.keyword("at");
+        let is_least = is_bound && self.keyword("least");
+        let is_most = is_bound && !is_least && self.keyword("most");
+        let count = self.parsed(WANTED)?;
+        let has_unit = self.keyword("times") || self.keyword("time");
+        match (is_bound, is_least, is_most) {
+            (false, ..) if has_unit => Ok(count..=count),
+            (_, true, _) if has_unit && count > 0 => Ok(count..=usize::MAX),
+            (.., true) if has_unit => Ok(0..=count),
+            _ => Err(before.expected(WANTED)),
+        }
     }
 
     fn no_findings(&mut self) -> Result<Expectation> {
@@ -103,7 +124,7 @@ impl Reader<'_> {
         Ok(Expectation::NoFindings { rule, function })
     }
 
-    fn continues_a_value(&self) -> bool {
+    pub(super) fn continues_a_value(&self) -> bool {
         let rest = self.rest();
         rest.starts_with("!=")
             || rest.starts_with(['=', '<', '>', '~', '&', '|', '+', '*', '/', '.'])
@@ -123,7 +144,7 @@ impl Reader<'_> {
         const WANTED: &str = "a tolerance, such as 0.5";
         let before = self.clone();
         match self.parsed(WANTED)? {
-            tolerance @ 0.0.. => Ok(Claim::Near(sides, tolerance)),
+            tolerance @ 0.0..=f32::MAX => Ok(Claim::Near(sides, tolerance)),
             _ => Err(before.expected(WANTED)),
         }
     }
@@ -150,7 +171,7 @@ fn explain(scope: Scope<'_>, expression: &Expression) -> Result<String> {
     let value = |node| scope.evaluate(&expression.part(node));
     let detail = match &expression.root.form {
         Form::Binary(Operator::And, sides) => {
-            let false_side = &sides[usize::from(value(&sides[0])?.is_true())];
+            let false_side = &sides[usize::from(scope.holds(&expression.part(&sides[0]))?)];
             return explain(scope, &expression.part(false_side));
         }
         Form::Binary(Operator::Or, sides) => {
@@ -218,12 +239,12 @@ impl Claim {
     /// Fails with [`Error::Unmet`] and the values, if it does not hold.
     pub(crate) fn check(&self, scope: Scope<'_>) -> Result {
         let (sides, tolerance) = match self {
-            Self::True(expression) if scope.evaluate(expression)?.is_true() => return Ok(()),
+            Self::True(expression) if scope.holds(expression)? => return Ok(()),
             Self::True(expression) => return Err(Error::Unmet(explain(scope, expression)?)),
             Self::Near(sides, tolerance) => (&**sides, *tolerance),
         };
         let [left, right] = sides;
-        let values = [scope.evaluate(left)?, scope.evaluate(right)?];
+        let values = [scope.operand(left)?, scope.operand(right)?];
         let is_near = |left: f32, right: f32| left == right || (left - right).abs() <= tolerance;
         let holds = match &values {
             [Value::Float(left), Value::Float(right)] => is_near(*left, *right),

@@ -39,16 +39,52 @@ pub(crate) enum Form {
     Not(Box<Node>),
     Negate(Box<Node>),
     Binary(Operator, Box<[Node; 2]>),
+    /// The last argument of `find`, `count` or `sum`.
+    Where(Box<Node>),
 }
 
 impl Form {
     pub(crate) fn children(&self) -> Vec<&Node> {
         match self {
             Self::Literal(_) | Self::Name(_) => Vec::new(),
-            Self::Member(node, _) | Self::Not(node) | Self::Negate(node) => vec![node],
+            Self::Member(node, _) | Self::Not(node) | Self::Negate(node) | Self::Where(node) => {
+                vec![node]
+            }
             Self::Call(callee, arguments) => [&**callee].into_iter().chain(arguments).collect(),
             Self::Binary(_, sides) => sides.iter().collect(),
         }
+    }
+}
+
+impl Node {
+    pub(crate) fn name(&self) -> Option<&str> {
+        match &self.form {
+            Form::Name(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// The text, if it is one in quotes.
+    pub(crate) fn quoted(&self) -> Option<&[u8]> {
+        match &self.form {
+            Form::Literal(Value::String(text)) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_world(&self) -> bool {
+        self.name() == Some("world")
+            || matches!(self.form, Form::Literal(Value::Entity(Entity::WORLD)))
+    }
+
+    /// Itself and all that it is made of, from left to right.
+    pub(crate) fn descendants(&self) -> impl Iterator<Item = &Self> {
+        let mut waiting = vec![self];
+        std::iter::from_fn(move || {
+            let node = waiting.pop()?;
+            waiting.extend(node.form.children().into_iter().rev());
+            Some(node)
+        })
     }
 }
 
@@ -153,6 +189,17 @@ impl Reader<'_> {
     fn arguments(&mut self, depth: usize) -> Result<Vec<Node>> {
         let mut arguments = Vec::new();
         while !self.symbol(")") {
+            let (start, mut ahead) = (self.position(), self.clone());
+            // A game may have a variable called `where`.
+            if ahead.keyword("where")
+                && !ahead.continues_a_value()
+                && !ahead.rest().starts_with([',', ')'])
+            {
+                *self = ahead;
+                let condition = self.operation(0, depth + 1)?;
+                arguments.push(self.node(start, Form::Where(condition.into()))?);
+                continue;
+            }
             if !arguments.is_empty() && !self.symbol(",") {
                 return Err(self.expected("`,` or `)`"));
             }

@@ -41,14 +41,18 @@ pub(crate) const MANUAL: &[Page] = &[
         |line| line.wait()),
     page("continue", "c", "Play until something stops the game", "continue",
         |_| Ok(Action::Go(Motion::Continue))),
-    page("call F(ARGS)", "", "Call a function in the game itself", "call hurt(player, 10)",
-        |line| Ok(Action::Call(line.expression()?))),
+    page("call F(ARGS) [as ENT]", "", "Call a function in the game, with ENT as `self`", "call hurt(player, 10)",
+        |line| line.invocation(false)),
+    page("use ENT", "", "Fire an entity, with the player as activator", "use find(targetname, \"gate\")",
+        |line| Ok(Action::Use(line.expression()?))),
     page("map NAME", "", "Start a new game, and a new history", "map e1m1",
         |line| Ok(Action::Map(line.text("the name of a map")?))),
     page("save FILE", "", "Write a saved game, between ticks", "save s0.sav",
         |line| Ok(Action::Save(line.text("the path of a .sav file")?))),
     page("load FILE", "", "Go on from a saved game, with a new history", "load s0.sav",
         |line| Ok(Action::Load(line.text("the path of a .sav file")?))),
+    page("quickload", "", "Save and load, losing what the engine loses", "quickload",
+        |_| Ok(Action::Quickload)),
     page("set CVAR VALUE", "", "Set a cvar; after `map`, for the spawn", "set skill 2",
         |line| Ok(Action::Set(line.name("the name of a cvar")?.into(), line.bytes("a value")?))),
     page("player [N] COMMAND", "", "Have a player act in the next tick", "player move 400 0 0",
@@ -69,8 +73,8 @@ pub(crate) const MANUAL: &[Page] = &[
         |line| Ok(Action::Watch(line.expression()?))),
     page("delete [N]", "d", "Remove a breakpoint or watch, or all", "delete 1",
         |line| Ok(Action::Delete(line.optional(|line| line.parsed("a breakpoint's number"))?))),
-    page("step [F(ARGS)]", "s", "Run to the next line, into calls", "step hurt(player, 10)",
-        |line| Ok(line.optional(|line| line.expression())?.map_or(Action::Go(Motion::Step), Action::StepInto))),
+    page("step [F(ARGS) [as ENT]]", "s", "Run to the next line, into calls", "step hurt(player, 10)",
+        |line| Ok(line.optional(|line| line.invocation(true))?.unwrap_or(Action::Go(Motion::Step)))),
     page("next", "n", "Run to the next line, over calls", "next",
         |_| Ok(Action::Go(Motion::Next))),
     page("finish", "", "Run until this function returns", "finish",
@@ -128,8 +132,10 @@ Expressions are QuakeC's, with its precedence: `&` and `|` bind like `*`, and `!
   amount  time  self.origin_z           locals, globals and fields
   player  player2  tick                 the players' entities, and the current tick
   vlen(player.velocity)                 a call, made in a copy of the game
-  find(classname, \"func_door\")          the first entity with that value, or the world
+  find(classname, \"func_door\")          the first entity with that value
   count(classname, \"func_door\")         how many have it
+  count(where health > 0)               the same by a condition, as `find` can too
+  sum(health where takedamage)          a total over those entities
   player.health = 50                    changes the game, and drops later history";
 
 impl Page {
@@ -175,6 +181,7 @@ pub(crate) fn help(topic: Option<&str>) -> Vec<String> {
     if topic == "player" {
         let row = |(name, usage)| format!("    {name} {usage}").trim_end().to_owned();
         lines.extend(COMMANDS.map(row));
+        lines.push("  In place of X Y Z, an entity or a vector will do: player look at dog".into());
     }
     lines.push(format!("  Example: {}", page.example));
     lines

@@ -46,13 +46,15 @@ pub(super) const OPERATORS: [(&str, Operator, u8); 14] = [
 ];
 
 impl Operator {
-    /// `None` if it does not take values of these types.
+    pub(super) fn compares(self) -> bool {
+        (OPERATORS.iter()).any(|&(_, known, tightness)| known == self && tightness == COMPARISON)
+    }
+
+    /// `None` if it does not take values of these types. `&&` and `||` take conditions.
     pub(super) fn apply(self, left: &Value, right: &Value) -> Option<Value> {
         use Value::{Float, Vector};
         let truth = |holds: bool| Float(holds.into());
         Some(match (self, left, right) {
-            (Self::And, ..) => truth(left.is_true() && right.is_true()),
-            (Self::Or, ..) => truth(left.is_true() || right.is_true()),
             (Self::Equal, ..) if left.kind() == right.kind() => truth(left == right),
             (Self::NotEqual, ..) if left.kind() == right.kind() => truth(left != right),
             (Self::LessOrEqual, Float(left), Float(right)) => truth(left <= right),

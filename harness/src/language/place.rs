@@ -1,7 +1,7 @@
 //! Where a value is kept in a world, and calls whose arguments are known.
 
 use qcvm_vm::{Entity, Field, Function, Global, Type};
-use qcvm_world::{Result, World};
+use qcvm_world::{Result, World, global};
 
 use crate::language::Value;
 
@@ -91,6 +91,10 @@ pub(crate) struct Call {
     pub(crate) function: Function,
     pub(crate) arguments: Vec<Value>,
     pub(crate) result: Type,
+    /// What `self` is for the length of the call.
+    pub(crate) own: Option<Entity>,
+    /// Who is using it, which is also `other`.
+    pub(crate) activator: Option<Entity>,
 }
 
 impl Call {
@@ -99,8 +103,21 @@ impl Call {
             Place::argument(index, Type::Vector).write(world, value)?;
         }
         world.edit(|vm| vm.set_argument_count(self.arguments.len()));
+        let mut earlier = Vec::new();
+        for (key, entity) in [(global::SELF, self.own), (global::OTHER, self.activator)] {
+            if let Some(entity) = entity {
+                earlier.push((key, world.global(key)));
+                world.set_global(key, entity);
+            }
+        }
+        let activator = world.vm().program().find_global("activator");
+        if let Some((offset, entity)) = activator.map(|it| it.offset).zip(self.activator) {
+            world.edit(|vm| vm.set(Global::at(offset), entity));
+        }
         world.call(self.function)?;
-
+        for (key, entity) in earlier {
+            world.set_global(key, entity);
+        }
         Ok(Place::new(Home::Globals, Global::<u32>::RESULT.offset(), self.result).read(world))
     }
 }

@@ -83,7 +83,7 @@ pub(super) fn write(setup: &Setup, map: &str, ticks: u64, folder: &Path) -> Resu
 }
 
 /// What the header of an input file asks for, which is nothing if it has none.
-pub(super) fn read(contents: &str, path: &Path) -> Result<Description> {
+pub(crate) fn read(contents: &str, path: &Path) -> Result<Description> {
     let mut lines = contents.lines().map(str::trim);
     let is_comment = |line: &&str| line.is_empty() || line.starts_with(['#', '/']);
     let comments: Vec<&str> = lines.by_ref().take_while(is_comment).collect();

@@ -6,7 +6,7 @@
 mod audience;
 mod compile;
 mod description;
-mod header;
+pub(crate) mod header;
 mod input;
 mod layer;
 mod mode;

@@ -5,6 +5,7 @@
 
 mod call;
 mod call_profile;
+mod constants;
 mod coverage;
 mod disassembly;
 mod inventory;
@@ -13,7 +14,7 @@ mod locals;
 pub(crate) mod signature;
 mod source_code;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -52,13 +53,14 @@ struct Word {
 /// The names and the source of a program, for showing it to people.
 #[derive(Debug)]
 pub struct Symbols {
-    game: Arc<Game>,
+    pub(crate) game: Arc<Game>,
     words: Vec<Word>,
     globals: BTreeMap<String, usize>,
     pub(crate) layout: Layout,
     local_names: LocalNames,
     /// A machine that never runs, from which constants are read.
     constants: OnceLock<Vm>,
+    texts: OnceLock<BTreeSet<Vec<u8>>>,
     source: SourceCode,
 }
 
@@ -162,6 +164,7 @@ impl Symbols {
             globals,
             layout: Layout::new(program),
             constants: OnceLock::new(),
+            texts: OnceLock::new(),
             source: SourceCode::new(setup),
         }
     }

@@ -1,6 +1,7 @@
 //! What has happened since a test began.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 
 use qcvm_world::{Event, Warning, text};
 
@@ -136,36 +137,55 @@ impl EventLog {
         texts
     }
 
-    pub(super) fn check(&self, kind: EventKind, sought: Option<&[u8]>, wanted: bool) -> Result {
+    /// Fails unless an event has happened so many times, and gives that number.
+    pub(super) fn check(
+        &self,
+        kind: EventKind,
+        sought: Option<&[u8]>,
+        times: &RangeInclusive<usize>,
+    ) -> Result<usize> {
         let (texts, sought) = (self.texts(kind), sought.map(text::readable));
-        let found = texts.iter().find(|(_, text)| match (&sought, kind) {
-            (None, _) => true,
-            (Some(name), EventKind::Sound | EventKind::Level) => text.eq_ignore_ascii_case(name),
-            (Some(part), _) => text.contains(part),
-        });
-        let (kind, quoted) = (kind.name(), |text: &str| text::quoted(text.as_bytes()));
-        match (found, wanted) {
-            (None, _) if self.has_forgotten => Err(Error::Usage(format!(
-                "the events of this test pass the limit of {} MiB, so the earliest are forgotten; expect this sooner",
-                MAX_BYTES >> 20
-            ))),
-            (Some(_), true) | (None, false) => Ok(()),
-            (Some((tick, text)), false) => Err(Error::Unmet(format!(
-                "tick {tick} had the {kind} {}",
-                quoted(text)
-            ))),
-            (None, true) => {
-                let sought = sought.unwrap_or_default();
-                let hint =
-                    match text::suggestion(&sought, texts.iter().map(|(_, text)| text.trim())) {
-                        _ if texts.is_empty() => ", nor any other".to_owned(),
-                        suggestion => suggestion.replace('\n', " "),
-                    };
-                Err(Error::Unmet(format!(
-                    "there has been no {kind} {}{hint}",
-                    quoted(&sought)
-                )))
+        let occurrences = |text: &str| match (sought.as_deref(), kind) {
+            (None | Some(""), _) => 1,
+            (Some(name), EventKind::Sound | EventKind::Level) => {
+                text.eq_ignore_ascii_case(name).into()
             }
-        }
+            (Some(part), _) => text.matches(part).count(),
+        };
+        let found = texts
+            .iter()
+            .flat_map(|entry| std::iter::repeat_n(entry, occurrences(&entry.1)));
+        let (count, mut found) = (found.clone().count(), found.peekable());
+        let (kind, quoted) = (kind.name(), |text: &str| text::quoted(text.as_bytes()));
+        let is_certain =
+            count > *times.end() || count >= *times.start() && *times.end() == usize::MAX;
+        let sought = sought.as_deref().unwrap_or_default();
+        let problem = match found.peek() {
+            _ if self.has_forgotten && !is_certain => {
+                return Err(Error::Usage(format!(
+                    "the events of this test pass the limit of {} MiB, so the earliest are forgotten; expect this sooner",
+                    MAX_BYTES >> 20
+                )));
+            }
+            _ if times.contains(&count) => return Ok(count),
+            Some((tick, text)) if *times.end() == 0 => {
+                format!("tick {tick} had the {kind} {}", quoted(text))
+            }
+            Some(_) => {
+                let ticks = found.take(EVENTS_SHOWN).map(|(tick, _)| tick.to_string());
+                let (ticks, sought) = (Vec::from_iter(ticks).join(", "), quoted(sought));
+                let more = if count > EVENTS_SHOWN { ", ..." } else { "" };
+                format!("the count of the {kind} {sought} is {count}: in tick {ticks}{more}")
+            }
+            None => {
+                let hint = match text::suggestion(sought, texts.iter().map(|(_, text)| text.trim()))
+                {
+                    _ if texts.is_empty() => ", nor any other".to_owned(),
+                    suggestion => suggestion.replace('\n', " "),
+                };
+                format!("there has been no {kind} {}{hint}", quoted(sought))
+            }
+        };
+        Err(Error::Unmet(problem))
     }
 }

@@ -8,14 +8,16 @@ use qcvm_world::{Event, World};
 use super::event_log::EventLog;
 use super::findings;
 use super::golden::TraceText;
+use super::idle_lines::IdleLines;
+use super::object_errors::ObjectErrors;
 use super::transcript::Transcript;
-use crate::debugger::{Session, Stop};
+use crate::debugger::{Reason, Session, Stop};
 use crate::error::{Error, Result};
 use crate::language::Motion;
 use crate::language::ReplCommand;
 use crate::language::command::Action;
-use crate::language::evaluate::{Scope, Variables};
 use crate::language::expectation::{Claim, Expectation};
+use crate::language::scope::{Scope, Variables};
 use crate::run::{Audience, Setup};
 use crate::symbols::Symbols;
 
@@ -27,6 +29,10 @@ pub struct Expectations {
     pub(super) trace: Option<TraceText>,
     pub(super) transcript: Option<Transcript>,
     standing: Vec<Claim>,
+    /// How many of those, from the first, some tick has checked.
+    checked: usize,
+    pub(super) object_errors: ObjectErrors,
+    pub(super) idle_lines: IdleLines,
     /// The entity that the last command failed over, if it did.
     pub(super) subject: Option<Entity>,
 }
@@ -55,6 +61,10 @@ impl Audience for Follower<'_> {
         self.expectations
             .event_log
             .add(world.current_tick(), events);
+        self.expectations
+            .object_errors
+            .hear(world.current_tick(), events);
+        self.expectations.idle_lines.hear(events);
         if let Some(trace) = &mut self.expectations.trace {
             trace.hear(events);
         }
@@ -80,6 +90,7 @@ impl Audience for Follower<'_> {
             .standing
             .iter()
             .find_map(|claim| Some((claim.check(scope).err()?, claim.subject(scope))));
+        self.expectations.checked = self.expectations.standing.len();
         if let Some((error, subject)) = broken {
             self.broken = Some((world.current_tick(), error));
             self.expectations.subject = subject;
@@ -126,12 +137,30 @@ impl Expectations {
             _ if session.now() < before => self.event_log.forget_after(tick),
             _ => {}
         }
-        // A command that failed is part of the story only if the game moved on.
+        // A command that failed is kept if it moved the game, or found a fault for the test to show.
         let has_moved = session.now() != before && (tick > 0 || session.failure().is_some());
-        if let Some(transcript) = &mut self.transcript
-            && (outcome.is_ok() || has_moved && !matches!(command.0, Action::Expect(_)))
-        {
-            transcript.add(command, was_demonstrating.then_some(tick));
+        let is_kept = match (&outcome, &command.0) {
+            (Ok(_), _) | (Err(Error::Unmet(_)), Action::Expect(_) | Action::WaitUntil(..)) => true,
+            (Err(_), action) => has_moved && !matches!(action, Action::Expect(_)),
+        };
+        if let Some(transcript) = self.transcript.as_mut().filter(|_| is_kept) {
+            // A wait that is cut short fails a test, so what really happened is kept instead.
+            let instead = match outcome
+                .as_ref()
+                .ok()
+                .and_then(Option::as_ref)
+                .map(|stop| stop.reason)
+            {
+                Some(Reason::Interrupted) => ReplCommand::parse(&format!("goto {tick}"))?,
+                Some(Reason::Hit | Reason::Ended) if command.0.is_wait() => {
+                    ReplCommand::parse("continue")?
+                }
+                _ => None,
+            };
+            transcript.add(
+                instead.as_ref().unwrap_or(command),
+                was_demonstrating.then_some(tick),
+            );
         }
         outcome
     }
@@ -146,14 +175,19 @@ impl Expectations {
             self.spawn_level(session, audience)?;
         }
         match (&command.0, &self.transcript) {
-            (Action::Expect(Expectation::Event { kind, text, wanted }), _) => {
-                self.event_log.check(*kind, text.as_deref(), *wanted)?;
+            (Action::Expect(Expectation::Event { kind, text, times }), _) => {
+                if let (0, Some(text)) =
+                    (self.event_log.check(*kind, text.as_deref(), times)?, text)
+                {
+                    session.vocabulary().check_event(*kind, text)?;
+                }
             }
             (Action::Expect(Expectation::NoFindings { rule, function }), _) => {
                 findings::expect_none(session, *rule, function.as_deref(), &mut self.subject)?;
             }
             (Action::Expect(Expectation::Always(claim)), _) => {
                 // It need hold only from the next tick, but a mistake in it is told at once.
+                session.check_claim(claim)?;
                 match claim.check(session.scope()) {
                     Ok(()) | Err(Error::Unmet(_)) => self.standing.push(claim.clone()),
                     Err(mistake) => return Err(mistake),
@@ -172,6 +206,18 @@ impl Expectations {
             }
         }
         Ok(None)
+    }
+
+    /// Checks now each `expect always` that no tick has.
+    pub(super) fn check_unreached(&mut self, session: &Session) -> Result {
+        self.standing[self.checked..].iter().try_for_each(|claim| {
+            claim.check(session.scope()).map_err(|error| {
+                self.subject = claim.subject(session.scope());
+                Error::Unmet(format!(
+                    "no tick followed an `expect always`, and it does not hold at the end: {error}"
+                ))
+            })
+        })
     }
 
     pub(super) fn spawn_level(
@@ -202,7 +248,7 @@ impl Expectations {
             return outcome;
         };
         // They have served, and at a prompt would stop every later command too.
-        self.standing.clear();
+        (self.standing, self.checked) = (Vec::new(), 0);
         session.go(Motion::Goto(tick), &mut ())?;
         Err(Error::Unmet(format!(
             "`expect always` stopped holding in tick {tick}: {error}"

@@ -8,19 +8,12 @@ use std::path::{Path, PathBuf};
 use qcvm_world::text;
 
 use super::discovery;
-use super::event_log::EventLog;
-use super::expectations::Expectations;
-use crate::debugger::{Reason, Session};
-use crate::disk::shown;
-use crate::disk::{check_named_file, folder_of, read_within};
+use crate::disk::{check_named_file, folder_of, read_within, shown};
 use crate::error::{Error, Result};
-use crate::language::Motion;
 use crate::language::ReplCommand;
-use crate::language::command::{Action, Duration, Setting};
-use crate::language::expectation::{EventKind, Expectation};
-use crate::language::reader::{escape_quoted, is_in_name};
-use crate::run::{Description, MAX_INPUT_MEBIBYTES, MAX_TICKS, PROJECT_FILE, Script, map_name};
-use crate::symbols::Symbols;
+use crate::language::command::{Action, Setting};
+use crate::language::reader::escape_quoted;
+use crate::run::{Description, PROJECT_FILE, map_name};
 
 /// These are for all the scenarios of a suite together, since all are held at once.
 const MAX_MEBIBYTES: usize = 16;
@@ -73,14 +66,11 @@ pub(super) enum Origin {
 /// The tests of one file, parsed.
 #[derive(Clone, Debug)]
 pub struct Scenario {
-    path: PathBuf,
+    pub(super) path: PathBuf,
     pub(super) origin: Origin,
     pub(super) set_up: Arc<[Line]>,
     pub(super) tests: Arc<Vec<Test>>,
 }
-
-/// Deals with a `snapshot` line, given its name.
-pub(super) type Snapshots<'a> = &'a mut dyn FnMut(&str, &Session, &Expectations) -> Result;
 
 impl Scenario {
     /// Reads these files, and every `.qct` file under these folders, each once and in name order.
@@ -130,51 +120,6 @@ impl Scenario {
             })
         };
         files.map(parse).collect()
-    }
-
-    /// The tests written in QuakeC, by source file: functions with no parameters whose names start
-    /// with `test_` or `Test_`.
-    pub fn of_program(symbols: &Symbols) -> Result<Vec<Self>> {
-        let mut scenarios: Vec<Self> = Vec::new();
-        for (function, info) in symbols.functions() {
-            let name = &info.name;
-            if !(name.starts_with("test_") || name.starts_with("Test_"))
-                || !name.chars().all(is_in_name)
-                || !info.parameters.is_empty()
-            {
-                continue;
-            }
-            let (Some(first), Some(command)) = (
-                symbols.statements(function).next(),
-                ReplCommand::parse(&format!("call {name}()"))?,
-            ) else {
-                continue;
-            };
-            let number = symbols.line(function, first).unwrap_or(0) as usize;
-            let heading = Line { number, command };
-            let test = Test {
-                name: name.clone(),
-                lines: vec![heading.clone()],
-                heading,
-            };
-            let path = Path::new(if info.file.is_empty() {
-                "progs.dat"
-            } else {
-                &info.file
-            });
-            match scenarios.last_mut() {
-                Some(scenario) if scenario.path == path => {
-                    Arc::make_mut(&mut scenario.tests).push(test)
-                }
-                _ => scenarios.push(Self {
-                    path: path.to_owned(),
-                    origin: Origin::Program,
-                    set_up: Arc::default(),
-                    tests: Arc::new(vec![test]),
-                }),
-            }
-        }
-        Ok(scenarios)
     }
 
     /// Parses a file's contents. Its input files and golden traces are found from `path`.
@@ -288,30 +233,21 @@ impl Scenario {
         (lines.map(|line| (line.number, line.command.to_string()))).collect()
     }
 
+    /// The map that each test starts on, where its lines name one.
+    pub fn maps(&self) -> impl Iterator<Item = Option<String>> {
+        let named = |lines: &[Line]| {
+            lines.iter().rev().find_map(|line| match &line.command.0 {
+                Action::Map(map) => Some(map_name(map)),
+                _ => None,
+            })
+        };
+        let shared = named(&self.set_up);
+        (self.tests.iter()).map(move |test| named(&test.lines).or_else(|| shared.clone()))
+    }
+
     /// Whether it has no tests.
     pub fn is_empty(&self) -> bool {
         self.tests.is_empty()
-    }
-
-    /// Plays the set-up, and the test that has this line up to and including it, or until a line
-    /// fails. Snapshots are not compared.
-    pub fn replay(
-        &self,
-        last: usize,
-        session: &mut Session,
-        expectations: &mut Expectations,
-    ) -> Result {
-        let test = self.tests.iter().rfind(|test| test.heading.number <= last);
-        let parts = [Some(&*self.set_up), test.map(|test| &*test.lines)];
-        for (index, lines) in parts.into_iter().flatten().enumerate() {
-            if index > 0 {
-                expectations.event_log = EventLog::default();
-            }
-            let lines = &lines[..lines.partition_point(|line| line.number <= last)];
-            self.play(lines, session, expectations, &mut |_, _, _| Ok(()))
-                .map_err(|(_, error)| error)?;
-        }
-        expectations.spawn_level(session, &mut ()).map(drop)
     }
 
     /// The path of a file that the scenario names.
@@ -320,7 +256,7 @@ impl Scenario {
     }
 
     /// A scenario may be a stranger's, so what it names must be in its project or of the right kind.
-    fn check_file<'a>(&self, path: &'a Path, extensions: &[&str]) -> Result<&'a Path> {
+    pub(super) fn check_file<'a>(&self, path: &'a Path, extensions: &[&str]) -> Result<&'a Path> {
         let own = dunce::canonicalize(folder_of(&self.path)).unwrap_or_default();
         let project = (own.ancestors()).find(|folder| folder.join(PROJECT_FILE).is_file());
         check_named_file(path, project.unwrap_or(&own), extensions).map(|()| path)
@@ -334,102 +270,5 @@ impl Scenario {
             Some((_, bytes)) => Ok(bytes.to_vec()),
             None => read_within(self.check_file(path, &["input", "gz"])?, mebibytes),
         }
-    }
-
-    /// Stops at the first line that fails.
-    pub(super) fn play<'a>(
-        &self,
-        lines: &'a [Line],
-        session: &mut Session,
-        expectations: &mut Expectations,
-        snapshots: Snapshots<'_>,
-    ) -> std::result::Result<(), (&'a Line, Error)> {
-        for (index, line) in lines.iter().enumerate() {
-            let expects_error = matches!(
-                lines.get(index + 1).map(|next| &next.command.0),
-                Some(Action::Expect(Expectation::Event {
-                    kind: EventKind::Error,
-                    wanted: true,
-                    ..
-                }))
-            );
-            match self.carry_out(&line.command, session, expectations, snapshots) {
-                Err(Error::World(error)) if expects_error && error.is_game_failure() => {}
-                outcome => outcome.map_err(|error| (line, error))?,
-            }
-        }
-        Ok(())
-    }
-
-    fn carry_out(
-        &self,
-        command: &ReplCommand,
-        session: &mut Session,
-        expectations: &mut Expectations,
-        snapshots: Snapshots<'_>,
-    ) -> Result {
-        if let Action::Input(name) = &command.0 {
-            let (path, players) = (
-                self.beside(name.replace('\\', "/")),
-                session.world().settings().players,
-            );
-            session.play_input(Script::parse(
-                &self.read_file(&path, MAX_INPUT_MEBIBYTES)?,
-                &shown(&path),
-                players,
-            )?)?;
-            if let Some(transcript) = &mut expectations.transcript {
-                transcript.add_input(path);
-            }
-            return Ok(());
-        }
-        let mut command = command.clone();
-        if let Action::Load(name) = &mut command.0 {
-            let path = self.beside(name.replace('\\', "/"));
-            self.check_file(&path, &["sav"])?;
-            *name = path.to_string_lossy().into();
-        }
-        keep_finite(&mut command.0, session)?;
-        let stop = expectations
-            .execute(session, &command, &mut ())?
-            .unwrap_or_default();
-        match (&command.0, stop.returned) {
-            (Action::Snapshot(name), _) => snapshots(name, session, expectations),
-            (_, Some(result)) if self.origin == Origin::Program && result.is_true() => {
-                Err(Error::Unmet(format!(
-                    "the test returned {}, and only 0 passes",
-                    result.spelled(session.world())
-                )))
-            }
-            _ if stop.reason == Reason::GaveUp => Err(Error::Unmet(
-                "nothing stopped the game in an hour of its time".into(),
-            )),
-            _ => Ok(()),
-        }
-    }
-}
-
-/// Refuses a command that would play past the limit. One that may stop sooner is only cut short.
-fn keep_finite(order: &mut Action, session: &Session) -> Result {
-    let (now, rate) = (
-        session.world().current_tick(),
-        session.world().settings().rate,
-    );
-    let left = MAX_TICKS.saturating_sub(now);
-    let ticks = match order {
-        Action::Go(Motion::Ticks(ticks)) => *ticks,
-        Action::Go(Motion::Goto(tick)) => tick.saturating_sub(now),
-        Action::Wait(duration) => duration.ticks(rate),
-        Action::WaitUntil(_, limit) => {
-            *limit = Duration::Ticks(limit.ticks(rate).min(left));
-            0
-        }
-        _ => 0,
-    };
-    match ticks > left {
-        true => Err(Error::Usage(format!(
-            "this would pass the limit of {MAX_TICKS} ticks in a test"
-        ))),
-        false => Ok(()),
     }
 }

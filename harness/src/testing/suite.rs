@@ -1,4 +1,4 @@
-//! Choosing tests and running them in parallel. No result depends on the threads.
+//! Running tests in parallel. No result depends on the threads.
 
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -6,13 +6,12 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::event_log::EventLog;
 use super::expectations::Expectations;
 use super::golden::TraceText;
-use super::scenario::{Line, Origin, Scenario, Test};
+use super::scenario::{Line, Scenario, Test};
+use super::selection::{MAX_TEXT_BYTES, Selection};
 use super::verdict::{Case, SuiteResult, TestFailure, Verdict};
 use crate::debugger::Session;
-use crate::disk::shown;
 use crate::error::{Error, Result};
 use crate::language::Motion;
 use crate::language::command::{Action, Setting};
@@ -20,11 +19,6 @@ use crate::run::{START_MAP, Setup};
 use crate::symbols::Coverage;
 use crate::symbols::Symbols;
 
-const MAX_CASES: usize = 1_000_000;
-/// A session is held for each.
-const MAX_RATES: usize = 256;
-/// The names of all tests together, and likewise what all failures say.
-const MAX_TEXT_BYTES: usize = 128 << 20;
 const LONGEST_FAILURE: usize = 64 << 10;
 
 /// Which tests to run, and how.
@@ -48,8 +42,8 @@ pub struct SuiteOptions {
 #[derive(Debug)]
 pub struct Suite {
     scenarios: Vec<Scenario>,
-    /// A session for each seed and rate, and whether golden traces are of that one.
-    variants: Vec<(Session, bool)>,
+    /// A session for each rate.
+    variants: Vec<Session>,
     cases: Vec<Case>,
     found: usize,
     /// The map for tests written in QuakeC, if the set-up names none but the game has a `start`.
@@ -67,7 +61,7 @@ struct TestState {
 type Total = Option<Mutex<Coverage>>;
 
 impl Test {
-    fn takes_snapshot(&self) -> bool {
+    pub(super) fn takes_snapshot(&self) -> bool {
         self.lines
             .iter()
             .any(|line| matches!(line.command.0, Action::Snapshot(_)))
@@ -76,7 +70,7 @@ impl Test {
     /// Whether it lets the level spawn just as the set-up left it.
     fn spawns_unchanged(&self) -> bool {
         let mut orders = self.lines.iter().map(|line| &line.command.0);
-        let first = orders.find(|order| !matches!(order, Action::Player(..) | Action::Input(_)));
+        let first = orders.find(|order| !matches!(order, Action::Player(..)));
         first.is_none_or(|order| {
             order.needs_level() || matches!(order, Action::Wait(_) | Action::Go(Motion::Ticks(_)))
         })
@@ -116,98 +110,18 @@ impl Suite {
         let session = Session::new(setup)?;
         let file = format!("maps/{START_MAP}.bsp");
         let is_usable = !setup.names_level() && setup.game().files().contains(file.as_bytes());
-        let (usual, seeds) = (*session.world().settings(), options.seeds.unwrap_or(1));
-        let rates = if options.rates.is_empty() {
-            vec![usual.rate]
-        } else {
-            options.rates.clone()
-        };
-        let tests: usize = scenarios.iter().map(|scenario| scenario.tests.len()).sum();
-        let runs = rates.len().saturating_mul(seeds as usize);
-        if runs.saturating_mul(tests.max(1)) > MAX_CASES {
-            return Err(Error::Usage(format!(
-                "that makes more than {MAX_CASES} tests; use fewer seeds or rates"
-            )));
-        }
-        let name_bytes = |scenario: &Scenario| -> usize {
-            let file = scenario.path().as_os_str().len();
-            scenario
-                .tests
-                .iter()
-                .map(|test| file + test.name.len())
-                .sum()
-        };
-        if runs.saturating_mul(scenarios.iter().map(name_bytes).sum()) > MAX_TEXT_BYTES {
-            return Err(Error::Usage(format!(
-                "the names of the tests pass the limit of {} MiB; use fewer seeds or rates",
-                MAX_TEXT_BYTES >> 20
-            )));
-        } else if rates.len() > MAX_RATES {
-            return Err(Error::Usage(format!(
-                "that passes the limit of {MAX_RATES} rates"
-            )));
-        }
-        let (index, shards) = options.shard.unwrap_or((1, 1));
-        if !(1..=shards).contains(&index) {
-            return Err(Error::Usage(format!(
-                "there is no shard {index} of {shards}; they count from 1"
-            )));
-        }
+        let selection = Selection::new(&scenarios, &options, *session.world().settings())?;
         let mut variants = Vec::new();
-        for rate in rates {
+        for &rate in &selection.rates {
             let mut session = session.clone();
             session.configure(Setting::Rate(rate))?;
-            variants.push((session, rate == usual.rate));
+            variants.push(session);
         }
-        let mut cases = Vec::new();
-        for (number, scenario) in scenarios.iter().enumerate() {
-            let file = shown(scenario.path()).replace('\\', "/");
-            for (test, Test { name, heading, .. }) in scenario.tests.iter().enumerate() {
-                for run in 0..runs {
-                    let variant = run / seeds as usize;
-                    let seed = usual.seed.wrapping_add((run % seeds as usize) as u32);
-                    let rate = variants[variant].0.world().settings().rate;
-                    let name = match (options.seeds.is_some(), !options.rates.is_empty()) {
-                        (false, false) => name.clone(),
-                        (true, false) => format!("{name} [seed {seed}]"),
-                        (false, true) => format!("{name} [rate {rate}]"),
-                        (true, true) => format!("{name} [seed {seed}, rate {rate}]"),
-                    };
-                    let is_function = scenario.origin == Origin::Program;
-                    cases.push(Case {
-                        file: file.clone(),
-                        line: heading.number,
-                        name,
-                        seed,
-                        rate,
-                        is_function,
-                        scenario: number,
-                        test,
-                        variant,
-                    });
-                }
-            }
-        }
-        let filters: Vec<String> = options
-            .filters
-            .iter()
-            .map(|filter| filter.to_lowercase().replace('\\', "/"))
-            .collect();
-        cases.retain(|case| {
-            let name = || case.full_name().to_lowercase().replace('\\', "/");
-            filters.is_empty() || filters.iter().any(|filter| name().contains(filter))
-        });
-        if cases.is_empty() && tests > 0 {
-            return Err(Error::Usage(format!(
-                "the filter matches none of the {tests} tests; --list shows their names"
-            )));
-        }
-        let cases = cases.into_iter().skip(index - 1).step_by(shards).collect();
         Ok(Self {
             scenarios,
             variants,
-            cases,
-            found: tests * runs,
+            cases: selection.cases,
+            found: selection.found,
             usual_map: is_usable.then(|| START_MAP.to_owned()),
             options,
         })
@@ -220,7 +134,7 @@ impl Suite {
 
     /// The names and source of the program that is tested.
     pub fn symbols(&self) -> &Symbols {
-        self.variants[0].0.symbols()
+        self.variants[0].symbols()
     }
 
     /// The map that a test written in QuakeC is given, where the set-up names none.
@@ -231,7 +145,7 @@ impl Suite {
     /// Plays a test again, and gives a session that stands where it ended. Tests keep no history,
     /// so that those that pass cost nothing more.
     pub fn replay(&self, case: &Case, failure: &TestFailure) -> Result<Session> {
-        let mut session = self.variants[case.variant].0.clone();
+        let mut session = self.variants[case.variant].clone();
         session.configure(Setting::Seed(case.seed))?;
         let (scenario, mut expectations) =
             (&self.scenarios[case.scenario], Expectations::default());
@@ -328,18 +242,12 @@ impl Suite {
         total: &Total,
     ) -> std::result::Result<TestState, TestFailure> {
         let case = group[0].1;
-        let (scenario, (session, is_usual_rate)) =
-            (&self.scenarios[case.scenario], &self.variants[case.variant]);
+        let (scenario, session) = (&self.scenarios[case.scenario], &self.variants[case.variant]);
         let mut state = TestState {
             session: session.clone(),
             expectations: Expectations::default(),
         };
-        let is_usual = *is_usual_rate && case.seed == session.world().settings().seed;
-        if is_usual
-            && group
-                .iter()
-                .any(|(_, case)| self.test(case).takes_snapshot())
-        {
+        if (group.iter()).any(|(_, case)| case.is_usual && self.test(case).takes_snapshot()) {
             state.expectations.trace = Some(TraceText::new(session.symbols().program()));
         }
         let map = self.map_of(case);
@@ -347,17 +255,11 @@ impl Suite {
         let started = configured.and_then(|()| map.map_or(Ok(()), |map| state.session.start(map)));
         started.map_err(|error| state.failure(&self.test(case).heading, &error))?;
         let play = |state: &mut TestState| {
-            scenario.play(
-                &scenario.set_up,
-                &mut state.session,
-                &mut state.expectations,
-                &mut |_, _, _| Ok(()),
-            )
+            scenario.play_set_up(usize::MAX, &mut state.session, &mut state.expectations)
         };
         state
             .counting(total, play)
-            .map_err(|(line, error)| state.failure(line, &error))?;
-        state.expectations.event_log = EventLog::default();
+            .map_err(|(line, error)| state.failure(&line, &error))?;
         Ok(state)
     }
 
@@ -368,7 +270,10 @@ impl Suite {
         blessed: &mut Vec<PathBuf>,
     ) -> std::result::Result<(), TestFailure> {
         let (scenario, test) = (&self.scenarios[case.scenario], self.test(case));
-        state.expectations.trace.take_if(|_| !test.takes_snapshot());
+        state
+            .expectations
+            .trace
+            .take_if(|_| !(case.is_usual && test.takes_snapshot()));
         let mut snapshots = |name: &str, session: &Session, expectations: &Expectations| {
             // There is no trace with another seed or rate, which no golden trace would match.
             if let Some(trace) = &expectations.trace {
@@ -381,17 +286,8 @@ impl Suite {
             }
             Ok(())
         };
-        let played = scenario.play(
-            &test.lines,
-            &mut state.session,
-            &mut state.expectations,
-            &mut snapshots,
-        );
-        played.map_err(|(line, error)| state.failure(line, &error))?;
-        // Even a test that asks for nothing shows that its level loads.
-        let spawned = state.expectations.spawn_level(&mut state.session, &mut ());
-        spawned
-            .map(drop)
-            .map_err(|error| state.failure(test.lines.last().unwrap_or(&test.heading), &error))
+        let (session, expectations) = (&mut state.session, &mut state.expectations);
+        let played = scenario.play_test(test, session, expectations, &mut snapshots);
+        played.map_err(|(line, error)| state.failure(&line, &error))
     }
 }

@@ -41,20 +41,23 @@ impl Transcript {
                 .first_map()
                 .map(|map| Entry::Line(format!("map {}", text::quoted(map.as_bytes())))),
         };
+        // An input's header would fill in whatever no later line says.
+        let input = setup.description().input.clone().map(Entry::Input);
+        let players =
+            (settings.players != usual.players).then(|| format!("players {}", settings.players));
         let lines = [
-            (settings.seed != usual.seed).then(|| format!("seed {}", settings.seed)),
-            (settings.rate != usual.rate).then(|| format!("rate {}", settings.rate)),
-            (settings.players != usual.players).then(|| format!("players {}", settings.players)),
+            (input.is_some() || settings.seed != usual.seed)
+                .then(|| format!("seed {}", settings.seed)),
+            (input.is_some() || settings.rate != usual.rate)
+                .then(|| format!("rate {}", settings.rate)),
         ];
         let cvars = changed_cvars(session.world()).unwrap_or_default();
         let set = |(name, value)| format!("set {name} {}", text::quoted(value));
         let lines = (lines.into_iter().flatten()).chain(cvars.into_iter().map(set));
-        let input = setup.description().input.clone().map(Entry::Input);
         Self {
-            set_up: start
-                .into_iter()
-                .chain(lines.map(Entry::Line))
+            set_up: (start.into_iter().chain(players.map(Entry::Line)))
                 .chain(input)
+                .chain(lines.map(Entry::Line))
                 .collect(),
             typed: Vec::new(),
             walked: 0,

@@ -18,9 +18,9 @@ pub struct Case {
     pub line: usize,
     /// Its name in that file, with the seed and rate if those vary.
     pub name: String,
-    /// The seed that it is given, which a `seed` line overrides.
+    /// The seed that it plays with.
     pub seed: u32,
-    /// The rate that it is given, which a `rate` line overrides.
+    /// The rate that it plays at.
     pub rate: f64,
     /// Whether it is a QuakeC function.
     #[serde(skip)]
@@ -31,6 +31,9 @@ pub struct Case {
     pub(super) test: usize,
     #[serde(skip)]
     pub(super) variant: usize,
+    /// Whether golden traces are of its seed and rate.
+    #[serde(skip)]
+    pub(super) is_usual: bool,
 }
 
 /// Where and why a test failed.

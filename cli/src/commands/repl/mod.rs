@@ -41,18 +41,30 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
-    let setup = context.load_and_note(Description {
+    let mut typed = Description {
         source: arguments.source.source,
         ..arguments.game.describe(arguments.progs)
-    })?;
+    };
+    let mut setup = context.load_and_note(typed.clone())?;
+    let place = arguments.scenario.as_ref();
+    let scenario = place
+        .map(|(path, _)| read_scenario(path, &setup))
+        .transpose()?;
+    // The command in a failure names the map, which may be that of another test.
+    if typed.map.is_empty()
+        && let Some(map) = super::test::map_for_entities(scenario.as_slice(), &typed, &setup)?
+    {
+        typed.map = vec![map];
+        setup = context.load(typed)?;
+    }
     let mut session = match arguments.scenario.is_some() || !arguments.commands.is_empty() {
         true => Session::new(&setup)?,
         false => Session::demonstrating(&setup)?,
     };
     let mut expectations = Expectations::with_transcript(&session, &setup);
     let mut screen = Screen::new(false);
-    if let Some((path, line)) = &arguments.scenario {
-        let played = read_scenario(path, &setup)?.replay(*line, &mut session, &mut expectations);
+    if let Some((scenario, (_, line))) = scenario.zip(place) {
+        let played = scenario.replay(*line, &mut session, &mut expectations);
         let position = session.position(false);
         position
             .iter()
@@ -62,16 +74,18 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
             screen.complain(&session, &error, None)?;
         }
     }
+    let mut failed = 0;
     for line in &arguments.commands {
         if let Some(command) = ReplCommand::parse(line)?
             && let Err(error) = screen.execute(&mut session, &mut expectations, &command)?
         {
             screen.complain(&session, &error, None)?;
+            failed += 1;
         }
     }
     match io::stdin().is_terminal() {
         true => terminal::converse(session, expectations),
-        false => follow_pipe(session, expectations),
+        false => follow_pipe(session, expectations, failed),
     }
 }
 
@@ -94,9 +108,10 @@ fn read_scenario(path: &Path, setup: &Setup) -> Outcome<Scenario> {
     Ok(Scenario::read(path)?)
 }
 
-fn follow_pipe(mut session: Session, mut expectations: Expectations) -> Outcome {
+/// `failed` counts the commands that have failed already.
+fn follow_pipe(mut session: Session, mut expectations: Expectations, mut failed: usize) -> Outcome {
     let mut screen = Screen::new(false);
-    let (mut input, mut number, mut failed) = (io::stdin().lock(), 0, 0);
+    let (mut input, mut number) = (io::stdin().lock(), 0);
     'input: while let Some(lines) = read_lines(&mut input).map_err(unreadable)? {
         for line in lines.lines() {
             number += 1;
