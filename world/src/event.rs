@@ -4,6 +4,7 @@ use std::fmt;
 
 use qcvm_vm::{Entity, Vec3};
 
+use crate::save::SaveMismatch;
 use crate::text;
 use crate::world::World;
 
@@ -215,6 +216,8 @@ pub enum Warning {
     MessageOverflow { player: usize, limit: usize },
     /// Found while a demo is recorded, and given once in a level.
     PacketOverflow { limit: usize },
+    /// A save that was loaded names what this build lacks.
+    OldSave(SaveMismatch),
     /// Anything else, in words.
     Other(String),
 }
@@ -277,6 +280,7 @@ impl fmt::Display for Warning {
                 "packet overflow: the entities and effects in sight take more than {limit} bytes, \
                  so a client is not told of them all"
             ),
+            Self::OldSave(mismatch) => mismatch.fmt(formatter),
             Self::Other(text) => formatter.write_str(text),
         }
     }

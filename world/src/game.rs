@@ -140,7 +140,7 @@ impl Game {
             builtins,
             bindings: Bindings::new(&mut program),
             program: Arc::new(program),
-            assets: assets.into(),
+            assets: assets.into().following(profile.search),
             configuration: Store::default(),
             explanations: HashMap::new(),
         }

@@ -70,7 +70,7 @@ pub use entity::kinds::{Contents, Flags, MoveType, Solid};
 pub use error::{Error, ErrorKind, Result, Scene, Step};
 pub use event::{Event, EventKinds, Warning};
 pub use execute::{Cause, Observer};
-pub use files::Files;
+pub use files::{Files, Obstacle, SearchRules, Unfindable};
 pub use formats::entity_text::{Block as EntityBlock, Pair as EntityPair};
 pub use formats::geometry::{BrushModel, Face, Geometry};
 pub use game::{Builtin, Game};
@@ -82,5 +82,5 @@ pub use net::{
     PacketKind, Protocol,
 };
 pub use profile::{ClientLimits, EngineProfile, Rules};
-pub use save::Save;
+pub use save::{Save, SaveLoss, SaveLossKind, SaveMismatch, SaveMismatchKind};
 pub use world::{Settings, World};

@@ -2,6 +2,8 @@
 
 use qcvm_vm::Limits;
 
+use crate::files::SearchRules;
+
 /// An engine's limits and behaviour. A [`crate::Game`] carries one, and every [`crate::World`]
 /// made from that game follows it. The default is QuakeSpasm's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +16,8 @@ pub struct EngineProfile {
     pub rules: Rules,
     /// What its loaders and its client can take.
     pub client: ClientLimits,
+    /// How it finds files.
+    pub search: SearchRules,
     /// The cvars that it adds to QuakeSpasm's, or starts with another value.
     pub cvars: &'static [(&'static str, &'static str)],
 }
@@ -25,6 +29,7 @@ impl Default for EngineProfile {
             limits: Limits::default(),
             rules: Rules::default(),
             client: ClientLimits::default(),
+            search: SearchRules::default(),
             cvars: &[],
         }
     }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use qcvm_vm::{Limits, Temporaries};
-use qcvm_world::{Builtin, ClientLimits, EngineProfile, Rules};
+use qcvm_world::{Builtin, ClientLimits, EngineProfile, Rules, SearchRules};
 
 use super::{EngineDefinition, QUAKESPASM};
 use crate::extensions::{EXTENSIONS, UNADVERTISED};
@@ -42,6 +42,13 @@ fn profile() -> EngineProfile {
             sounds: usize::MAX,
             is_strict: false,
             ..ClientLimits::default()
+        },
+        // These are FTE's.
+        search: SearchRules {
+            opens_all_archives: true,
+            prefers_loose_files: true,
+            ignores_case: true,
+            ..SearchRules::default()
         },
         cvars: &[("max_edicts", "32000")],
     }

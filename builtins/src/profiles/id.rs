@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use qcvm_vm::{Limits, Temporaries};
-use qcvm_world::{Builtin, ClientLimits, EngineProfile, Rules};
+use qcvm_world::{Builtin, ClientLimits, EngineProfile, Rules, SearchRules};
 
 use super::{EngineDefinition, QUAKESPASM};
 use crate::standard::console;
@@ -48,6 +48,11 @@ fn profile() -> EngineProfile {
             surface_extent: 512,
             static_entities: 128,
             ..ClientLimits::default()
+        },
+        search: SearchRules {
+            own_archive: None,
+            reads_rerelease_texts: false,
+            ..SearchRules::default()
         },
         cvars: &[
             ("sv_aim", "0.93"),

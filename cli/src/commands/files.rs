@@ -3,15 +3,16 @@
 use std::io::{self, Write};
 
 use clap::Args;
-use qcvm_harness::Error;
+use qcvm_harness::builtins::Engine;
 use qcvm_harness::world::text;
+use qcvm_harness::{Description, Error};
 use serde_json::json;
 
 use merge::Merge;
 use qcvm_harness::run::keep_higher;
 use serde::Deserialize;
 
-use crate::failure::Outcome;
+use crate::failure::{Outcome, complain};
 use crate::flags::{Context, SearchFlags};
 
 /// Lists the search path, or tells which copy of a file wins and which it hides
@@ -20,6 +21,9 @@ use crate::flags::{Context, SearchFlags};
 pub struct Arguments {
     /// A file's name in the game, such as maps/e1m1.bsp
     name: Option<String>,
+    /// Whose order of search: quakespasm, id or extended [default: quakespasm]
+    #[arg(long, value_name = "ENGINE")]
+    engine: Option<Engine>,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -37,7 +41,16 @@ pub struct Options {
 
 pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let options = context.options(arguments.options)?;
-    let files = (context.describe_and_note(arguments.search.describe())?).search_path()?;
+    let typed = Description {
+        engine: arguments.engine,
+        ..arguments.search.describe()
+    };
+    let files = context.describe_and_note(typed)?.search_path()?;
+    let unfindable = (arguments.name.as_ref()).map(|name| files.unfindable(name.as_bytes()));
+    let unfindable = unfindable.map_or_else(|| files.unopened_archives(), Vec::from_iter);
+    for file in unfindable {
+        complain("note", format!("the engine passes over {file}"));
+    }
     let places = match &arguments.name {
         Some(name) => files.copies(name),
         None => files.places(),

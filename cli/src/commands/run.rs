@@ -13,7 +13,7 @@ use qcvm_harness::world::{Protocol, Settings, World, text};
 use qcvm_harness::{Description, Error, Runner, Script, Setup};
 use serde::Deserialize;
 
-use crate::failure::Outcome;
+use crate::failure::{Outcome, complain};
 use crate::flags::{Context, GAME_HELP, GameFlags};
 use crate::render::story::Story;
 use crate::render::{call_profile, run};
@@ -199,10 +199,20 @@ impl RunFiles {
         }
         if let Some(file) = self.save.filter(|_| has_succeeded) {
             file.finish_with(&world.save()?)?;
+            if !options.quiet {
+                warn_of_losses(world);
+            }
         }
         if let Some(folder) = &options.write_dir {
             self.outputs.write_game_files(world, folder)?;
         }
         Ok(profile)
+    }
+}
+
+fn warn_of_losses(world: &World) {
+    match world.save_losses() {
+        Ok(losses) => losses.iter().for_each(|loss| complain("warning", loss)),
+        Err(error) => complain("warning", format!("the save cannot be loaded: {error}")),
     }
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use qcvm_vm::Program;
 use qcvm_world::Files;
 
-use super::search_path::{PROGRAM, beside};
-use crate::disk::{MAX_MEBIBYTES, has_extension, read_within, shown};
+use super::search_path::{PROGRAM, beside, is_archive};
+use crate::disk::{MAX_MEBIBYTES, read_within, shown};
 use crate::error::{Error, Result};
 
 /// A `progs.dat` as it was read.
@@ -46,6 +46,11 @@ pub(super) fn load(
         Error::Usage(format!("cannot find {PROGRAM} in:\n  {places}"))
     };
     let ((bytes, location), lines): (_, Result<_>) = match path {
+        Some(path) if is_archive(path) => {
+            let mut packed = Files::default();
+            packed.add_archive(path)?;
+            return load(None, &packed, &[], notes);
+        }
         Some(path) => (
             read(path)?,
             beside(path, "lno").map(|path| read(&path)).transpose(),
@@ -76,9 +81,9 @@ pub(super) fn load(
 /// since, it is surely the one that was meant, so that is an error. Otherwise it gets a note.
 fn compare_with_loose(winner: &ProgramFile, folder: &Path) -> Result<Option<String>> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let archive = entries.map(|entry| entry.path()).find(|path| {
-        has_extension(path, &["pak", "pk3"]) && winner.location.ends_with(&shown(path))
-    });
+    let archive = entries
+        .map(|entry| entry.path())
+        .find(|path| is_archive(path) && winner.location.ends_with(&shown(path)));
     let loose = Files::find_on_disk(folder, PROGRAM).filter(|path| path.is_file());
     let Some((archive, loose)) = archive.zip(loose) else {
         return Ok(None);

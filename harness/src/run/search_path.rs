@@ -31,6 +31,10 @@ pub fn find_program(folder: &Path) -> Option<PathBuf> {
     places.find_map(|place| Files::find_on_disk(folder, place))
 }
 
+pub(super) fn is_archive(path: &Path) -> bool {
+    has_extension(path, &["pak", "pk3"]) && !path.is_dir()
+}
+
 fn has_program(folder: &Path) -> bool {
     let mut files = Files::default();
     // A damaged archive counts, so that loading the folder tells of it.
@@ -141,8 +145,12 @@ impl Description {
     /// The folders as a search path, and whether the sample's files come on top for want of a program.
     pub(super) fn files(&self, folders: &[PathBuf]) -> Result<(Files, bool)> {
         let mut files = Files::default();
+        files.follow(self.engine.unwrap_or_default().profile().search);
         for folder in folders {
             files.add_folder(folder)?;
+        }
+        if let Some(archive) = self.progs.as_deref().filter(|path| is_archive(path)) {
+            files.add_archive(archive)?;
         }
         let is_sample =
             self.progs.is_none() && (self.sample || !files.contains(PROGRAM.as_bytes()));
@@ -188,4 +196,22 @@ pub(super) fn beside(path: &Path, extension: &str) -> Option<PathBuf> {
     // A link that someone else made could lead to any file.
     let target = found.canonicalize().ok()?;
     (target.is_file() && has_extension(&target, &[extension])).then_some(found)
+}
+
+/// The files beside a map that can hold its entities: `NAME.ent`, and `NAME@CRC.ent` for any CRC.
+pub(super) fn entity_files(map: &Path) -> Vec<PathBuf> {
+    let stem = |path: &Path| path.file_stem().unwrap_or_default().to_ascii_lowercase();
+    let own = stem(map);
+    let is_its = |path: &PathBuf| {
+        let other = stem(path);
+        let rest = other
+            .as_encoded_bytes()
+            .strip_prefix(own.as_encoded_bytes());
+        matches!(rest, Some([] | [b'@', _, _, _, _])) && has_extension(path, &["ent"])
+    };
+    let entries = fs::read_dir(folder_of(map)).into_iter().flatten().flatten();
+    let paths = entries.map(|entry| entry.path()).filter(is_its);
+    let mut paths = Vec::from_iter(paths.filter_map(|path| beside(&path, "ent")));
+    paths.sort();
+    paths
 }

@@ -10,10 +10,11 @@ use qcvm_world::{Assets, Event, EventKinds, Files, Game, Save, Settings, World, 
 
 use super::description::Description;
 use super::input::{MAX_INPUT_MEBIBYTES, Script};
+use super::mode::Mode;
 use super::opening::with_settings;
 use super::program::{self, ProgramFile};
 use super::runner::MAX_TICKS;
-use super::search_path::{beside, no_folder};
+use super::search_path::{PROGRAM, entity_files, no_folder};
 use super::{compile, header, replacements};
 use crate::disk::{MAX_MEBIBYTES, Outputs, folder_of, has_extension, read_within, shown};
 use crate::error::{Error, Result};
@@ -32,6 +33,8 @@ pub struct Setup {
     engine: Engine,
     /// Never empty.
     maps: Vec<String>,
+    /// What `--all-maps` stands for, if it was given.
+    all_maps: Option<Vec<String>>,
     script: Arc<Script>,
     is_sample: bool,
     notes: Vec<String>,
@@ -66,7 +69,7 @@ impl Description {
     /// For looking at maps. The game's program is neither compiled nor loaded: the sample's stands in.
     pub fn load_maps(mut self) -> Result<Setup> {
         self.avoid_compiling()?;
-        (self.provenance.needs_no_program, self.load, self.engine) = (true, None, None);
+        (self.provenance.needs_no_program, self.load) = (true, None);
         Setup::load(self, None, None)
     }
 
@@ -104,11 +107,10 @@ impl Description {
             }
             let level = read_within(self.check_file(path, &["bsp"])?, MAX_MEBIBYTES)?;
             let mut found = vec![(format!("maps/{name}.bsp"), level)];
-            if let Some(entities) = beside(path, "ent") {
-                found.push((
-                    format!("maps/{name}.ent"),
-                    read_within(&entities, MAX_MEBIBYTES)?,
-                ));
+            for entities in entity_files(path) {
+                let file = entities.file_name().unwrap_or_default().to_string_lossy();
+                let text = read_within(&entities, MAX_MEBIBYTES)?;
+                found.push((format!("maps/{file}"), text));
             }
             let contents = (found.iter()).map(|(name, bytes)| (name.as_str(), bytes.as_slice()));
             files.add_memory(&shown(&folder_of(path)), contents);
@@ -192,7 +194,7 @@ impl Setup {
         }
         let (mut progs, mut source_folders) = (given.progs.clone(), given.source.clone());
         if let Some(path) = progs.as_mut().filter(|path| !path.is_dir()) {
-            given.check_file(path, &["dat", "src"])?;
+            given.check_file(path, &["dat", "src", "pak", "pk3"])?;
             if has_extension(path, &["src"]) {
                 source_folders.push(folder_of(path));
                 *path = compile::compile(path, given.compiler.as_deref())?;
@@ -201,10 +203,18 @@ impl Setup {
         let folders = given.folders(progs.as_deref())?;
         let (mut files, is_sample) = given.files(&folders)?;
         let path = progs.as_deref().filter(|path| !path.is_dir());
-        let (program, program_file) = match given.provenance.needs_no_program {
+        let (mut program, mut program_file) = match given.provenance.needs_no_program {
             true => program::sample()?,
             false => program::load(path, &files, &folders, &mut notes)?,
         };
+        if given.engine.is_none() && program.is_extended() {
+            // That engine has its own order, in which another program may win.
+            files.follow(Engine::Extended.profile().search);
+            if path.is_none() && files.copies(PROGRAM).first() != Some(&program_file.location) {
+                notes.clear();
+                (program, program_file) = program::load(path, &files, &folders, &mut notes)?;
+            }
+        }
         let homes = path.map_or(folders.clone(), |path| vec![folder_of(path)]);
         for home in homes.into_iter().rev() {
             let nested = Files::find_on_disk(&home, "src");
@@ -242,6 +252,17 @@ impl Setup {
             }
         }
         let (engine, mut game) = given.bind(program, assets)?;
+        let hidden = path
+            .is_none()
+            .then(|| game.files().unfindable(PROGRAM.as_bytes()));
+        notes.extend((hidden.flatten()).map(|file| format!("the engine would not find {file}")));
+        let unopened = game.files().unopened_archives();
+        notes.extend(
+            unopened
+                .iter()
+                .map(|archive| format!("the engine passes over {archive}")),
+        );
+        let all_maps = given.all_maps.then(|| all_maps(&game, &mut notes));
         if let Some(save) = save {
             if given.cvars().contains_key("skill") {
                 notes.push("a saved game keeps the skill that it was saved on".into());
@@ -258,6 +279,7 @@ impl Setup {
             world,
             engine,
             maps,
+            all_maps,
             is_sample,
             notes,
             folders,
@@ -317,10 +339,7 @@ impl Setup {
 
     /// The names of the maps for what plays several. Of all maps, some may be only models.
     pub fn maps(&self) -> Vec<String> {
-        match self.description.all_maps {
-            true => self.game().files().map_names(),
-            false => self.maps.clone(),
-        }
+        self.all_maps.as_ref().unwrap_or(&self.maps).clone()
     }
 
     /// Whether a level was asked for. The sample always has its own.
@@ -381,14 +400,31 @@ impl Setup {
                 .unwrap_or_default(),
         );
         outputs.protect(description.paths_mut());
-        outputs
-            .protect((self.description.map.iter()).filter_map(|map| beside(map.as_ref(), "ent")));
+        let paths = (self.description.map.iter().map(Path::new)).filter(|map| map.is_file());
+        outputs.protect(paths.flat_map(entity_files));
         for folder in &self.folders {
             let entities = |map| Files::find_on_disk(folder, &format!("maps/{map}.ent"));
             outputs.protect(self.maps.iter().filter_map(entities));
         }
         outputs
     }
+}
+
+/// A mod that has levels of its own means those. One that has none is played on all the others.
+fn all_maps(game: &Game, notes: &mut Vec<String>) -> Vec<String> {
+    let (own, all) = (game.files().mod_map_names(), game.files().map_names());
+    let is_model =
+        |name: &String| (game.map(name)).is_ok_and(|map| Mode::offered_by(&map).is_empty());
+    if own.len() == all.len() || own.iter().all(is_model) {
+        return all;
+    }
+    notes.push(format!(
+        "--all-maps means the mod's own {}, and leaves out the {} that it has no file for; name any \
+         of those with --map",
+        own.len(),
+        all.len() - own.len()
+    ));
+    own
 }
 
 /// A game with no `start` but only one map can only mean that one.

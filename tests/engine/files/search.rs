@@ -1,9 +1,11 @@
 //! Which copy of a file wins, and which entity text a map gets.
 
 use std::fs;
+use std::io::{Cursor, Write};
 
+use qcvm_builtins::Engine;
 use qcvm_vm::Entity;
-use qcvm_world::{Files, Result, field};
+use qcvm_world::{Files, Obstacle, Result, field};
 use tempfile::TempDir;
 
 use crate::support::assert_fails;
@@ -31,6 +33,21 @@ fn pak(names: &[&str], contents: &str) -> Vec<u8> {
         );
     }
     bytes
+}
+
+fn pk3(names: &[&str], contents: &str) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for name in names {
+        zip.start_file(*name, zip::write::SimpleFileOptions::default())
+            .unwrap();
+        zip.write_all(contents.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+fn text_of(files: &Files, name: &str) -> Option<String> {
+    let (bytes, _) = files.read(name).unwrap()?;
+    Some(qcvm_world::text::decode(&bytes))
 }
 
 /// The folders `id1` and `mod`, in that order, with these files.
@@ -119,4 +136,131 @@ fn an_entity_file_counts_unless_it_is_below_the_map_or_for_another_version() {
             "{plain_name}, {exact_name}"
         );
     }
+}
+
+#[test]
+fn what_the_engine_cannot_find_comes_last_and_is_explained() {
+    let wide = b"\xff\xfew\0";
+    let (_root, files) = search_path(&[
+        (
+            "id1/pak0.pak",
+            &pak(
+                &["a", "b", "c.ent", "progs.dat", "Packed", "twin", r"x\y"],
+                "id1",
+            ),
+        ),
+        ("mod/art.pk3", &pk3(&["a", "zipped", "progs.dat"], "pk3")),
+        ("mod/B", b"case"),
+        ("mod/Maps/Own", b"case"),
+        ("mod/c.ent", wide),
+        ("mod/wide.cfg", wide),
+        ("mod/pak0.pak", &pak(&["TWIN"], "case")),
+        ("mod/pak2.pak", &pak(&["late"], "gap")),
+        ("mod/old.pak", b"damaged, but never opened"),
+    ]);
+    let files = files.unwrap();
+    let spelled = |name: &str| Some(Obstacle::Spelling(name.into()));
+    for (name, text, obstacle) in [
+        ("a", Some("id1"), None),
+        ("b", Some("id1"), None),
+        ("c.ent", Some("id1"), None),
+        ("twin", Some("id1"), None),
+        ("Maps/Own", Some("case"), None),
+        ("maps/Own", Some("case"), spelled("Maps/Own")),
+        (r"Maps\Own", Some("case"), spelled("Maps/Own")),
+        ("packed", Some("id1"), spelled("Packed")),
+        ("x/y", Some("id1"), spelled(r"x\y")),
+        ("zipped", Some("pk3"), Some(Obstacle::Pk3)),
+        ("progs.dat", Some("pk3"), Some(Obstacle::Pk3)),
+        ("wide.cfg", Some("w"), Some(Obstacle::Utf16)),
+        ("late", None, Some(Obstacle::AfterGap(1))),
+        ("nowhere", None, None),
+    ] {
+        assert_eq!(text_of(&files, name).as_deref(), text, "{name}");
+        let found = files.unfindable(name.as_bytes());
+        assert_eq!(found.map(|file| file.obstacle), obstacle, "{name}");
+    }
+    let unopened = files.unopened_archives().into_iter().map(|it| it.obstacle);
+    assert_eq!(
+        Vec::from_iter(unopened),
+        [Obstacle::Pk3, Obstacle::AfterGap(1), Obstacle::Unnumbered]
+    );
+}
+
+#[test]
+fn the_extended_engine_searches_as_fte_does() {
+    let numbered = Vec::from_iter((0..=10).map(|number| format!("pak{number}.pk3")));
+    let mut order = vec!["pak0.pak", "pak1.pak"];
+    order.extend(numbered.iter().map(String::as_str));
+    order.extend([
+        "pak3.pak",
+        "z.pak",
+        "a.pk3",
+        "B.pk3",
+        "a.pk3dir/file",
+        "FILE",
+    ]);
+    // Each wins until the next is added.
+    for count in 1..=order.len() {
+        let contents = Vec::from_iter(order[..count].iter().map(|name| {
+            let bytes = match name.rsplit('.').next() {
+                Some("pak") => pak(&["file"], name),
+                Some("pk3") => pk3(&["file"], name),
+                _ => name.as_bytes().to_vec(),
+            };
+            (format!("mod/{name}"), bytes)
+        }));
+        let contents = Vec::from_iter(contents.iter().map(|(name, bytes)| (&**name, &**bytes)));
+        let (_root, files) = search_path(&contents);
+        let mut files = files.unwrap();
+        files.follow(Engine::Extended.profile().search);
+        assert_eq!(text_of(&files, "file").unwrap(), order[count - 1]);
+        assert_eq!(
+            (files.unfindable(b"file"), files.unopened_archives()),
+            (None, vec![])
+        );
+    }
+}
+
+#[test]
+fn the_base_directory_has_the_engines_own_archive_and_texts() {
+    let texts = [
+        "localization/a",
+        "localization/b",
+        "localization/c",
+        "other",
+    ];
+    let (_root, files) = search_path(&[
+        ("id1/pak0.pak", &pak(&["a"], "pak0")),
+        ("quakespasm.pak", &pak(&["a", "b"], "own")),
+        ("id1/pak1.pak", &pak(&["b", texts[2]], "pak1")),
+        ("QuakeEX.kpf", &pk3(&texts, "kpf")),
+        (texts[1], b"loose"),
+        ("other", b"private"),
+    ]);
+    let mut files = files.unwrap();
+    let read = |files: &Files| {
+        let names = ["a", "b"].into_iter().chain(texts);
+        Vec::from_iter(names.map(|name| text_of(files, name).unwrap_or_default()))
+    };
+    assert_eq!(read(&files), ["own", "pak1", "kpf", "loose", "pak1", ""]);
+    files.follow(Engine::Id.profile().search);
+    assert_eq!(read(&files), ["pak0", "pak1", "", "", "pak1", ""]);
+}
+
+#[test]
+fn maps_are_listed_with_their_subfolders_and_their_owner() {
+    let (_root, files) = search_path(&[
+        (
+            "id1/pak0.pak",
+            &pak(&["maps/a.bsp", "maps/b.bsp", "maps/dm/c.bsp"], ""),
+        ),
+        ("mod/maps/Episode/One/D.BSP", b""),
+        ("mod/maps/b@12ab.ent", b""),
+        ("mod/maps/gone.ent", b""),
+        ("mod/maps/.backup/d.bsp", b""),
+    ]);
+    let files = files.unwrap();
+    assert_eq!(files.map_names(), ["a", "b", "dm/c", "episode/one/d"]);
+    assert_eq!(files.mod_map_names(), ["b", "episode/one/d"]);
 }

@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 
 use crate::collision::{Bounds, Brush, Hulls, NodeBudget};
 use crate::error::{Error, ErrorKind, Result};
-use crate::files::{Files, FoundFile};
+use crate::files::{Files, FoundFile, SearchRules};
 use crate::formats::bsp;
 use crate::formats::entity_text::{self, Block};
 use crate::formats::geometry::Geometry;
@@ -51,6 +51,8 @@ pub(crate) struct LoadedMap {
     pub(crate) entities: Vec<Block>,
     /// Where the entity text came from, for messages.
     pub(crate) entity_source: String,
+    /// The name that the `.ent` file was found by, if the text is from one in the search path.
+    pub(crate) entity_file: Option<String>,
     pub(crate) file_bytes: usize,
     /// About how much memory it takes.
     pub(crate) bytes: usize,
@@ -69,6 +71,7 @@ impl LoadedMap {
             visibility: Visibility::default(),
             entities: Vec::new(),
             entity_source: String::new(),
+            entity_file: None,
             file_bytes: 0,
             bytes: 0,
             geometry: OnceLock::new(),
@@ -163,6 +166,13 @@ impl Assets {
             .insert(classname.to_vec(), replacement.map(<[u8]>::to_vec));
     }
 
+    pub(crate) fn following(mut self, rules: SearchRules) -> Self {
+        if self.files().rules() != rules {
+            self.sources_mut().files.follow(rules);
+        }
+        self
+    }
+
     fn sources_mut(&mut self) -> &mut Sources {
         self.cache = Arc::default();
         Arc::make_mut(&mut self.sources)
@@ -237,12 +247,13 @@ impl Assets {
         let path = format!("maps/{name}.bsp");
         let file = self.files().find(path.as_bytes())?;
         let file = file.ok_or_else(|| self.map_not_found(name))?;
-        let spelled = self.files().spelling(&path).unwrap_or(path);
-        let file_stem = (spelled.get("maps/".len()..spelled.len() - ".bsp".len())).unwrap_or(name);
+        let file_stem = (file.spelled.get("maps/".len().."maps/".len() + name.len()))
+            .filter(|stem| stem.eq_ignore_ascii_case(name))
+            .unwrap_or(name);
         let mut map =
             bsp::parse(&file.bytes).map_err(|problem| Error::damaged(&file.location, problem))?;
-        let (entity_text, entity_source) =
-            self.entity_text(name, &file, map.entity_text, external)?;
+        let (entity_text, entity_source, entity_file) =
+            self.entity_text(file_stem, &file, map.entity_text, external)?;
         let mut entities = entity_text::parse(&entity_text)
             .map_err(|problem| Error::damaged(&entity_source, problem))?;
         entities.retain_mut(|block| self.apply_replacements(block));
@@ -272,6 +283,7 @@ impl Assets {
             visibility,
             entities,
             entity_source,
+            entity_file,
             file_bytes: file.bytes.len() + entity_text.len(),
             geometry: OnceLock::new(),
         })
@@ -286,7 +298,7 @@ impl Assets {
         map: &FoundFile,
         embedded: &[u8],
         wanted: bool,
-    ) -> Result<(Vec<u8>, String)> {
+    ) -> Result<(Vec<u8>, String, Option<String>)> {
         if let Some(given) = self
             .sources
             .entity_override
@@ -296,28 +308,32 @@ impl Assets {
             return Ok((
                 text::from_editor(&given.text).into_owned(),
                 given.label.clone(),
+                None,
             ));
         }
         // The checksum leaves out the lump's last byte, normally its zero.
         let checksum = embedded.split_last().map_or(0, |(_, rest)| {
             crc::Crc::<u16>::new(&crc::CRC_16_IBM_3740).checksum(rest)
         });
-        let external = match self
-            .files()
-            .find(format!("maps/{name}@{checksum:04x}.ent").as_bytes())?
-        {
-            None => self.files().find(format!("maps/{name}.ent").as_bytes())?,
-            for_this_version => for_this_version,
+        let versioned = format!("maps/{name}@{checksum:04x}.ent");
+        // The engine looks no further than a file for this version, even one that it then ignores.
+        let file = match self.files().contains(versioned.as_bytes()) {
+            true => versioned,
+            false => format!("maps/{name}.ent"),
         };
-        Ok(
-            match external.filter(|found| wanted && found.rank >= map.rank) {
-                Some(found) => (text::from_editor(&found.bytes).into_owned(), found.location),
-                None => (
-                    embedded.to_vec(),
-                    format!("the entity text of {}", map.location),
-                ),
-            },
-        )
+        let external = wanted.then(|| self.files().find_from(file.as_bytes(), map.rank));
+        Ok(match external.transpose()?.flatten() {
+            Some(found) => (
+                text::from_editor(&found.bytes).into(),
+                found.location,
+                Some(file),
+            ),
+            None => (
+                embedded.to_vec(),
+                format!("the entity text of {}", map.location),
+                None,
+            ),
+        })
     }
 
     fn map_not_found(&self, name: &str) -> Error {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
-use crate::files::Files;
+use crate::files::{Files, Unfindable};
 use crate::formats::entity_text::Block;
 use crate::formats::geometry::{self, Geometry};
 use crate::game::Game;
@@ -31,6 +31,14 @@ impl Map<'_> {
     /// Where the entity text came from, for messages.
     pub fn entity_source(&self) -> &str {
         &self.level.entity_source
+    }
+
+    /// Those of its `.bsp` and `.ent` files that the engine would not find, even when asked for the
+    /// map in the letter case that its file has.
+    pub fn unfindable_files(&self) -> Vec<Unfindable> {
+        let level = format!("maps/{}.bsp", self.level.file_stem);
+        let names = [&level].into_iter().chain(&self.level.entity_file);
+        (names.filter_map(|name| self.files.unfindable(name.as_bytes()))).collect()
     }
 
     /// Its faces. They are read on the first call, since play does not need them, and then kept.

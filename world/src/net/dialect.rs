@@ -33,9 +33,11 @@ impl Dialect {
             scale: field("scale"),
             more_items: field("items2"),
             known_effects: if has_new_effects { !0 } else { !NEW_EFFECTS },
-            numbers_weapons: MISSION_PACKS
-                .iter()
-                .any(|name| game.files().has_folder(name)),
+            numbers_weapons: MISSION_PACKS.iter().any(|name| {
+                game.files()
+                    .folder_names()
+                    .any(|own| own.eq_ignore_ascii_case(name))
+            }),
         }
     }
 }

@@ -3,6 +3,8 @@
 //! A save rounds floats, and keeps neither the order of links nor the random state. It is an
 //! export: for a snapshot, clone the [`crate::World`].
 
+mod losses;
+mod mismatches;
 mod restore;
 mod write;
 
@@ -13,8 +15,11 @@ use crate::game::Game;
 use crate::net::effects::LIGHT_STYLES;
 use crate::number::read_float;
 use crate::text;
+pub use losses::{SaveLoss, SaveLossKind};
+pub use mismatches::{SaveMismatch, SaveMismatchKind};
 
 const VERSION: &str = "5";
+const MAX_NAMED: usize = 20;
 
 /// A saved game that has been read, for [`crate::World::start_from_save`].
 #[derive(Clone, Debug)]
@@ -152,4 +157,14 @@ impl<'a> Lines<'a> {
 
 fn is_number(line: &[u8]) -> bool {
     str::from_utf8(line).is_ok_and(|line| line.parse::<f64>().is_ok())
+}
+
+/// The first few names, for a message.
+fn listed(names: impl ExactSizeIterator<Item = String>) -> String {
+    let rest = names.len().saturating_sub(MAX_NAMED);
+    let first = Vec::from_iter(names.take(MAX_NAMED)).join(", ");
+    match rest {
+        0 => first,
+        _ => format!("{first} and {rest} more"),
+    }
 }

@@ -1,7 +1,5 @@
 //! Laying a save over a freshly spawned level.
 
-use std::collections::BTreeSet;
-
 use qcvm_vm::{Definition, Entity, Global, Type, truncate};
 
 use super::Save;
@@ -11,18 +9,7 @@ use crate::error::{Error, Result};
 use crate::event::Warning;
 use crate::formats::entity_text::Pair;
 use crate::number::read_integer;
-use crate::text;
 use crate::world::World;
-
-const MAX_NAMED: usize = 20;
-
-/// The names in a save that this program lacks.
-#[derive(Default)]
-struct Unknown {
-    globals: BTreeSet<String>,
-    fields: BTreeSet<String>,
-    functions: BTreeSet<String>,
-}
 
 impl World {
     /// Goes on from a saved game, as [`Self::start`] begins a new one. This is tick 0.
@@ -32,7 +19,11 @@ impl World {
     pub fn start_from_save(&mut self, save: &Save) -> Result {
         self.check_can_save()?;
         self.run.server_flags = 0;
-        self.begin_game(|world| world.restore(save))
+        self.begin_game(|world| world.restore(save))?;
+        for mismatch in self.mismatches_in_level(save) {
+            self.warn(|_| Warning::OldSave(mismatch));
+        }
+        Ok(())
     }
 
     /// Saves the game and loads it again, losing what the engine loses. Ticks go on counting, and
@@ -57,6 +48,7 @@ impl World {
 
     fn restore(&mut self, save: &Save) -> Result {
         let level = self.load_level(&save.map)?;
+        save.check_brush_models(level.models.len())?;
         let skill = truncate(f64::from(save.skill) + 0.1);
         self.run.cvars.set(b"skill", skill.to_string().as_bytes());
         self.run.cvars.set(b"nomonsters", b"0");
@@ -66,103 +58,61 @@ impl World {
         for (style, pattern) in self.level.light_styles.iter_mut().zip(&save.light_styles) {
             *style = Some(pattern[..].into());
         }
-        let mut unknown = Unknown::default();
-        self.restore_globals(save, &mut unknown)?;
+        self.restore_globals(save)?;
         self.set_slot_count(save.entities.len())
             .map_err(|error| Error::damaged(&save.label, error))?;
         for slot in 0..save.entities.len() {
-            self.restore_entity(save, Entity(slot as u32), &mut unknown)?;
+            self.restore_entity(save, Entity(slot as u32))?;
         }
         self.level.time = save.time.into();
-        self.report_unknown(save, unknown);
         self.resume_player(save.spawn_parms)
     }
 
     #[doc(alias = "ED_ParseGlobals")]
-    fn restore_globals(&mut self, save: &Save, unknown: &mut Unknown) -> Result {
+    fn restore_globals(&mut self, save: &Save) -> Result {
         let program = self.game.program.clone();
         for pair in &save.globals.pairs {
-            match program.find_global(&pair.key) {
-                None => _ = unknown.globals.insert(text::name(&pair.key)),
-                Some(global) if self.can_restore(save, global, pair, unknown)? => {
-                    let words = self.parse_value(global, &pair.value)?;
-                    for (offset, word) in (global.offset..).zip(words) {
-                        self.level.vm.set(Global::at(offset), word);
-                    }
+            if let Some(global) = program.find_global(&pair.key)
+                && self.can_restore(save, global, pair)?
+            {
+                let words = self.parse_value(global, &pair.value)?;
+                for (offset, word) in (global.offset..).zip(words) {
+                    self.level.vm.set(Global::at(offset), word);
                 }
-                Some(_) => {}
             }
         }
         Ok(())
     }
 
-    fn restore_entity(&mut self, save: &Save, entity: Entity, unknown: &mut Unknown) -> Result {
+    fn restore_entity(&mut self, save: &Save, entity: Entity) -> Result {
         let program = self.game.program.clone();
         let pairs = &save.entities[entity.index()].pairs;
         self.reset_slot(entity, !pairs.is_empty() || entity == Entity::WORLD);
         for pair in pairs {
             if let Some(field) = program.find_field(&pair.key)
-                && !self.can_restore(save, field, pair, unknown)?
+                && !self.can_restore(save, field, pair)?
             {
                 continue;
             }
-            // The engine keeps `alpha` itself for a program that does not.
-            if !self.set_key(entity, &pair.key, &pair.value)? && pair.key != b"alpha" {
-                unknown.fields.insert(text::name(&pair.key));
-            }
+            self.set_key(entity, &pair.key, &pair.value)?;
         }
         self.link(entity);
         Ok(())
     }
 
     /// Whether what a value names exists.
-    fn can_restore(
-        &self,
-        save: &Save,
-        definition: &Definition,
-        Pair { value, line, .. }: &Pair,
-        unknown: &mut Unknown,
-    ) -> Result<bool> {
-        let (program, count) = (&self.game.program, save.entities.len());
-        let lacking = match definition.kind {
-            Type::Function if program.find_function(value).is_none() => &mut unknown.functions,
-            Type::Field if program.find_field(value).is_none() => &mut unknown.fields,
-            Type::Entity if read_integer(value) as usize >= count => {
-                let (name, slot) = (&definition.name, read_integer(value));
-                return Err(Error::damaged(
-                    &save.label,
-                    format!(
-                        "line {line}: `{name}` is entity {slot}, but the save has only {count}; \
-                         it may be cut short"
-                    ),
-                ));
-            }
-            _ => return Ok(true),
-        };
-        lacking.insert(text::name(value));
-        Ok(false)
-    }
-
-    fn report_unknown(&mut self, save: &Save, unknown: Unknown) {
-        for (kind, names) in [
-            ("globals", unknown.globals),
-            ("fields", unknown.fields),
-            ("functions", unknown.functions),
-        ] {
-            let listed: Vec<&str> = names.iter().take(MAX_NAMED).map(String::as_str).collect();
-            let rest = match names.len() - listed.len() {
-                0 => String::new(),
-                count => format!(" and {count} more"),
-            };
-            if !listed.is_empty() {
-                self.warn(|_| {
-                    Warning::Other(format!(
-                        "{} has {kind} that this progs lacks, which were left out: {}{rest}",
-                        save.label,
-                        listed.join(", ")
-                    ))
-                });
-            }
+    fn can_restore(&self, save: &Save, definition: &Definition, pair: &Pair) -> Result<bool> {
+        let (slot, count) = (read_integer(&pair.value), save.entities.len());
+        if definition.kind == Type::Entity && slot as usize >= count {
+            let (line, name) = (pair.line, &definition.name);
+            return Err(Error::damaged(
+                &save.label,
+                format!(
+                    "line {line}: `{name}` is entity {slot}, but the save has only {count}; it may \
+                     be cut short"
+                ),
+            ));
         }
+        Ok(self.lacks_value(definition, pair).is_none())
     }
 }

@@ -14,7 +14,7 @@ use crate::world::World;
 const TITLE_BYTES: usize = 22;
 const COMMENT_BYTES: usize = 39;
 /// Engines read a value into a buffer of this size.
-const MAX_VALUE_BYTES: usize = 1023;
+pub(super) const MAX_VALUE_BYTES: usize = 1023;
 /// Four quotes, a space and a line feed.
 const PUNCTUATION_BYTES: usize = 6;
 
@@ -87,12 +87,10 @@ impl World {
     ) -> Result {
         let (program, all_words) = (&self.game.program, self.level.vm.entities().words(entity));
         for field in program.fields().iter().skip(1) {
-            // Meant for `origin_x`, but the engine drops any name of that shape.
-            let is_component = matches!(field.name.as_bytes(), [.., b'_', _]);
             let words = all_words.get(field.offset as usize..);
             let words = words.and_then(|rest| rest.get(..field.kind.words()));
             if let Some(words) = words.filter(|words| words.iter().any(|&word| word != 0))
-                && !is_component
+                && !is_dropped_name(&field.name)
                 && !matches!(field.kind, Type::Other(_))
             {
                 write_pair(output, &field.name, &writer.spell(field, words)?);
@@ -156,6 +154,11 @@ impl<'a> ValueWriter<'a> {
             _ => b"bad type 7".into(),
         })
     }
+}
+
+/// Meant for `origin_x`, but the engine drops any field with a name of that shape.
+pub(super) fn is_dropped_name(name: &str) -> bool {
+    matches!(name.as_bytes(), [.., b'_', _])
 }
 
 fn write_pair(output: &mut Vec<u8>, key: &str, value: &[u8]) {
