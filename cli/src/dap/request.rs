@@ -1,41 +1,30 @@
-//! A request, and typed access to arguments that may be anything.
+//! What the editor sends, as far as qcvm reads it. The names are those of the protocol's schema.
 
+use serde::Deserialize;
 use serde_json::Value;
 
-/// The body of a response, or why there is none.
-pub type Answer<T = Value> = Result<T, Refusal>;
+use super::response::{Answer, Source};
 
-/// A message for the user. Any error can become one.
-pub struct Refusal(pub String);
-
-impl<T: ToString> From<T> for Refusal {
-    fn from(problem: T) -> Self {
-        Self(problem.to_string())
-    }
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum ProtocolMessage {
+    Request(Request),
 }
 
+#[derive(Deserialize)]
 pub struct Request {
-    pub number: u64,
+    pub seq: u64,
     pub command: String,
-    arguments: Value,
+    /// Read only when the request is answered, so that wrong arguments still get a response.
+    arguments: Option<Value>,
 }
 
 impl Request {
-    pub fn parse(bytes: &[u8]) -> Answer<Self> {
-        let mut message: Value = serde_json::from_slice(bytes)?;
-        let fields = Fields(&message);
-        if fields.text("type")? != "request" {
-            return Err("it is not a request".into());
-        }
-        Ok(Self {
-            number: fields.number("seq")?,
-            command: fields.text("command")?.to_owned(),
-            arguments: message["arguments"].take(),
-        })
-    }
-
-    pub fn arguments(&self) -> Fields<'_> {
-        Fields(&self.arguments)
+    pub fn arguments<T: serde::de::DeserializeOwned>(&self) -> Answer<T> {
+        let none = Value::Object(Default::default());
+        Ok(serde_path_to_error::deserialize(
+            self.arguments.as_ref().unwrap_or(&none),
+        )?)
     }
 
     /// Whether it must not wait for the game to stop by itself.
@@ -44,53 +33,107 @@ impl Request {
     }
 }
 
-/// A JSON object. A null counts as left out.
-#[derive(Clone, Copy)]
-pub struct Fields<'a>(pub &'a Value);
-
-impl<'a> Fields<'a> {
-    pub fn optional<T>(
-        self,
-        key: &str,
-        kind: &str,
-        read: impl FnOnce(&'a Value) -> Option<T>,
-    ) -> Answer<Option<T>> {
-        let value = self.0.get(key).filter(|value| !value.is_null());
-        let wrong = || format!("`{key}` must be {kind}").into();
-        value.map(|value| read(value).ok_or_else(wrong)).transpose()
-    }
-
-    pub fn optional_text(self, key: &str) -> Answer<Option<&'a str>> {
-        self.optional(key, "a string", Value::as_str)
-    }
-
-    pub fn optional_number<T: TryFrom<u64>>(self, key: &str) -> Answer<Option<T>> {
-        let read = |value: &Value| value.as_u64()?.try_into().ok();
-        self.optional(key, "a whole number in range", read)
-    }
-
-    pub fn flag(self, key: &str) -> Answer<Option<bool>> {
-        self.optional(key, "true or false", Value::as_bool)
-    }
-
-    pub fn list(self, key: &str) -> Answer<&'a [Value]> {
-        let list = self.optional(key, "a list", Value::as_array)?;
-        Ok(list.map_or(&[], Vec::as_slice))
-    }
-
-    pub fn text(self, key: &str) -> Answer<&'a str> {
-        self.optional_text(key)?.ok_or_else(|| missing(key))
-    }
-
-    pub fn number<T: TryFrom<u64>>(self, key: &str) -> Answer<T> {
-        self.optional_number(key)?.ok_or_else(|| missing(key))
-    }
-
-    pub fn part(self, key: &str) -> Self {
-        Self(&self.0[key])
-    }
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct InitializeArguments {
+    pub path_format: Option<String>,
+    pub lines_start_at1: Option<bool>,
+    pub columns_start_at1: Option<bool>,
+    pub supports_invalidated_event: Option<bool>,
 }
 
-fn missing(key: &str) -> Refusal {
-    format!("`{key}` is missing").into()
+/// The arguments of each request that replaces a group of breakpoints.
+#[derive(Deserialize)]
+pub struct BreakpointsArguments<Place> {
+    /// Only line breakpoints have one.
+    pub source: Option<Source>,
+    pub breakpoints: Option<Vec<WantedBreakpoint<Place>>>,
+}
+
+#[derive(Deserialize)]
+pub struct WantedBreakpoint<Place> {
+    #[serde(flatten)]
+    pub place: Place,
+    pub condition: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct SourceBreakpoint {
+    pub line: u32,
+}
+
+#[derive(Deserialize)]
+pub struct FunctionBreakpoint {
+    pub name: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DataBreakpoint {
+    pub data_id: String,
+    pub access_type: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DataBreakpointInfoArguments {
+    pub name: String,
+    pub variables_reference: Option<usize>,
+    pub frame_id: Option<usize>,
+}
+
+#[derive(Deserialize)]
+pub struct StepArguments {
+    pub granularity: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StackTraceArguments {
+    pub start_frame: Option<usize>,
+    pub levels: Option<usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SourceArguments {
+    pub source: Option<Source>,
+    pub source_reference: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ScopesArguments {
+    pub frame_id: Option<usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct VariablesArguments {
+    pub variables_reference: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SetVariableArguments {
+    pub variables_reference: usize,
+    pub name: String,
+    pub value: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct EvaluateArguments {
+    pub expression: String,
+    pub frame_id: Option<usize>,
+    pub context: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CompletionsArguments {
+    pub text: String,
+    pub line: Option<u32>,
+    pub column: usize,
+    pub frame_id: Option<usize>,
 }

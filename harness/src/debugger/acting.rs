@@ -43,7 +43,7 @@ impl Session {
             call.own = Some(self.scope().live_entity(own)?);
         }
         let goal = match invocation.steps_in {
-            true => Goal::Statement,
+            true => Goal::StatementWithin(usize::MAX),
             false => Goal::Run,
         };
         self.make_call(call, goal, audience)

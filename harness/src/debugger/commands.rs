@@ -80,7 +80,12 @@ impl Session {
         if let Some(stop) = &stop {
             let by_statement = matches!(
                 command.0,
-                Action::Go(Motion::StepStatement | Motion::ReverseStatement)
+                Action::Go(
+                    Motion::StepStatement
+                        | Motion::NextStatement
+                        | Motion::ReverseStatement
+                        | Motion::ReverseNextStatement
+                )
             );
             answer.extend(self.report(stop, by_statement));
         }

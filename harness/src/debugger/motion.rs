@@ -37,7 +37,8 @@ impl Session {
             Motion::Continue => Goal::Run,
             Motion::Step => Goal::Line,
             Motion::Next => Goal::LineWithin(depth.unwrap_or(usize::MAX)),
-            Motion::StepStatement => Goal::Statement,
+            Motion::StepStatement => Goal::StatementWithin(usize::MAX),
+            Motion::NextStatement => Goal::StatementWithin(depth.unwrap_or(usize::MAX)),
             Motion::Finish => Goal::Return(depth.ok_or_else(nothing_is_running)?),
             Motion::ReverseStatement => return self.go_back(|trail| trail.statement, false),
             Motion::ReverseStep => return self.go_back(|trail| trail.line, false),
@@ -45,17 +46,10 @@ impl Session {
                 return self.go_back(|trail| Some(trail.hits.as_ref()?.0), true);
             }
             Motion::ReverseNext => {
-                let depth = depth.unwrap_or(1);
-                return self.go_back(
-                    |trail| {
-                        *trail
-                            .lines
-                            .iter()
-                            .take(depth)
-                            .rfind(|line| line.is_some())?
-                    },
-                    false,
-                );
+                return self.go_back(|trail| last_within(&trail.lines, depth), false);
+            }
+            Motion::ReverseNextStatement => {
+                return self.go_back(|trail| last_within(&trail.statements, depth), false);
             }
         };
         self.advance(goal, true, audience)
@@ -300,6 +294,11 @@ impl Session {
         self.seek(Moment::default())?;
         Ok(Reason::Beginning.into())
     }
+}
+
+/// Of moments by depth, the deepest that is within this one, or else in the outermost function.
+fn last_within(moments: &[Option<Moment>], depth: Option<usize>) -> Option<Moment> {
+    (moments.iter().take(depth.unwrap_or(1)).rev()).find_map(|&moment| moment)
 }
 
 fn no_level() -> Error {

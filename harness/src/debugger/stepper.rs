@@ -26,7 +26,8 @@ pub(super) enum Goal {
     Reach(Moment),
     /// Nowhere, but at the end of a call that the user made.
     Run,
-    Statement,
+    /// A statement that is no deeper.
+    StatementWithin(usize),
     Line,
     /// The start of a line that is no deeper.
     LineWithin(usize),
@@ -41,6 +42,8 @@ pub(super) struct Trail {
     pub(super) line: Option<Moment>,
     /// By depth, the last line to start in each function that is running or has just returned.
     pub(super) lines: Vec<Option<Moment>>,
+    /// By depth, the last statement of each of those functions.
+    pub(super) statements: Vec<Option<Moment>>,
     pub(super) hits: Option<(Moment, Vec<Hit>)>,
 }
 
@@ -227,8 +230,10 @@ impl Stepper {
         let statement = world.vm().next_statement();
         for (&number, breakpoint) in &self.stop_points.breakpoints {
             let is_here = match &breakpoint.site {
-                Site::Entry(_, first) => is_entry && *first == statement,
-                Site::Line(places) => places.iter().any(|place| place.1 == statement),
+                Site::Entry(_) if !is_entry => false,
+                Site::Entry(places) | Site::Line(places) => {
+                    places.iter().any(|place| place.1 == statement)
+                }
                 Site::Builtin(builtin) => callee_at(world.vm(), statement) == Some(*builtin),
             };
             let condition = breakpoint.condition.as_ref().filter(|_| is_here);
@@ -267,8 +272,9 @@ impl Stepper {
         self.note(now, &mut hits);
         if let Some(trail) = &mut self.trail {
             trail.lines.resize(depth, None);
+            trail.statements.resize(depth, None);
             if !is_target {
-                trail.statement = Some(now);
+                (trail.statement, trail.statements[depth - 1]) = (Some(now), Some(now));
                 if starts_line {
                     (trail.line, trail.lines[depth - 1]) = (Some(now), Some(now));
                 }
@@ -276,7 +282,7 @@ impl Stepper {
             self.conclude(hits, is_target);
         } else if now > self.from {
             let arrived = match &mut self.goal {
-                Goal::Statement => true,
+                Goal::StatementWithin(deepest) => depth <= *deepest,
                 Goal::Line => starts_line,
                 Goal::LineWithin(deepest) => {
                     *deepest = depth.min(*deepest);

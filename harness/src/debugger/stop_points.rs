@@ -12,8 +12,9 @@ use crate::symbols::Symbols;
 
 #[derive(Clone, Debug)]
 pub(super) enum Site {
-    /// A function and its first statement, unless a loop leads back there.
-    Entry(Function, usize),
+    /// The first statement, unless a loop leads back there, of each function with some name.
+    /// Several files can each have a `static` function with the same one.
+    Entry(Vec<(Function, usize)>),
     /// The first statement of a line, in each function that is on it.
     Line(Vec<(Function, usize)>),
     /// Any statement that calls it.
@@ -67,12 +68,15 @@ impl Site {
             Location::Line(file, line) => Self::on_line(symbols, symbols.file(file)?, *line),
             Location::Function(name) => {
                 let function = symbols.function(name)?;
-                Ok(
-                    match symbols.program().function(function).map(|info| info.body) {
-                        Some(Body::Statements(first)) => Self::Entry(function, first as usize),
-                        _ => Self::Builtin(function),
-                    },
-                )
+                let namesakes = symbols.functions().filter(|(_, info)| info.name == *name);
+                let entries = namesakes.filter_map(|(function, info)| match info.body {
+                    Body::Statements(first) => Some((function, first as usize)),
+                    _ => None,
+                });
+                Ok(match Vec::from_iter(entries) {
+                    entries if entries.is_empty() => Self::Builtin(function),
+                    entries => Self::Entry(entries),
+                })
             }
         }
     }
@@ -108,8 +112,7 @@ impl Site {
     /// The function that it is in or calls, and its statement there.
     pub(super) fn first(&self) -> (Function, Option<usize>) {
         match self {
-            Self::Entry(function, statement) => (*function, Some(*statement)),
-            Self::Line(places) => (places.first())
+            Self::Entry(places) | Self::Line(places) => (places.first())
                 .map_or((Function::NULL, None), |&(function, statement)| {
                     (function, Some(statement))
                 }),

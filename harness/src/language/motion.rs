@@ -15,12 +15,16 @@ pub enum Motion {
     Finish,
     /// To the next statement.
     StepStatement,
+    /// To the next statement of the selected frame, or of a caller.
+    NextStatement,
     /// To the last start of a line.
     ReverseStep,
     /// To the last start of a line of the selected frame, or of a caller.
     ReverseNext,
     /// To the last statement.
     ReverseStatement,
+    /// To the last statement of the selected frame, or of a caller.
+    ReverseNextStatement,
     /// To the last breakpoint, or to just before the last change of a watched value.
     ReverseContinue,
     /// To the end of a tick, earlier or later, past any breakpoint.

@@ -24,6 +24,7 @@ use qcvm_vm::{
 };
 use qcvm_world::{Game, text};
 
+use crate::disk::shown;
 use crate::error::{Error, Result};
 use crate::run::Setup;
 use crate::symbols::layout::{Layout, operands};
@@ -237,16 +238,41 @@ impl Symbols {
             .filter(|&(function, _)| self.layout.owner(function) == function)
     }
 
-    /// The program's own name for a source file, given that, its end, or a longer path to it.
-    pub(crate) fn file(&self, wanted: &str) -> Result<&str> {
-        let normal = |name: &str| format!("/{}", name.replace('\\', "/").to_ascii_lowercase());
-        let mut files: Vec<&str> = self
-            .functions()
-            .map(|(_, info)| info.file.as_str())
-            .collect();
-        files.retain(|file| !file.is_empty());
+    fn files(&self) -> Vec<&str> {
+        let files = self.functions().map(|(_, info)| info.file.as_str());
+        let mut files: Vec<&str> = files.filter(|file| !file.is_empty()).collect();
         files.sort_unstable();
         files.dedup();
+        files
+    }
+
+    /// The program's own name for a source file, given that, its end, or a longer path to it.
+    /// An absolute path must lead to the very file, if the program's own has been found.
+    pub(crate) fn file(&self, wanted: &str) -> Result<&str> {
+        let path = Path::new(wanted);
+        if !path.is_absolute() {
+            return self.file_named(wanted);
+        }
+        let is_same = |own| same_file::is_same_file(own, path).unwrap_or(false);
+        let is_wanted =
+            |&file: &&str| file == wanted || self.source_path(file).is_some_and(is_same);
+        if let Some(file) = self.files().into_iter().find(is_wanted) {
+            return Ok(file);
+        }
+        let file = self.file_named(wanted)?;
+        let Some(own) = self.source.file(file) else {
+            return Ok(file);
+        };
+        let own = own.path.as_deref().map_or("the sample's".into(), shown);
+        let path = shown(path);
+        Err(Error::Usage(format!(
+            "{path} is not a source of this program, whose {file} is {own}"
+        )))
+    }
+
+    fn file_named(&self, wanted: &str) -> Result<&str> {
+        let normal = |name: &str| format!("/{}", name.replace('\\', "/").to_ascii_lowercase());
+        let files = self.files();
         let (path, shown) = (normal(wanted), text::name(wanted.as_bytes()));
         let within = |file: &&&str| path.ends_with(&normal(file.trim_start_matches(['.', '/'])));
         if let Some(file) = files.iter().filter(within).max_by_key(|file| file.len()) {

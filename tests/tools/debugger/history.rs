@@ -53,13 +53,19 @@ fn forwards() -> impl Strategy<Value = Motion> {
     use Motion::*;
     prop_oneof![
         (0..40u64).prop_map(Ticks),
-        prop::sample::select(&[Step, Next, Finish, StepStatement][..])
+        prop::sample::select(&[Step, Next, Finish, StepStatement, NextStatement][..])
     ]
 }
 
 fn any_motion() -> impl Strategy<Value = Motion> {
     use Motion::*;
-    let backwards = &[ReverseStep, ReverseNext, ReverseStatement, ReverseContinue][..];
+    let backwards = &[
+        ReverseStep,
+        ReverseNext,
+        ReverseStatement,
+        ReverseNextStatement,
+        ReverseContinue,
+    ][..];
     prop_oneof![3 => forwards(), 3 => prop::sample::select(backwards), 1 => (0..LATEST_TICK - 200).prop_map(Goto)]
 }
 
