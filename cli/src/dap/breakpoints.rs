@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use qcvm_harness::{Expression, Location};
-use serde_json::{Value, json};
 
 use super::Debuggee;
 use super::client::Client;
 use super::frames::Document;
-use super::request::{Answer, Fields};
+use super::request::{
+    BreakpointsArguments, DataBreakpoint, DataBreakpointInfoArguments, FunctionBreakpoint,
+    SourceBreakpoint, WantedBreakpoint,
+};
+use super::response::{Answer, Body, Breakpoint};
 
 /// The session's numbers for them, which are their ids too.
 #[derive(Default)]
@@ -28,75 +31,100 @@ impl Breakpoints {
     }
 }
 
-fn described(outcome: Answer<(usize, Option<u32>)>) -> Value {
+fn described(outcome: Answer<(usize, Option<u32>)>) -> Breakpoint {
     match outcome {
-        Ok((id, Some(line))) => json!({"verified": true, "id": id, "line": line}),
-        Ok((id, None)) => json!({"verified": true, "id": id}),
-        Err(refusal) => json!({"verified": false, "message": refusal.0}),
+        Ok((id, line)) => Breakpoint {
+            verified: true,
+            id: Some(id),
+            line,
+            message: None,
+        },
+        Err(refusal) => Breakpoint {
+            message: Some(refusal.0),
+            ..Breakpoint::default()
+        },
     }
 }
 
-fn condition(wanted: Fields<'_>) -> Answer<Option<Expression>> {
-    let text = wanted.optional_text("condition")?;
+fn condition(text: Option<&str>) -> Answer<Option<Expression>> {
     let text = text.filter(|text| !text.trim().is_empty());
     Ok(text.map(Expression::parse).transpose()?)
 }
 
 impl Debuggee {
-    pub fn set_line_breakpoints(&mut self, arguments: Fields<'_>, client: &Client) -> Answer {
-        let (source, wanted) = (arguments.part("source"), arguments.list("breakpoints")?);
-        let reference = source.optional_number("sourceReference")?.unwrap_or(0);
-        let file = match Document::from_reference(reference) {
-            None => Some(source.text("path")?.to_owned()),
+    pub fn set_line_breakpoints(
+        &mut self,
+        arguments: BreakpointsArguments<SourceBreakpoint>,
+        client: &Client,
+    ) -> Answer {
+        let source = arguments.source.unwrap_or_default();
+        let file = match Document::from_reference(source.source_reference.unwrap_or(0)) {
+            None => Some(source.path.ok_or("the source has no `path`")?),
             Some(Document::File(function)) => Some(self.function_info(function)?.file.clone()),
             Some(Document::Disassembly(_)) => None,
         };
         let old = (file.as_ref()).and_then(|file| self.breakpoints.by_file.remove(file));
-        let locate = |wanted: Fields<'_>| {
+        let locate = |SourceBreakpoint { line }| {
             let advice = "disassembly takes no breakpoints; add a function breakpoint instead";
-            let line = client.our_line(wanted.number("line")?);
-            Ok(Location::Line(file.clone().ok_or(advice)?, line))
+            Ok(Location::Line(
+                file.clone().ok_or(advice)?,
+                client.our_line(line),
+            ))
         };
-        let (numbers, body) = self.replace(old.unwrap_or_default(), wanted, locate, client);
+        let (numbers, body) = self.replace(
+            old.unwrap_or_default(),
+            arguments.breakpoints,
+            locate,
+            client,
+        );
         if let Some(file) = file.filter(|_| !numbers.is_empty()) {
             self.breakpoints.by_file.insert(file, numbers);
         }
         Ok(body)
     }
 
-    pub fn set_function_breakpoints(&mut self, arguments: Fields<'_>, client: &Client) -> Answer {
-        let wanted = arguments.list("breakpoints")?;
+    pub fn set_function_breakpoints(
+        &mut self,
+        arguments: BreakpointsArguments<FunctionBreakpoint>,
+        client: &Client,
+    ) -> Answer {
         let old = std::mem::take(&mut self.breakpoints.functions);
-        let locate = |wanted: Fields<'_>| {
-            let name = wanted.text("name")?.trim().trim_end_matches("()");
-            Ok(Location::Function(name.to_owned()))
+        let locate = |FunctionBreakpoint { name }| {
+            Ok(Location::Function(
+                name.trim().trim_end_matches("()").into(),
+            ))
         };
-        let (numbers, body) = self.replace(old, wanted, locate, client);
+        let (numbers, body) = self.replace(old, arguments.breakpoints, locate, client);
         self.breakpoints.functions = numbers;
         Ok(body)
     }
 
-    fn replace(
+    fn replace<Place>(
         &mut self,
         old: Vec<usize>,
-        wanted: &[Value],
-        locate: impl Fn(Fields<'_>) -> Answer<Location>,
+        wanted: Option<Vec<WantedBreakpoint<Place>>>,
+        locate: impl Fn(Place) -> Answer<Location>,
         client: &Client,
-    ) -> (Vec<usize>, Value) {
+    ) -> (Vec<usize>, Body) {
         self.forget(old);
         let mut numbers = Vec::new();
-        let mut add = |wanted: Fields<'_>| {
+        let add = |wanted: WantedBreakpoint<Place>| {
             if self.only_runs {
                 return Err("the game is running without debugging".into());
             }
+            let condition = condition(wanted.condition.as_deref())?;
             let (number, line) =
-                (self.session).add_breakpoint(&locate(wanted)?, condition(wanted)?)?;
+                (self.session).add_breakpoint(&locate(wanted.place)?, condition)?;
             numbers.push(number);
             Ok((number, line.map(|line| client.line(line))))
         };
-        let answers = wanted.iter().map(|wanted| described(add(Fields(wanted))));
-        let body = json!({"breakpoints": answers.collect::<Vec<_>>()});
-        (numbers, body)
+        let breakpoints = wanted
+            .into_iter()
+            .flatten()
+            .map(add)
+            .map(described)
+            .collect();
+        (numbers, Body::Breakpoints { breakpoints })
     }
 
     fn forget(&mut self, numbers: impl IntoIterator<Item = usize>) {
@@ -106,38 +134,49 @@ impl Debuggee {
         }
     }
 
-    pub fn data_breakpoint_info(&mut self, arguments: Fields<'_>) -> Answer {
-        let name = arguments.text("name")?;
-        let target = match arguments.optional_number("variablesReference")? {
-            Some(reference @ 1..) => self.target_in(reference, name),
-            _ => Ok((self.frame_in(arguments)?, name.to_owned())),
+    pub fn data_breakpoint_info(&mut self, arguments: DataBreakpointInfoArguments) -> Answer {
+        let target = match arguments.variables_reference {
+            Some(reference @ 1..) => self.target_in(reference, &arguments.name),
+            _ => Ok((self.frame_with_id(arguments.frame_id)?, arguments.name)),
         };
-        let (frame, expression) = match target {
-            Ok(target) => target,
-            Err(refusal) => return Ok(json!({"dataId": null, "description": refusal.0})),
+        let (data_id, description) = match target {
+            Ok((frame, expression)) => {
+                let frames = self.session.world().vm().depth();
+                let depth = frame.and_then(|frame| frames.checked_sub(frame + 1));
+                let id = depth.map_or(expression.clone(), |depth| format!("{depth}:{expression}"));
+                (Some(id), expression)
+            }
+            Err(refusal) => (None, refusal.0),
         };
-        let frames = self.session.world().vm().depth();
-        let depth = frame.and_then(|frame| frames.checked_sub(frame + 1));
-        let id = depth.map_or(expression.clone(), |depth| format!("{depth}:{expression}"));
-        Ok(json!({"dataId": id, "description": expression, "accessTypes": ["write"]}))
+        Ok(Body::DataBreakpointInfo {
+            data_id,
+            description,
+            access_types: ["write"],
+        })
     }
 
-    pub fn set_data_breakpoints(&mut self, arguments: Fields<'_>) -> Answer {
-        let wanted = arguments.list("breakpoints")?;
+    pub fn set_data_breakpoints(
+        &mut self,
+        arguments: BreakpointsArguments<DataBreakpoint>,
+    ) -> Answer {
         let mut old = std::mem::take(&mut self.breakpoints.watches);
-        let answers = (wanted.iter())
-            .map(|wanted| described(self.watch(Fields(wanted), &mut old).map(|id| (id, None))));
-        let body = json!({"breakpoints": answers.collect::<Vec<_>>()});
+        let breakpoints = (arguments.breakpoints.iter().flatten())
+            .map(|wanted| described(self.watch(wanted, &mut old).map(|id| (id, None))))
+            .collect();
         self.forget(old.into_values());
-        Ok(body)
+        Ok(Body::Breakpoints { breakpoints })
     }
 
     /// A watch that is wanted again is kept, since its expression may mean another place by now.
-    fn watch(&mut self, wanted: Fields<'_>, old: &mut BTreeMap<String, usize>) -> Answer<usize> {
-        let id = wanted.text("dataId")?;
-        if wanted.optional_text("accessType")?.unwrap_or("write") != "write" {
+    fn watch(
+        &mut self,
+        wanted: &WantedBreakpoint<DataBreakpoint>,
+        old: &mut BTreeMap<String, usize>,
+    ) -> Answer<usize> {
+        let id = wanted.place.data_id.as_str();
+        if wanted.place.access_type.as_deref().unwrap_or("write") != "write" {
             return Err("only a change of a value can stop the game, and not a read".into());
-        } else if condition(wanted)?.is_some() {
+        } else if condition(wanted.condition.as_deref())?.is_some() {
             return Err(
                 "a data breakpoint takes no condition; `watch` the condition itself in the console"
                     .into(),

@@ -1,27 +1,33 @@
 //! Hovers, watch expressions and the debug console, which also takes the REPL's commands.
 
 use qcvm_harness::{Expression, ReplCommand};
-use serde_json::json;
 
 use super::Debuggee;
 use super::client::Client;
-use super::request::{Answer, Fields};
+use super::request::{CompletionsArguments, EvaluateArguments};
+use super::response::{Answer, Body, CompletionItem, Event};
+
+fn said(result: String) -> Body {
+    let shape = Default::default();
+    Body::Evaluate { result, shape }
+}
 
 impl Debuggee {
-    pub fn evaluate(&mut self, arguments: Fields<'_>, client: &mut Client) -> Answer {
-        let line = arguments.text("expression")?;
-        self.select(self.frame_in(arguments)?)?;
+    pub fn evaluate(&mut self, arguments: EvaluateArguments, client: &mut Client) -> Answer {
+        let line = &arguments.expression;
+        self.select(self.frame_with_id(arguments.frame_id)?)?;
         let expression = Expression::parse(line);
-        if arguments.optional_text("context")? == Some("repl") {
+        if arguments.context.as_deref() == Some("repl") {
             match ReplCommand::parse(line) {
                 Ok(Some(command)) => return self.command(&command, client),
-                Ok(None) => return Ok(json!({"result": "", "variablesReference": 0})),
+                Ok(None) => return Ok(said(String::new())),
                 Err(error) if expression.is_err() => return Err(error.into()),
                 Err(_) => {}
             }
         }
         let value = self.session.evaluate(&expression?)?;
-        Ok(self.present("result", &value, None))
+        let (result, shape) = self.present(&value, None);
+        Ok(Body::Evaluate { result, shape })
     }
 
     fn command(&mut self, command: &ReplCommand, client: &mut Client) -> Answer {
@@ -32,7 +38,7 @@ impl Debuggee {
         let stop = outcome.as_ref().ok().cloned().flatten();
         if command.is_quit() {
             self.task = None;
-            client.after_response("terminated", json!({}));
+            client.after_response(Event::Terminated);
         } else if stop.is_some() || before != (self.session.now(), client.sees_running) {
             self.announce(stop, "step", client);
         } else if outcome.is_ok() && result.is_empty() {
@@ -40,18 +46,19 @@ impl Debuggee {
             client.invalidate();
         }
         outcome?;
-        Ok(json!({"result": result, "variablesReference": 0}))
+        Ok(said(result))
     }
 
-    pub fn completions(&mut self, arguments: Fields<'_>, client: &Client) -> Answer {
-        self.select(self.frame_in(arguments)?)?;
+    pub fn completions(&mut self, arguments: CompletionsArguments, client: &Client) -> Answer {
+        self.select(self.frame_with_id(arguments.frame_id)?)?;
         // The protocol counts columns in UTF-16.
-        let column = (arguments.number::<usize>("column")?).saturating_sub(client.first_column());
-        let units: Vec<u16> = arguments
-            .text("text")?
-            .encode_utf16()
-            .take(column)
-            .collect();
+        let column = arguments.column.saturating_sub(client.first_column());
+        let number = arguments.line.map_or(1, |line| client.our_line(line));
+        let text = arguments
+            .text
+            .lines()
+            .nth(number.saturating_sub(1) as usize);
+        let units = Vec::from_iter(text.unwrap_or_default().encode_utf16().take(column));
         let line = String::from_utf16_lossy(&units);
         let (start, mut words) = self.session.complete(&line);
         if start == 0 {
@@ -61,7 +68,13 @@ impl Debuggee {
             words.dedup();
         }
         let length = line[start..].encode_utf16().count();
-        let targets = (words.iter()).map(|word| json!({"label": word, "length": length}));
-        Ok(json!({"targets": targets.collect::<Vec<_>>()}))
+        let start = client.first_column() + units.len() - length;
+        let item = |label| CompletionItem {
+            label,
+            start,
+            length,
+        };
+        let targets = words.into_iter().map(item).collect();
+        Ok(Body::Completions { targets })
     }
 }

@@ -2,11 +2,11 @@
 
 use qcvm_harness::vm::{Function, FunctionInfo};
 use qcvm_harness::world::Step;
-use serde_json::{Value, json};
 
 use super::Debuggee;
 use super::client::Client;
-use super::request::{Answer, Fields};
+use super::request::{SourceArguments, StackTraceArguments};
+use super::response::{Answer, Body, Source, StackFrame};
 
 /// A text that is not on disk, which the editor asks for by number.
 #[derive(Clone, Copy)]
@@ -35,11 +35,15 @@ impl Document {
 }
 
 impl Debuggee {
-    pub fn stack_trace(&self, arguments: Fields<'_>, client: &Client) -> Answer {
-        let label =
-            |name| json!({"name": name, "line": 0, "column": 0, "presentationHint": "label"});
+    pub fn stack_trace(&self, arguments: StackTraceArguments, client: &Client) -> Answer {
+        let plain = |id, name, presentation_hint| StackFrame {
+            id,
+            name,
+            presentation_hint,
+            ..StackFrame::default()
+        };
         let mut frames = Vec::new();
-        for step in self.session.world().backtrace() {
+        for (id, step) in (1..).zip(self.session.world().backtrace()) {
             frames.push(match step {
                 Step::Function {
                     function,
@@ -48,10 +52,14 @@ impl Debuggee {
                     ..
                 } => {
                     let (source, line) = self.source_of(function, statement)?;
-                    let (line, column) = (client.line(line), client.first_column());
-                    json!({"name": name, "source": source, "line": line, "column": column})
+                    StackFrame {
+                        source: Some(source),
+                        line: client.line(line),
+                        column: client.first_column(),
+                        ..plain(id, name, "normal")
+                    }
                 }
-                _ => label(step.to_string()),
+                _ => plain(id, step.to_string(), "label"),
             });
         }
         // An editor shows variables only for a frame, so there is one even between ticks.
@@ -61,20 +69,20 @@ impl Debuggee {
             (true, false) => format!("[tick {}]", world.current_tick()),
             (false, _) => "[no level]".into(),
         };
-        frames.push(json!({"name": name, "line": 0, "column": 0, "presentationHint": "subtle"}));
-        for (id, frame) in (1..).zip(&mut frames) {
-            frame["id"] = json!(id);
-        }
-        let start = arguments.optional_number("startFrame")?.unwrap_or(0);
-        let levels = arguments.optional_number("levels")?;
-        let levels = levels.filter(|&levels| levels > 0).unwrap_or(usize::MAX);
-        let wanted: Vec<_> = frames.iter().skip(start).take(levels).collect();
-        Ok(json!({"stackFrames": wanted, "totalFrames": frames.len()}))
+        let total_frames = frames.len() + 1;
+        frames.push(plain(total_frames, name, "subtle"));
+        let levels = arguments.levels.filter(|&levels| levels > 0);
+        let later = frames.into_iter().skip(arguments.start_frame.unwrap_or(0));
+        let stack_frames = later.take(levels.unwrap_or(usize::MAX)).collect();
+        Ok(Body::StackTrace {
+            stack_frames,
+            total_frames,
+        })
     }
 
     /// The session's number for the frame that a request names, if that runs QuakeC.
-    pub fn frame_in(&self, arguments: Fields<'_>) -> Answer<Option<usize>> {
-        let Some(id) = arguments.optional_number::<usize>("frameId")? else {
+    pub fn frame_with_id(&self, id: Option<usize>) -> Answer<Option<usize>> {
+        let Some(id) = id else {
             return Ok(None);
         };
         let world = self.session.world();
@@ -103,41 +111,40 @@ impl Debuggee {
     }
 
     /// The source and the line of a statement, or failing those its place in a disassembly.
-    fn source_of(&self, function: Function, statement: usize) -> Answer<(Value, u32)> {
+    fn source_of(&self, function: Function, statement: usize) -> Answer<(Source, u32)> {
         let (symbols, info) = (self.session.symbols(), self.function_info(function)?);
         let line = symbols.line(function, statement);
         let Some(line) = line.filter(|_| symbols.source_lines(&info.file).is_some()) else {
             let (listing, number) = (symbols.disassemble(function), statement.to_string());
             let is_it = |text: &String| text.split_whitespace().next() == Some(&number);
-            let source = json!({
-                "name": format!("{}.disasm", info.name),
-                "sourceReference": Document::Disassembly(function).reference(),
-            });
+            let source = Source {
+                name: Some(format!("{}.disasm", info.name)),
+                path: None,
+                source_reference: Some(Document::Disassembly(function).reference()),
+            };
             return Ok((
                 source,
                 listing.iter().position(is_it).unwrap_or(0) as u32 + 1,
             ));
         };
-        let mut source = json!({"name": info.file});
+        let mut source = Source {
+            name: Some(info.file.clone()),
+            ..Source::default()
+        };
         match symbols.source_path(&info.file).map(std::path::absolute) {
-            Some(path) => source["path"] = path?.to_string_lossy().into(),
+            Some(path) => source.path = Some(path?.to_string_lossy().into()),
             None => {
                 let first = (symbols.functions()).find(|(_, other)| other.file == info.file);
                 let first = first.map_or(function, |(first, _)| first);
-                source["sourceReference"] = Document::File(first).reference().into();
+                source.source_reference = Some(Document::File(first).reference());
             }
         }
         Ok((source, line))
     }
 
-    pub fn source_text(&self, arguments: Fields<'_>) -> Answer {
-        let reference = match arguments
-            .part("source")
-            .optional_number("sourceReference")?
-        {
-            Some(reference) => reference,
-            None => arguments.number("sourceReference")?,
-        };
+    pub fn source_text(&self, arguments: SourceArguments) -> Answer {
+        let reference = arguments.source.and_then(|source| source.source_reference);
+        let reference = reference.or(arguments.source_reference).unwrap_or(0);
         let symbols = self.session.symbols();
         let content = match Document::from_reference(reference) {
             Some(Document::File(function)) => symbols
@@ -149,6 +156,7 @@ impl Debuggee {
             }
             None => None,
         };
-        Ok(json!({"content": content.ok_or("there is no such source")? + "\n"}))
+        let content = content.ok_or("there is no such source")? + "\n";
+        Ok(Body::Source { content })
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
-use super::request::Request;
+use super::request::{ProtocolMessage, Request};
 
 const LONGEST_HEADER: u64 = 1 << 12;
 const LONGEST_MESSAGE: u64 = 1 << 20;
@@ -96,10 +96,10 @@ fn read(input: &mut impl BufRead) -> io::Result<Message> {
     if body.limit() > 0 {
         return Err(io::Error::other("they end in the middle of a message"));
     }
-    Ok(match Request::parse(&bytes) {
+    Ok(match serde_json::from_slice(&bytes) {
         _ if length > LONGEST_MESSAGE => Message::Garbled("it is longer than 1 MiB".into()),
-        Ok(request) => Message::Request(request),
-        Err(refusal) => Message::Garbled(refusal.0),
+        Ok(ProtocolMessage::Request(request)) => Message::Request(request),
+        Err(error) => Message::Garbled(error.to_string()),
     })
 }
 

@@ -7,11 +7,12 @@ use qcvm_harness::run::Layer;
 use qcvm_harness::world::text;
 use qcvm_harness::{Description, Session};
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use super::Debuggee;
 use super::client::Client;
 use super::inbox::Inbox;
-use super::request::{Answer, Fields};
+use super::response::Answer;
 use super::running::Task;
 use crate::flags::{Context, GameFlags, ProjectFlags, SourceFlags};
 
@@ -39,10 +40,10 @@ struct LaunchFlags {
 }
 
 /// Editors add attributes of their own, which are passed over.
-fn read(arguments: Fields<'_>) -> Result<(Launch, Description), String> {
+fn read(arguments: &Map<String, Value>) -> Result<(Launch, Description), String> {
     let known = [Layer::keys_of::<Launch>(), Layer::keys_of::<Description>()].concat();
     let mut layer = Layer::default();
-    for (attribute, value) in arguments.0.as_object().into_iter().flatten() {
+    for (attribute, value) in arguments {
         let key = match attribute.as_str() {
             "program" => "progs",
             "cvars" => "set",
@@ -75,13 +76,13 @@ fn read(arguments: Fields<'_>) -> Result<(Launch, Description), String> {
 
 impl Debuggee {
     pub fn launch(
-        arguments: Fields<'_>,
+        arguments: Map<String, Value>,
         client: &mut Client,
         inbox: &Inbox,
         given: &ProjectFlags,
     ) -> Answer<Self> {
-        let (launch, typed) =
-            read(arguments).map_err(|problem| format!("in the launch configuration: {problem}"))?;
+        let (launch, typed) = read(&arguments)
+            .map_err(|problem| format!("in the launch configuration: {problem}"))?;
         if let Some(folder) = &launch.cwd {
             let name = text::name(folder.as_os_str().as_encoded_bytes());
             std::env::set_current_dir(folder).map_err(|cause| format!("`cwd` {name}: {cause}"))?;

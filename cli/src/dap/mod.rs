@@ -10,6 +10,7 @@ mod frames;
 mod inbox;
 mod launch;
 mod request;
+mod response;
 mod running;
 mod variables;
 
@@ -17,19 +18,33 @@ use std::io;
 
 use clap::Args;
 use qcvm_harness::{Error, Session};
-use serde_json::{Value, json};
 
 use crate::failure::Outcome;
 use crate::flags::ProjectFlags;
 use breakpoints::Breakpoints;
 use client::Client;
 use inbox::{Inbox, Message};
-use request::{Answer, Request};
+use request::Request;
+use response::{Answer, Body, Event, Thread};
 use running::Task;
 use variables::Handles;
 
 /// A game has one thread.
 const THREAD: u32 = 1;
+
+const CAPABILITIES: [&str; 11] = [
+    "supportsConfigurationDoneRequest",
+    "supportsFunctionBreakpoints",
+    "supportsConditionalBreakpoints",
+    "supportsDataBreakpoints",
+    "supportsStepBack",
+    "supportsSteppingGranularity",
+    "supportsSetVariable",
+    "supportsEvaluateForHovers",
+    "supportsCompletionsRequest",
+    "supportsExceptionInfoRequest",
+    "supportsTerminateRequest",
+];
 
 /// Serves the debugger to an editor, over the Debug Adapter Protocol on standard input and output
 ///
@@ -90,55 +105,55 @@ fn answer(
     inbox: &Inbox,
     given: &ProjectFlags,
 ) -> Answer {
-    let arguments = request.arguments();
     match (request.command.as_str(), debuggee.as_mut()) {
-        ("initialize", _) => client.initialize(arguments).map(|()| capabilities()),
+        ("initialize", _) => {
+            client.initialize(request.arguments()?)?;
+            Ok(Body::Capabilities(
+                CAPABILITIES.map(|name| (name, true)).into(),
+            ))
+        }
         ("launch", Some(_)) => Err("a game has already been launched".into()),
         ("launch", None) => {
-            *debuggee = Some(Debuggee::launch(arguments, client, inbox, given)?);
+            *debuggee = Some(Debuggee::launch(
+                request.arguments()?,
+                client,
+                inbox,
+                given,
+            )?);
             // Breakpoints can only be placed in a program, so they are not asked for earlier.
-            client.after_response("initialized", json!({}));
-            Ok(Value::Null)
+            client.after_response(Event::Initialized);
+            Ok(Body::Empty {})
         }
         ("attach", _) => Err("qcvm plays the game itself; use a `launch` configuration".into()),
-        ("threads", _) => Ok(json!({"threads": [{"id": THREAD, "name": "QuakeC"}]})),
-        ("disconnect" | "setExceptionBreakpoints", _) => Ok(Value::Null),
+        ("threads", _) => Ok(Body::Threads {
+            threads: [Thread {
+                id: THREAD,
+                name: "QuakeC",
+            }],
+        }),
+        ("disconnect" | "setExceptionBreakpoints", _) => Ok(Body::Empty {}),
         ("terminate", _) => {
             *debuggee = None;
-            client.after_response("terminated", json!({}));
-            Ok(Value::Null)
+            client.after_response(Event::Terminated);
+            Ok(Body::Empty {})
         }
         (_, None) => Err("no game has been launched".into()),
         ("configurationDone", Some(game)) => Ok(game.begin()),
-        ("setBreakpoints", Some(game)) => game.set_line_breakpoints(arguments, client),
-        ("setFunctionBreakpoints", Some(game)) => game.set_function_breakpoints(arguments, client),
-        ("dataBreakpointInfo", Some(game)) => game.data_breakpoint_info(arguments),
-        ("setDataBreakpoints", Some(game)) => game.set_data_breakpoints(arguments),
+        ("setBreakpoints", Some(game)) => game.set_line_breakpoints(request.arguments()?, client),
+        ("setFunctionBreakpoints", Some(game)) => {
+            game.set_function_breakpoints(request.arguments()?, client)
+        }
+        ("dataBreakpointInfo", Some(game)) => game.data_breakpoint_info(request.arguments()?),
+        ("setDataBreakpoints", Some(game)) => game.set_data_breakpoints(request.arguments()?),
         ("pause", Some(game)) => Ok(game.pause()),
-        ("stackTrace", Some(game)) => game.stack_trace(arguments, client),
-        ("source", Some(game)) => game.source_text(arguments),
+        ("stackTrace", Some(game)) => game.stack_trace(request.arguments()?, client),
+        ("source", Some(game)) => game.source_text(request.arguments()?),
         ("exceptionInfo", Some(game)) => game.exception_info(),
-        ("scopes", Some(game)) => game.scopes(arguments),
-        ("variables", Some(game)) => game.variables(arguments),
-        ("setVariable", Some(game)) => game.set_variable(arguments, client),
-        ("evaluate", Some(game)) => game.evaluate(arguments, client),
-        ("completions", Some(game)) => game.completions(arguments, client),
-        (command, Some(game)) => game.resume(command, arguments),
+        ("scopes", Some(game)) => game.scopes(request.arguments()?),
+        ("variables", Some(game)) => game.variables(request.arguments()?),
+        ("setVariable", Some(game)) => game.set_variable(request.arguments()?, client),
+        ("evaluate", Some(game)) => game.evaluate(request.arguments()?, client),
+        ("completions", Some(game)) => game.completions(request.arguments()?, client),
+        (command, Some(game)) => game.resume(command, request.arguments()?),
     }
-}
-
-fn capabilities() -> Value {
-    json!({
-        "supportsConfigurationDoneRequest": true,
-        "supportsFunctionBreakpoints": true,
-        "supportsConditionalBreakpoints": true,
-        "supportsDataBreakpoints": true,
-        "supportsStepBack": true,
-        "supportsSteppingGranularity": true,
-        "supportsSetVariable": true,
-        "supportsEvaluateForHovers": true,
-        "supportsCompletionsRequest": true,
-        "supportsExceptionInfoRequest": true,
-        "supportsTerminateRequest": true,
-    })
 }

@@ -42,8 +42,13 @@ pub enum Content<'a> {
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Event {
     Initialized,
-    Output { category: &'static str, output: String },
-    Continued { thread_id: u32 },
+    Output {
+        category: &'static str,
+        output: String,
+    },
+    Continued {
+        thread_id: u32,
+    },
     Stopped {
         reason: &'static str,
         thread_id: u32,
@@ -52,8 +57,12 @@ pub enum Event {
         #[serde(skip_serializing_if = "Option::is_none")]
         text: Option<String>,
     },
-    Invalidated { areas: [&'static str; 1] },
-    Exited { exit_code: u8 },
+    Invalidated {
+        areas: [&'static str; 1],
+    },
+    Exited {
+        exit_code: u8,
+    },
     Terminated,
 }
 
@@ -62,18 +71,52 @@ pub enum Event {
 pub enum Body {
     Empty {},
     Capabilities(BTreeMap<&'static str, bool>),
-    Threads { threads: [Thread; 1] },
-    Breakpoints { breakpoints: Vec<Breakpoint> },
-    DataBreakpointInfo { data_id: Option<String>, description: String, access_types: [&'static str; 1] },
-    Continue { all_threads_continued: bool },
-    StackTrace { stack_frames: Vec<StackFrame>, total_frames: usize },
-    Source { content: String },
-    ExceptionInfo { exception_id: &'static str, description: String, break_mode: &'static str, details: ExceptionDetails },
-    Scopes { scopes: Vec<Scope> },
-    Variables { variables: Vec<Variable> },
-    SetVariable { value: String, #[serde(flatten)] shape: Shape },
-    Evaluate { result: String, #[serde(flatten)] shape: Shape },
-    Completions { targets: Vec<CompletionItem> },
+    Threads {
+        threads: [Thread; 1],
+    },
+    Breakpoints {
+        breakpoints: Vec<Breakpoint>,
+    },
+    DataBreakpointInfo {
+        data_id: Option<String>,
+        description: String,
+        access_types: [&'static str; 1],
+    },
+    Continue {
+        all_threads_continued: bool,
+    },
+    StackTrace {
+        stack_frames: Vec<StackFrame>,
+        total_frames: usize,
+    },
+    Source {
+        content: String,
+    },
+    ExceptionInfo {
+        exception_id: &'static str,
+        description: String,
+        break_mode: &'static str,
+        details: ExceptionDetails,
+    },
+    Scopes {
+        scopes: Vec<Scope>,
+    },
+    Variables {
+        variables: Vec<Variable>,
+    },
+    SetVariable {
+        value: String,
+        #[serde(flatten)]
+        shape: Shape,
+    },
+    Evaluate {
+        result: String,
+        #[serde(flatten)]
+        shape: Shape,
+    },
+    Completions {
+        targets: Vec<CompletionItem>,
+    },
 }
 
 #[derive(Serialize)]

@@ -1,10 +1,10 @@
 //! Moving the game, and telling the editor why it stopped.
 
 use qcvm_harness::{Error, Hit, Reason, ReplCommand, Stop};
-use serde_json::{Value, json};
 
 use super::client::Client;
-use super::request::{Answer, Fields};
+use super::request::StepArguments;
+use super::response::{Answer, Body, Event, ExceptionDetails};
 use super::{Debuggee, THREAD};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -19,31 +19,34 @@ pub enum Task {
 }
 
 impl Debuggee {
-    pub fn begin(&mut self) -> Value {
+    pub fn begin(&mut self) -> Body {
         self.task = self.task.or(self.first_task.take());
-        Value::Null
+        Body::Empty {}
     }
 
-    pub fn pause(&mut self) -> Value {
+    pub fn pause(&mut self) -> Body {
         self.task = self.task.and(Some(Task::Pause));
-        Value::Null
+        Body::Empty {}
     }
 
     /// Takes any request to move. The game moves after the response.
-    pub fn resume(&mut self, request: &str, arguments: Fields<'_>) -> Answer {
-        let by_statement = arguments.optional_text("granularity")? == Some("instruction");
+    pub fn resume(&mut self, request: &str, arguments: StepArguments) -> Answer {
+        let by_statement = arguments.granularity.as_deref() == Some("instruction");
         self.task = Some(match request {
             "continue" => Task::Continue,
-            "next" | "stepIn" if by_statement => Task::Step("stepi"),
+            "next" if by_statement => Task::Step("nexti"),
             "next" => Task::Step("next"),
+            "stepIn" if by_statement => Task::Step("stepi"),
             "stepIn" => Task::Step("step"),
             "stepOut" => Task::Step("finish"),
-            "stepBack" if by_statement => Task::Step("reverse-stepi"),
+            "stepBack" if by_statement => Task::Step("reverse-nexti"),
             "stepBack" => Task::Step("reverse-next"),
             "reverseContinue" => Task::Step("reverse-continue"),
             _ => return Err(format!("qcvm does not support the request `{request}`").into()),
         });
-        Ok(json!({"allThreadsContinued": true}))
+        Ok(Body::Continue {
+            all_threads_continued: true,
+        })
     }
 
     /// Carries out the task, until it is done or a request needs an answer.
@@ -55,7 +58,7 @@ impl Debuggee {
         _ = self.session.select_frame(0);
         match task {
             Task::Continue => self.run_on(client),
-            Task::Pause => self.announce_stop("pause", json!({}), client),
+            Task::Pause => self.announce(None, "pause", client),
             Task::Enter => {
                 let outcome = self.execute_line("step", client);
                 self.conclude(outcome, "entry", client);
@@ -104,14 +107,19 @@ impl Debuggee {
         };
         let stop = self.session.execute(&command, client)?.unwrap_or_default();
         // The editor shows the position itself.
-        let position = self.session.position(line.ends_with("stepi"));
+        let position = self.session.position(line.ends_with('i'));
         if client.said.ends_with(&position) {
             client.said.truncate(client.said.len() - position.len());
         }
         Ok(stop)
     }
 
-    fn conclude(&mut self, outcome: qcvm_harness::Result<Stop>, reason: &str, client: &mut Client) {
+    fn conclude(
+        &mut self,
+        outcome: qcvm_harness::Result<Stop>,
+        reason: &'static str,
+        client: &mut Client,
+    ) {
         let said = std::mem::take(&mut client.said).join("\n");
         match &outcome {
             Ok(_) => client.output("console", &said),
@@ -121,7 +129,7 @@ impl Debuggee {
     }
 
     /// Announces how a motion ended. `reason` is for one that did just what was asked.
-    pub fn announce(&mut self, stop: Option<Stop>, reason: &str, client: &mut Client) {
+    pub fn announce(&mut self, stop: Option<Stop>, reason: &'static str, client: &mut Client) {
         let stop = stop.unwrap_or_default();
         let (mut reason, mut numbers) = (reason, Vec::new());
         for hit in &stop.hits {
@@ -132,45 +140,43 @@ impl Debuggee {
             reason = kind;
             numbers.push(number);
         }
-        let mut details = json!({"hitBreakpointIds": numbers});
-        match (self.session.failure(), stop.reason) {
-            (Some(error), _) => {
-                reason = "exception";
-                details["text"] = error.kind().to_string().into();
-            }
-            (_, Reason::Interrupted) => reason = "pause",
-            (_, Reason::Beginning) => reason = "entry",
-            _ => {}
-        }
-        self.announce_stop(reason, details, client);
-    }
-
-    fn announce_stop(&mut self, reason: &str, mut details: Value, client: &mut Client) {
+        let failure = self.session.failure();
+        let reason = match (failure, stop.reason) {
+            (Some(_), _) => "exception",
+            (_, Reason::Interrupted) => "pause",
+            (_, Reason::Beginning) => "entry",
+            _ => reason,
+        };
         // Stopped inside a function, the game may be half-way through printing a line.
-        if self.session.world().vm().depth() == 0 || self.session.failure().is_some() {
+        if self.session.world().vm().depth() == 0 || failure.is_some() {
             client.finish_lines(self.session.world());
         }
         self.handles.clear();
         (self.task, client.sees_running) = (None, false);
-        details["reason"] = reason.into();
-        details["threadId"] = THREAD.into();
-        details["allThreadsStopped"] = true.into();
-        client.after_response("stopped", details);
+        client.after_response(Event::Stopped {
+            reason,
+            thread_id: THREAD,
+            all_threads_stopped: true,
+            hit_breakpoint_ids: numbers,
+            text: failure.map(|error| error.kind().to_string()),
+        });
     }
 
-    fn exit(&self, code: u8, client: &mut Client) {
+    fn exit(&self, exit_code: u8, client: &mut Client) {
         client.finish_lines(self.session.world());
-        client.event("exited", json!({"exitCode": code}));
-        client.event("terminated", json!({}));
+        client.event(Event::Exited { exit_code });
+        client.event(Event::Terminated);
     }
 
     pub fn exception_info(&self) -> Answer {
         let error = self.session.failure().ok_or("the game has not failed")?;
-        Ok(json!({
-            "exceptionId": "QuakeC error",
-            "description": error.kind().to_string(),
-            "breakMode": "always",
-            "details": {"stackTrace": error.to_string()},
-        }))
+        Ok(Body::ExceptionInfo {
+            exception_id: "QuakeC error",
+            description: error.kind().to_string(),
+            break_mode: "always",
+            details: ExceptionDetails {
+                stack_trace: error.to_string(),
+            },
+        })
     }
 }

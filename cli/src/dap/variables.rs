@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use qcvm_harness::vm::Entity;
 use qcvm_harness::world::global;
 use qcvm_harness::{Expression, Value};
-use serde_json::{Value as Json, json};
 
 use super::Debuggee;
 use super::client::Client;
-use super::request::{Answer, Fields};
+use super::request::{ScopesArguments, SetVariableArguments, VariablesArguments};
+use super::response::{Answer, Body, Scope, Shape, Variable};
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 
@@ -71,21 +71,22 @@ fn as_expression(old: &Value, typed: &str) -> String {
 }
 
 impl Debuggee {
-    pub fn scopes(&mut self, arguments: Fields<'_>) -> Answer {
+    pub fn scopes(&mut self, arguments: ScopesArguments) -> Answer {
         let mut containers = Vec::new();
-        if let Some(frame) = self.frame_in(arguments)? {
+        if let Some(frame) = self.frame_with_id(arguments.frame_id)? {
             containers.push(("Locals", Container::Locals(frame)));
             let own = self.session.world().global(global::SELF);
             containers.push(("self", Container::Entity(own.0)));
         }
         containers.push(("Globals", Container::Globals));
         containers.push(("Entities", Container::Entities));
-        let scope = |(name, container): (&str, Container)| {
-            let expensive = container == Container::Entities;
-            let reference = self.handles.reference(container);
-            json!({"name": name, "variablesReference": reference, "expensive": expensive})
+        let scope = |(name, container)| Scope {
+            name,
+            expensive: container == Container::Entities,
+            variables_reference: self.handles.reference(container),
         };
-        Ok(json!({"scopes": containers.into_iter().map(scope).collect::<Vec<_>>()}))
+        let scopes = containers.into_iter().map(scope).collect();
+        Ok(Body::Scopes { scopes })
     }
 
     fn contents(&mut self, container: &Container) -> Answer<Vec<(String, Value)>> {
@@ -117,8 +118,8 @@ impl Debuggee {
         Ok(found.ok_or_else(|| format!("there is no `{name}` here"))?.1)
     }
 
-    /// A value for the editor, with its text under `key`. `home` is where it is kept, if anywhere.
-    pub fn present(&mut self, key: &str, value: &Value, home: Option<(&Container, &str)>) -> Json {
+    /// A value's text and shape. `home` is where it is kept, if anywhere.
+    pub fn present(&mut self, value: &Value, home: Option<(&Container, &str)>) -> (String, Shape) {
         let world = self.session.world();
         let text = match value {
             Value::Entity(entity) if *entity != Entity::WORLD => world.describe(*entity),
@@ -134,22 +135,26 @@ impl Debuggee {
             }
             _ => None,
         };
-        let reference = inside.map_or(0, |inside| self.handles.reference(inside));
-        json!({key: text, "type": value.kind().to_string(), "variablesReference": reference})
+        let shape = Shape {
+            kind: Some(value.kind().to_string()),
+            variables_reference: inside.map_or(0, |inside| self.handles.reference(inside)),
+        };
+        (text, shape)
     }
 
-    pub fn variables(&mut self, arguments: Fields<'_>) -> Answer {
-        let container = self.handles.get(arguments.number("variablesReference")?)?;
+    pub fn variables(&mut self, arguments: VariablesArguments) -> Answer {
+        let container = self.handles.get(arguments.variables_reference)?;
         let mut variables = Vec::new();
         for (name, value) in self.contents(&container)? {
-            let mut variable = self.present("value", &value, Some((&container, &name)));
-            if let Some(expression) = container.expression(&name) {
-                variable["evaluateName"] = expression.into();
-            }
-            variable["name"] = name.into();
-            variables.push(variable);
+            let (value, shape) = self.present(&value, Some((&container, &name)));
+            variables.push(Variable {
+                evaluate_name: container.expression(&name),
+                name,
+                value,
+                shape,
+            });
         }
-        Ok(json!({"variables": variables}))
+        Ok(Body::Variables { variables })
     }
 
     /// An expression for where a container's member is kept, and the frame that it needs, if any.
@@ -172,19 +177,17 @@ impl Debuggee {
         }
     }
 
-    pub fn set_variable(&mut self, arguments: Fields<'_>, client: &mut Client) -> Answer {
-        let (reference, name) = (
-            arguments.number("variablesReference")?,
-            arguments.text("name")?,
-        );
+    pub fn set_variable(&mut self, arguments: SetVariableArguments, client: &mut Client) -> Answer {
+        let (reference, name) = (arguments.variables_reference, &*arguments.name);
         let (frame, target) = self.target_in(reference, name)?;
         let container = self.handles.get(reference)?;
-        let source = as_expression(&self.member(&container, name)?, arguments.text("value")?);
+        let source = as_expression(&self.member(&container, name)?, &arguments.value);
         self.select(frame)?;
         let value =
             (self.session).assign(&Expression::parse(&target)?, &Expression::parse(&source)?)?;
         client.invalidate();
-        Ok(self.present("value", &value, Some((&container, name))))
+        let (value, shape) = self.present(&value, Some((&container, name)));
+        Ok(Body::SetVariable { value, shape })
     }
 }
 

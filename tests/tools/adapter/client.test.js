@@ -1,5 +1,6 @@
 // `qcvm dap` as an editor sees it. `.ci/checks/adapter` installs the client and runs this.
 const assert = require("node:assert/strict");
+const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
 const os = require("node:os");
 const path = require("node:path");
@@ -66,6 +67,13 @@ class Editor extends DebugClient {
   }
 }
 
+/** A folder that lasts as long as the test. */
+function scratch(context) {
+  const made = fs.mkdtempSync(path.join(os.tmpdir(), "qcvm-"));
+  context.after(() => fs.rmSync(made, { recursive: true }));
+  return made;
+}
+
 function check(name, body) {
   test(name, { timeout: 120_000 }, async (context) => {
     const editor = new Editor(process.env.QCVM, "dap", "qcvm");
@@ -91,6 +99,38 @@ check("breakpoints move to a statement, or say why not", async (editor) => {
   assert.deepEqual(breakpoints.map((one) => one.verified), [true, false, false]);
   assert.equal(breakpoints[0].line, 10);
   assert.match(breakpoints[2].message, /did you mean `amount`/);
+});
+
+check("a file of the same name in another folder takes no breakpoints", async (editor, context) => {
+  const other = path.join(scratch(context), "combat.qc");
+  fs.copyFileSync(combat, other);
+  await editor.begin({ ...game, ticks: 2000 });
+  const { breakpoints } = await editor.ask("setBreakpoints", { source: { path: other }, breakpoints: [{ line: 12 }] });
+  assert.equal(breakpoints[0].verified, false);
+  assert.match(breakpoints[0].message, /not a source of this program, whose combat.qc is .*src.combat.qc/);
+  assert.equal((await editor.move("configurationDone")).frames[0].name, "[end of tick 2000]");
+});
+
+check("a static name breaks in each file that has it", async (editor, context) => {
+  const mod = scratch(context), source = (name) => path.join(mod, "src", name);
+  fs.cpSync(folder, mod, { recursive: true });
+  for (const [file, spawner] of [["items.qc", "item_key"], ["monster.qc", "monster_guard"]]) {
+    const text = fs.readFileSync(source(file), "utf8").replace(new RegExp(`${spawner} =\\s*{`), "$& prepare();");
+    fs.writeFileSync(source(file), `static void() prepare = { self.netname = "${file}"; };\n${text}`);
+  }
+  execFileSync("fteqcc", { cwd: source("") });
+  const stops = [await editor.stopIn("prepare", { program: mod, map: "sample", ticks: 1 }), await editor.move("continue")];
+  assert.deepEqual(stops.map(({ frames }) => frames[0].source?.name), ["items.qc", "monster.qc"]);
+});
+
+check("by instruction, only stepping in enters a call", async (editor) => {
+  await editor.stopIn("hurt");
+  const step = async (command) => (await editor.move(command, { ...thread, granularity: "instruction" })).place;
+  for (let count = 0; await step("stepIn") !== "play_sound:31"; count++) assert.ok(count < 100);
+  assert.equal(await step("stepBack"), "hurt:15");
+  assert.equal(await step("next"), "hurt:16");
+  assert.equal(await step("stepBack"), "hurt:15");
+  assert.equal(await step("stepIn"), "play_sound:31");
 });
 
 check("a condition is obeyed, and an empty list clears a file", async (editor) => {
@@ -187,7 +227,9 @@ check("the console takes commands and expressions, and completes them", async (e
   assert.equal(await editor.value("player.health + 1", { context }), "43");
   await assert.rejects(editor.value("goto 5", { context: "hover" }));
   const { targets } = await editor.ask("completions", { text: "player.heal", column: 12 });
-  assert.deepEqual(targets, [{ label: "health", length: 4 }]);
+  assert.deepEqual(targets, [{ label: "health", start: 8, length: 4 }]);
+  const later = await editor.ask("completions", { text: 'first\n"\u{1f600}" + player.heal', line: 2, column: 19 });
+  assert.deepEqual(later.targets, [{ label: "health", start: 15, length: 4 }]);
 });
 
 check("an error stops with its frames, and going on exits", async (editor) => {
@@ -202,8 +244,7 @@ check("an error stops with its frames, and going on exits", async (editor) => {
 });
 
 check("without sources, frames are in disassembly", async (editor, context) => {
-  const bare = fs.mkdtempSync(path.join(os.tmpdir(), "qcvm-"));
-  context.after(() => fs.rmSync(bare, { recursive: true }));
+  const bare = scratch(context);
   fs.copyFileSync(path.join(folder, "progs.dat"), path.join(bare, "progs.dat"));
   const map = path.join(folder, "maps/sample.bsp");
   const [frame] = (await editor.stopIn("hurt", { ...game, program: bare, map })).frames;

@@ -74,7 +74,7 @@ fn lines_are_counted_as_the_editor_counts_them() {
     let mut editor = Editor::start();
     editor.ask("initialize", json!({"linesStartAt1": false}));
     editor.ask("launch", json!({}));
-    let wanted = json!({"source": {"path": "C:\\mod\\COMBAT.QC"}, "breakpoints": [{"line": 11}]});
+    let wanted = json!({"source": {"path": "mod\\COMBAT.QC"}, "breakpoints": [{"line": 11}]});
     editor.ask("setBreakpoints", wanted);
     assert_eq!(editor.run()["line"], 11);
     let listing = editor.ask(
@@ -141,8 +141,13 @@ fn malformed_requests_leave_the_session_as_it_was() {
             );
         }
     }
+    let refusal = editor.ask("stackTrace", json!({"levels": "all"}));
+    assert!(
+        refusal["message"].as_str().unwrap().starts_with("levels: "),
+        "{refusal}"
+    );
     assert_eq!(
-        editor.ask("stackTrace", json!(7))["body"]["stackFrames"][0],
+        editor.ask("stackTrace", Value::Null)["body"]["stackFrames"][0],
         frame
     );
 }
