@@ -157,6 +157,7 @@ impl Results<'_> {
             .chunk_by(|first, second| first.case.file == second.case.file)
         {
             let mut suite = TestSuite::new(verdicts[0].case.file.as_str());
+            suite.set_time(verdicts.iter().map(|verdict| verdict.duration).sum());
             for Verdict {
                 case,
                 failure,
@@ -178,7 +179,8 @@ impl Results<'_> {
             }
             report.add_test_suite(suite);
         }
-        let unwritable = |cause| Error::Usage(format!("cannot write JUnit XML: {cause}")).into();
-        report.to_string().map_err(unwritable)
+        let unwritable = |cause| Error::Usage(format!("cannot write JUnit XML: {cause}"));
+        // quick-junit always gives the root a `skipped`, which Jenkins' schema allows only in a suite.
+        Ok((report.to_string().map_err(unwritable)?).replacen(" skipped=\"0\"", "", 1))
     }
 }

@@ -55,6 +55,23 @@ fn junit_escapes_what_it_quotes() {
     );
 }
 
+/// The attributes are among those that `junit-10.xsd` of Jenkins' xUnit plug-in allows.
+#[test]
+fn junit_has_the_attributes_of_the_schema() {
+    let sandbox = project("test one\nwait 1s\nexpect time < 1");
+    sandbox.qcvm("test --junit out.xml").fails(1, &[]);
+    let xml = sandbox.read("out.xml");
+    for (tag, expected) in [
+        ("<testsuites ", "name tests failures errors time"),
+        ("<testsuite ", "name tests skipped errors failures time"),
+        ("<testcase ", "name classname time"),
+    ] {
+        let attributes = xml.split_once(tag).unwrap().1.split_once('>').unwrap().0;
+        let names = attributes.split('"').step_by(2);
+        assert_eq!(names.collect::<String>().replace('=', ""), expected);
+    }
+}
+
 #[test]
 fn coverage_counts_calls_lines_and_branches_once() {
     // The breakpoint has the debugger's own observer do the counting, and going back replays.
