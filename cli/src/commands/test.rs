@@ -328,6 +328,7 @@ fn replay_failures(
         "{failed} of {} tests failed",
         result.verdicts.len()
     ));
+    report.leave_out(failed.saturating_sub(MAX_REPLAYS));
     for (number, (case, failure)) in (1..=MAX_REPLAYS).zip(result.failures()) {
         let session = suite.replay(case, failure)?;
         if page.is_some() {

@@ -9,6 +9,7 @@ mod limits;
 mod monitor;
 mod operands;
 mod placement;
+mod replay;
 mod rule;
 pub(crate) mod standing;
 mod survey;
@@ -18,5 +19,6 @@ mod trial;
 
 pub use finding::Finding;
 pub use monitor::Monitor;
+pub(crate) use replay::spawn_noting_lines;
 pub use rule::{Rule, Severity};
 pub use survey::{CheckPlan, CheckResult};

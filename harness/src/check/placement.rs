@@ -164,7 +164,7 @@ fn stuck(
     );
     let mut finding =
         Finding::in_block(Rule::StuckInSolid, map, &map.entities()[index], "", message);
-    finding.entity = Some(entity);
+    (finding.entity, finding.tick) = (Some(entity), Some(world.current_tick()));
     // Another entity may move away, or be removed.
     if obstacle != Entity::WORLD {
         finding.severity = Severity::Warning;

@@ -8,7 +8,8 @@ use crate::error::{Error, Result};
 use crate::language::Motion;
 use crate::testing::{Comparison, Difference};
 
-const MAX_PINS: usize = 20;
+/// A field that differs in every monster of a large level still fits.
+const MAX_PINS: usize = 1000;
 
 impl Report {
     /// Plays both from the start, and on past their divergence to show what comes of it.
@@ -26,43 +27,70 @@ impl Report {
             ),
             None => (format!("Equal up to tick {}", comparison.ticks), 0, &[][..]),
         };
-        let [first, second] = sessions;
-        let recordings = [
-            record(first, [start, ticks], differences)?,
-            record(second, [start, ticks], &[])?,
-        ];
+        let mut builds = sessions.map(Build::new);
+        builds
+            .iter_mut()
+            .try_for_each(|build| build.play_to(start))?;
+        let pinned = differences.iter().take(MAX_PINS);
+        let mut pins = Vec::from_iter(pinned.map(|difference| pin(&builds, difference)));
+        if let Some(more @ 1..) = differences.len().checked_sub(MAX_PINS) {
+            let text = format!("and {more} more differences in this tick, which are not listed");
+            pins.push(Pin {
+                tick: start,
+                is_shared: true,
+                ..Pin::new(None, Severity::Warning, text)
+            });
+        }
+        builds
+            .iter_mut()
+            .try_for_each(|build| build.play_to(ticks))?;
         let mut report = Report::new(&title);
         let scene = format!("A: {}    B: {}", names[0], names[1]);
-        report.add_pair(&scene, recordings, start);
+        report.add_pair_with(&scene, builds.map(|build| build.recording), start, pins);
         Ok(report)
     }
 }
 
-/// The differences are pinned at the first of the two stops.
-fn record(
-    mut session: Session,
-    stops: [u64; 2],
-    mut differences: &[Difference],
-) -> Result<Recording> {
-    let mut recording = Recording::of(session.world());
-    for tick in stops {
-        let moved = session.go(Motion::Goto(tick), &mut recording);
-        let world = session.world();
-        recording.catch_up(world);
-        for difference in std::mem::take(&mut differences).iter().take(MAX_PINS) {
-            let entity = difference.entity.map_or(Entity::WORLD, Entity);
-            let text = describe(difference);
-            recording.pin(Pin::on(world, entity, Severity::Warning, text));
-        }
-        match moved {
-            Err(Error::World(error)) if error.is_game_failure() => {
-                recording.fail(world, &error);
-                break;
-            }
-            other => other?,
-        };
+struct Build {
+    session: Session,
+    recording: Recording,
+}
+
+impl Build {
+    fn new(session: Session) -> Self {
+        let recording = Recording::of(session.world());
+        Self { session, recording }
     }
-    Ok(recording)
+
+    fn play_to(&mut self, tick: u64) -> Result {
+        if self.session.failure().is_some() {
+            return Ok(());
+        }
+        match self.session.go(Motion::Goto(tick), &mut self.recording) {
+            Ok(_) => self.recording.catch_up(self.session.world()),
+            Err(Error::World(error)) if error.is_game_failure() => {
+                self.recording.fail(self.session.world(), &error);
+            }
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+}
+
+/// A pin in A, or in B if only that has the entity.
+fn pin(builds: &[Build; 2], difference: &Difference) -> Pin {
+    let (entity, text) = (difference.entity.map(Entity), describe(difference));
+    let is_missing = |entity| !builds[0].session.world().is_in_use(entity);
+    let run = usize::from(entity.is_some_and(is_missing));
+    let pin = match entity {
+        Some(entity) => Pin::on(builds[run].session.world(), entity, Severity::Warning, text),
+        None => Pin::new(None, Severity::Warning, text),
+    };
+    Pin {
+        run,
+        is_shared: true,
+        ..builds[run].recording.dated(pin)
+    }
 }
 
 fn describe(difference: &Difference) -> String {

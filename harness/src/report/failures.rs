@@ -19,7 +19,7 @@ impl Report {
         let (file, line, command) = (&case.file, failure.line, &failure.command);
         recording.pin(Pin::on(
             world,
-            scene.map_or(player, |scene| scene.own),
+            (scene.map(|scene| scene.own).or(failure.entity)).unwrap_or(player),
             Severity::Error,
             format!("{file}:{line}: {command}\n{}", failure.message),
         ));

@@ -1,45 +1,117 @@
-//! The page of a check: the findings as pins on their levels.
+//! The page of a check: each finding as a pin on its level, in its mode and at its tick.
 
-use qcvm_world::text;
+use std::collections::BTreeMap;
+
+use qcvm_vm::Entity;
+use qcvm_world::{Event, EventKinds, World, text};
 
 use super::{Pin, Recording, Report};
-use crate::check::{CheckPlan, CheckResult, Finding};
+use crate::check::{CheckPlan, CheckResult, Finding, spawn_noting_lines};
+use crate::excerpt;
 use crate::run::Runner;
 
 impl Report {
-    /// A page with each level that has findings, or else with the first level.
+    /// A page with a scene for each level and mode in which something was first found, or else
+    /// with the first level.
     pub fn of_findings(plan: &CheckPlan, result: &CheckResult) -> Self {
-        let pin =
-            |finding: &Finding| Pin::new(finding.origin, finding.severity, finding.to_string());
         let mut report = Self::new("Findings");
-        for (index, map) in plan.maps.iter().enumerate() {
+        for map in &plan.maps {
             let name = text::name(map.as_bytes());
-            let findings = result.findings.iter().filter(|finding| finding.map == name);
-            let pins: Vec<Pin> = findings.map(pin).collect();
-            if !pins.is_empty() || index == 0 && result.findings.is_empty() {
-                report.add(&name, settle(map, plan, pins));
+            let mut by_mode: BTreeMap<&str, Vec<&Finding>> = BTreeMap::new();
+            for finding in result.findings.iter().filter(|found| found.map == name) {
+                let mode = finding.modes.first().map_or("", String::as_str);
+                by_mode.entry(mode).or_default().push(finding);
             }
+            let mut by_mode = Vec::from_iter(by_mode);
+            by_mode.sort_by_key(|(mode, _)| !mode.starts_with("skill"));
+            for (mode, findings) in by_mode {
+                let (count, total) = (findings.len(), result.findings.len());
+                let title = format!("{name} in {mode}: {count} of {total}");
+                report.add(&title, replay(plan, map, mode, findings));
+            }
+        }
+        if let Some(map) = plan.maps.first().filter(|_| result.findings.is_empty()) {
+            report.add(
+                &text::name(map.as_bytes()),
+                replay(plan, map, "", Vec::new()),
+            );
+        }
+        for scene in &mut report.scenes {
+            let gravest = scene
+                .pins
+                .iter()
+                .min_by_key(|pin| std::cmp::Reverse(pin.severity));
+            scene.start = gravest.map(|pin| pin.tick);
         }
         report
     }
 }
 
-/// Plays a level again, in the mode that its cvars ask for. The recording is given no events,
-/// because the level's warnings and its failure are among the findings already.
-fn settle(map: &str, plan: &CheckPlan, pins: Vec<Pin>) -> Recording {
-    let (mut world, mut input) = (plan.setup.world(), plan.script.input());
-    let spawned = Runner::new(map, 0).run(&mut world);
+/// Plays a level again as it was checked. The recording is given no warnings and no failure,
+/// because those are among the findings already.
+fn replay(plan: &CheckPlan, map: &str, mode: &str, mut findings: Vec<&Finding>) -> Recording {
+    let (mut world, mut input) = (plan.world_in(map, mode), plan.script.input());
+    let spawned = Spawned::by_line(map, world.clone());
+    world.keep_events(EventKinds::STORY);
     let mut recording = Recording::of(&world);
-    pins.into_iter().for_each(|pin| recording.pin(pin));
-    if spawned.is_ok() {
-        let runner = Runner::new(map, plan.ticks).input(&mut input);
-        _ = runner.run_until(&mut world, |world, _| {
-            let has_left = world.map_name() != map;
-            if !has_left {
-                recording.record(world, &[]);
-            }
-            has_left
-        });
-    }
+    let runner = Runner::new(map, plan.ticks).input(&mut input);
+    _ = runner.run_until(&mut world, |world, played| {
+        let tick = world.current_tick();
+        if tick > 0 && (played.events.iter()).any(|event| matches!(event, Event::Level(_))) {
+            return true;
+        }
+        let mut events = played.events.to_vec();
+        events.retain(|event| !matches!(event, Event::Warning(_)));
+        recording.record(world, &events);
+        let due = Vec::from_iter(findings.extract_if(.., |found| found.tick.unwrap_or(0) <= tick));
+        if !due.is_empty() {
+            recording.catch_up(world);
+        }
+        for finding in due {
+            let mut pin = match spawned.subject(world, finding) {
+                Some(entity) => Pin::on(world, entity, finding.severity, finding.to_string()),
+                None => at_origin(finding),
+            };
+            pin.position = pin.position.or(at_origin(finding).position);
+            recording.pin(pin);
+        }
+        false
+    });
+    (findings.into_iter()).for_each(|finding| recording.pin(at_origin(finding)));
     recording
+}
+
+fn at_origin(finding: &Finding) -> Pin {
+    Pin::new(finding.origin, finding.severity, finding.to_string())
+}
+
+/// By line of the entity text, the entities that it made, each with its serial number.
+struct Spawned(BTreeMap<u32, Vec<(Entity, u32)>>);
+
+impl Spawned {
+    fn by_line(map: &str, mut world: World) -> Self {
+        let mut by_line = BTreeMap::<_, Vec<_>>::new();
+        for (entity, line) in spawn_noting_lines(map, &mut world) {
+            by_line
+                .entry(line)
+                .or_default()
+                .push((entity, world.serial_number(entity)));
+        }
+        Self(by_line)
+    }
+
+    /// The entity that a finding is about, unless its slot has passed to another by now.
+    fn subject(&self, world: &World, finding: &Finding) -> Option<Entity> {
+        let is_of_class = |&entity: &Entity| {
+            excerpt::name(world.classname(entity)) == finding.classname.as_deref().unwrap_or("")
+        };
+        let Some(line) = finding.entity_line else {
+            return finding.entity.filter(is_of_class);
+        };
+        let (entity, serial_number) = match (self.0.get(&line)?.as_slice(), finding.entity) {
+            (&[only], None) => only,
+            (made, named) => *made.iter().find(|(entity, _)| Some(*entity) == named)?,
+        };
+        (world.serial_number(entity) == serial_number).then_some(entity)
+    }
 }

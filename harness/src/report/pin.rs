@@ -2,17 +2,30 @@
 
 use qcvm_vm::Entity;
 use qcvm_world::{World, field};
-use serde_json::{Value, json};
+use serde::{Serialize, Serializer};
 
 use crate::check::Severity;
 
 /// Something for the reader to look at.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Pin {
-    position: Option<[f32; 3]>,
-    entity: Option<Entity>,
-    severity: Severity,
-    text: String,
+    pub(super) position: Option<[f32; 3]>,
+    /// A slot, which names an entity only together with the serial number, the tick and the run.
+    pub(super) entity: Option<u32>,
+    #[serde(skip)]
+    pub(super) serial_number: u32,
+    pub(super) tick: u64,
+    /// Which of its scene's runs it is in.
+    pub(super) run: usize,
+    /// Whether it is about all of its scene's runs.
+    pub(super) is_shared: bool,
+    #[serde(serialize_with = "as_word")]
+    pub(super) severity: Severity,
+    pub(super) text: String,
+}
+
+fn as_word<S: Serializer>(severity: &Severity, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(severity)
 }
 
 impl Pin {
@@ -21,32 +34,27 @@ impl Pin {
         Self {
             position: position.filter(|position| position.iter().all(|part| part.is_finite())),
             entity: None,
+            serial_number: 0,
+            tick: 0,
+            run: 0,
+            is_shared: false,
             severity,
             text: text.into(),
         }
     }
 
-    /// In the middle of an entity, whose fields are shown when the pin is chosen.
+    /// In the middle of an entity, whose fields are shown when the pin is chosen. An entity that
+    /// has been removed is pinned where it was last seen.
     pub fn on(world: &World, entity: Entity, severity: Severity, text: impl Into<String>) -> Self {
-        if entity == Entity::WORLD || entity.0 as usize >= world.entity_count() {
-            return Self::new(None, severity, text);
-        }
-        // A door's origin is nowhere near the door.
-        let offset = (world.get(entity, field::MINS) + world.get(entity, field::MAXS)) * 0.5;
-        let middle = world.get(entity, field::ORIGIN) + offset;
+        let position = (entity != Entity::WORLD && world.is_in_use(entity)).then(|| {
+            // A door's origin is nowhere near the door.
+            let offset = (world.get(entity, field::MINS) + world.get(entity, field::MAXS)) * 0.5;
+            (world.get(entity, field::ORIGIN) + offset).to_array()
+        });
         Self {
-            entity: Some(entity),
-            ..Self::new(Some(middle.to_array()), severity, text)
+            entity: Some(entity.0),
+            serial_number: world.serial_number(entity),
+            ..Self::new(position, severity, text)
         }
-    }
-
-    pub(super) fn json(&self, tick: u64) -> Value {
-        json!({
-            "tick": tick,
-            "position": self.position,
-            "entity": self.entity.map(|entity| entity.0),
-            "severity": self.severity.to_string(),
-            "text": self.text,
-        })
     }
 }

@@ -7,6 +7,7 @@ use qcvm_world::{Event, Geometry, Warning, World, text};
 use serde_json::{Value, json};
 
 use super::floor_plan;
+use super::occupants::Occupants;
 use super::packing::Packer;
 use super::pin::Pin;
 use crate::check::Severity;
@@ -29,6 +30,7 @@ const MAX_WARNINGS: usize = 200;
 #[derive(Debug)]
 pub struct Recording {
     tracer: Tracer,
+    occupants: Occupants,
     trace: Packer,
     trace_bytes: usize,
     rate: f64,
@@ -45,7 +47,10 @@ pub struct Recording {
     /// Text that traces leave out, as `[tick, kind, text]`.
     remarks: Vec<Value>,
     warned: BTreeSet<String>,
-    pins: Vec<Value>,
+    lost_warnings: usize,
+    pins: Vec<Pin>,
+    /// Pins of the tick that has yet to be written, whose entities may be new in it.
+    due: Vec<Pin>,
     /// One for each `level` line of the trace.
     levels: Vec<Option<Arc<Geometry>>>,
     /// By name, since a game that goes round many levels loads each anew.
@@ -57,6 +62,7 @@ impl Recording {
     pub fn of(world: &World) -> Self {
         let mut recording = Self {
             tracer: Tracer::new(world.game().program()),
+            occupants: Occupants::default(),
             trace: Packer::new(),
             trace_bytes: 0,
             rate: world.settings().rate,
@@ -69,7 +75,9 @@ impl Recording {
             is_full: false,
             remarks: Vec::new(),
             warned: BTreeSet::new(),
+            lost_warnings: 0,
             pins: Vec::new(),
+            due: Vec::new(),
             levels: Vec::new(),
             geometries: BTreeMap::new(),
         };
@@ -88,19 +96,36 @@ impl Recording {
     /// Adds the world as it is now, even if the run is so long that ticks are being skipped.
     /// Call it when the run is over.
     pub fn catch_up(&mut self, world: &World) {
-        if self.is_full {
-            return;
+        if !self.is_full {
+            let mut lines = String::new();
+            match self.tracer.record(world, &self.heard, &mut lines) {
+                Ok(()) => self.write(world, &lines),
+                Err(error) => self.end(&error.to_string()),
+            }
         }
-        let mut lines = String::new();
-        match self.tracer.record(world, &self.heard, &mut lines) {
-            Ok(()) => self.write(world, &lines),
-            Err(error) => self.end(&error.to_string()),
+        match self.is_full {
+            // The world has gone on past the page's last tick, so no entity of it is known.
+            true => self.occupants.forget(),
+            false => self.occupants.look(world),
+        }
+        for pin in std::mem::take(&mut self.due) {
+            self.pin(pin);
         }
     }
 
     /// Marks a finding, at the last tick that was recorded.
     pub fn pin(&mut self, pin: Pin) {
-        self.pins.push(pin.json(self.tick.unwrap_or(0)));
+        self.pins.push(self.dated(pin));
+    }
+
+    /// The pin at the last tick that was recorded. It loses an entity that was never seen, since
+    /// the page would show another that had the slot.
+    pub(super) fn dated(&self, pin: Pin) -> Pin {
+        Pin {
+            tick: self.tick.unwrap_or(0),
+            entity: (pin.entity).filter(|&slot| self.occupants.has_seen(slot, pin.serial_number)),
+            ..pin
+        }
     }
 
     /// Ends with the world as an error left it, and pins the error on the entity that was running.
@@ -148,29 +173,37 @@ impl Recording {
             let geometry = world.game().map(name).and_then(|map| map.geometry());
             if let Err(error) = &geometry {
                 let text = format!("the level cannot be drawn: {error}");
-                let pin = Pin::new(None, Severity::Note, text);
-                self.pins.push(pin.json(world.current_tick()));
+                self.due.push(Pin::new(None, Severity::Note, text));
             }
             geometry.ok()
         });
         self.levels.push(known.clone());
+        self.occupants.forget();
+        // These were about the level that has gone.
+        for pin in &mut self.due {
+            (pin.entity, pin.position) = (None, None);
+        }
     }
 
     fn warn(&mut self, world: &World, warning: &Warning) {
         let text = excerpt::shortened(warning.to_string(), LONGEST_WARNING);
-        if self.warned.len() >= MAX_WARNINGS || !self.warned.insert(text.clone()) {
+        if self.warned.contains(&text) {
+            return;
+        } else if self.warned.len() >= MAX_WARNINGS {
+            self.lost_warnings += 1;
             return;
         }
+        self.warned.insert(text.clone());
         let pin = match *warning {
             Warning::NotFinite { entity, .. } => Pin::on(world, entity, Severity::Warning, text),
             Warning::MissingFiles { .. } => Pin::new(None, Severity::Note, text),
             _ => Pin::new(None, Severity::Warning, text),
         };
-        self.pins.push(pin.json(world.current_tick()));
+        self.due.push(pin);
     }
 
-    /// `plans` are the page's, which this run's levels join.
-    pub(super) fn into_json(self, plans: &mut Vec<String>) -> Value {
+    /// The run as the page reads it, and its pins. `plans` are the page's, which this run's levels join.
+    pub(super) fn finish(self, plans: &mut Vec<String>) -> (Value, Vec<Pin>) {
         let mut known: Vec<(&Arc<Geometry>, usize)> = Vec::new();
         let mut levels = Vec::new();
         for level in &self.levels {
@@ -188,16 +221,18 @@ impl Recording {
                 index
             }));
         }
-        json!({
+        let run = json!({
             "rate": self.rate,
             "players": self.players,
             "stride": self.stride(),
             "lost_events": self.lost_events,
+            "lost_warnings": self.lost_warnings,
             "plans": levels,
-            "pins": self.pins,
+            "replacements": self.occupants.replacements,
             "remarks": self.remarks,
             "trace": self.trace.finish(),
-        })
+        });
+        (run, self.pins)
     }
 }
 
@@ -233,7 +268,10 @@ impl Audience for Recording {
 
     fn tick_ended(&mut self, world: &World) {
         let is_new_level = (self.heard.iter()).any(|event| matches!(event, Event::Level(_)));
-        if is_new_level || world.current_tick().is_multiple_of(self.stride()) {
+        if is_new_level
+            || !self.due.is_empty()
+            || world.current_tick().is_multiple_of(self.stride())
+        {
             self.catch_up(world);
         } else if !self.heard.is_empty() {
             let mut lines = format!("tick {}\n", world.current_tick());

@@ -14,8 +14,8 @@ fn data(page: &str) -> Value {
     serde_json::from_str(rest.split_once('<').unwrap().0).unwrap()
 }
 
-fn first_pin<'a>(run: &'a Value, severity: &str) -> &'a Value {
-    let mut pins = run["pins"].as_array().unwrap().iter();
+fn first_pin<'a>(scene: &'a Value, severity: &str) -> &'a Value {
+    let mut pins = scene["pins"].as_array().unwrap().iter();
     pins.find(|pin| pin["severity"] == severity).unwrap()
 }
 
@@ -49,7 +49,7 @@ fn a_run_that_fails_pins_its_error() {
     let sandbox = Sandbox::empty();
     let outcome = sandbox.qcvm("run --max-statements 5 --report a.html");
     let outcome = outcome.fails(1, &["error"]);
-    let pin = &data(&sandbox.read("a.html"))["scenes"][0]["runs"][0]["pins"][0];
+    let pin = &data(&sandbox.read("a.html"))["scenes"][0]["pins"][0];
     assert_eq!(pin["severity"], "error");
     assert!(outcome.errors.contains(pin["text"].as_str().unwrap()));
 }
@@ -89,7 +89,7 @@ fn a_diff_opens_at_the_divergence() {
     let scene = &data(&sandbox.read("a.html"))["scenes"][0];
     assert!(tick.as_u64() > Some(0));
     assert_eq!(scene["start"], tick);
-    let pin = first_pin(&scene["runs"][0], "warning");
+    let pin = first_pin(scene, "warning");
     assert_eq!((&pin["tick"], &pin["entity"]), (&tick, &json!(1)));
     assert_ne!(scene["runs"][0]["trace"], scene["runs"][1]["trace"]);
 }
@@ -106,8 +106,12 @@ fn only_failed_tests_get_a_scene_and_a_demo() {
     assert_eq!(scenes.as_array().unwrap().len(), 1);
     let run = &scenes[0]["runs"][0];
     assert_eq!(run["rate"], 20.0);
-    assert_eq!(first_pin(run, "error")["tick"], 40);
-    assert!(first_pin(run, "error").to_string().contains("a.qct:9"));
+    assert_eq!(first_pin(&scenes[0], "error")["tick"], 40);
+    assert!(
+        first_pin(&scenes[0], "error")
+            .to_string()
+            .contains("a.qct:9")
+    );
 
     assert_eq!(fs::read_dir(sandbox.path("out")).unwrap().count(), 1);
     let run = "run . --map sample --seed 7 --rate 20 --ticks 40 --demo same.dem";
@@ -135,10 +139,32 @@ fn settled_worlds_take_pins_with_any_text() {
         report.add(text, recording);
     }
     let data = data(&report.html());
-    let pin = |scene: usize| &data["scenes"][scene]["runs"][0]["pins"][0];
+    let pin = |scene: usize| &data["scenes"][scene]["pins"][0];
     assert_eq!([&data["title"], &pin(0)["text"]], [text; 2]);
     assert_eq!(pin(0)["position"], json!([1.0, 2.0, 3.0]));
     assert_eq!(pin(0)["tick"], 1);
     assert_eq!(pin(1)["position"], Value::Null);
     assert_eq!(data["plans"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_pin_never_passes_to_another_entity_in_its_slot() {
+    let setup = Description::default().load().unwrap();
+    let mut world = setup.world();
+    world.start(setup.map()).unwrap();
+    let seen = world.spawn().unwrap();
+    let mut recording = Recording::of(&world);
+    world.remove(seen);
+    recording.pin(Pin::on(&world, seen, Severity::Error, "removed"));
+    assert_eq!(world.spawn().unwrap(), seen);
+    recording.pin(Pin::on(&world, seen, Severity::Warning, "never recorded"));
+    world.tick().unwrap();
+    recording.record(&world, &[]);
+    let mut report = Report::new("");
+    report.add("", recording);
+    let scene = &data(&report.html())["scenes"][0];
+    assert_eq!(first_pin(scene, "error")["entity"], seen.0);
+    assert_eq!(first_pin(scene, "error")["position"], Value::Null);
+    assert_eq!(first_pin(scene, "warning")["entity"], Value::Null);
+    assert_eq!(scene["runs"][0]["replacements"], json!([[1, seen.0]]));
 }

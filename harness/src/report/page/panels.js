@@ -1,37 +1,65 @@
 // The lists beside the picture. Text from the game enters the page only as text nodes.
 
-const byId = id => document.getElementById(id);
-/** The log shows this many events on each side of the present. */
-const EVENTS_AROUND = 150;
-const FIRST_FIELDS = ["classname", "origin", "velocity", "health", "think", "nextthink", "targetname", "target"];
-const NOISY_EVENTS = ["sound", "lightstyle", "stuffcmd"];
+/** @typedef {{ key: string, make: () => HTMLElement }} Row */
 
+const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
+const input = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (byId(id));
+const menu = (/** @type {string} */ id) => /** @type {HTMLSelectElement} */ (byId(id));
+const FIRST_FIELDS = ["classname", "origin", "velocity", "health", "think", "nextthink", "targetname", "target"];
+
+/** @param {string} tag @param {string} className @param {...(Node | string)} children */
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
   made.append(...children);
   return made;
 }
 
+/** @param {string} className @param {string} label @param {string} text @param {() => void} onclick */
 function row(className, label, text, onclick) {
   const made = element("button", `row ${className}`, element("span", "", label), element("span", "", text));
   return Object.assign(made, { onclick });
 }
 
-function showLegend({ runs }) {
-  const entries = Object.entries(COLOURS).concat(runs.length > 1 ? [["B, where it differs", SECOND_RUN]] : []);
-  byId("legend").replaceChildren(...entries.map(([name, colour]) => {
-    const dot = element("i", "");
-    dot.style.background = colour;
-    return element("span", "", dot, name);
-  }));
+/**
+ * Keeps each child whose key is wanted again, so that it can be clicked or focused while the run plays.
+ * @param {HTMLElement} parent @param {Row[]} rows
+ */
+function setRows(parent, rows) {
+  const old = new Map([...parent.children].map(child => [child.getAttribute("data-key"), /** @type {HTMLElement} */ (child)]));
+  const wanted = rows.map(({ key, make }) => {
+    const kept = old.get(key);
+    if (kept) { old.delete(key); return kept; }
+    const made = make();
+    made.dataset.key = key;
+    return made;
+  });
+  for (const child of old.values()) child.remove();
+  let next = parent.firstElementChild;
+  for (const child of wanted) {
+    if (child === next) next = child.nextElementSibling; else parent.insertBefore(child, next);
+  }
+  return wanted;
 }
 
-function showPins({ pins, runs, first, last }, choosePin) {
+/** @param {Scene} scene */
+function showLegend({ runs }) {
+  /** @param {string} name @param {string} colour */
+  const entry = (name, colour, sign = "\u25cf") => {
+    const mark = element("b", "", sign);
+    mark.style.color = colour;
+    return element("span", "", mark, name);
+  };
+  const builds = runs.length > 1 ? [entry("B, where it differs", SECOND_RUN), entry("not in B", SECOND_RUN, "\u00d7")] : [];
+  byId("legend").replaceChildren(...Object.entries(COLOURS).map(([name, colour]) => entry(name, colour)), ...builds);
+}
+
+/** @param {Scene} scene */
+function showPins({ pins, runs, first, last }) {
   byId("findings").hidden = !pins.length;
   byId("findings-title").textContent = `Findings (${pins.length})`;
   byId("pins").replaceChildren(...pins.map(pin =>
-    Object.assign(row(pin.severity, pin.number, pin.text, () => choosePin(pin)), { title: `${pin.severity}, tick ${pin.tick}` })));
-  const changes = runs[0].levels.slice(2).map(level => ({ severity: "level", tick: level.start }));
+    Object.assign(row(pin.severity, `${pin.number}`, pin.text, () => visitPin(pin)), { title: `${pin.severity}, tick ${pin.tick}` })));
+  const changes = runs.flatMap(run => run.levels.slice(2)).map(level => ({ severity: "level", tick: level.start }));
   byId("marks").replaceChildren(...changes.concat(pins.toReversed()).map(({ severity, tick }) => {
     const mark = element("i", severity);
     mark.style.left = `${100 * (tick - first) / Math.max(last - first, 1)}%`;
@@ -39,65 +67,65 @@ function showPins({ pins, runs, first, last }, choosePin) {
   }));
 }
 
-function showClock({ runs, tick, last, level }) {
-  const seconds = tick / runs[0].rate, minutes = Math.floor(seconds / 60);
-  byId("clock").value = `${minutes}:${(seconds % 60).toFixed(2).padStart(5, "0")} \u00b7 tick ${tick} of ${last}`;
-  const count = (part, whole) => `${level.globals.number(part, tick)}/${level.globals.number(whole, tick)}`;
-  const parts = [level.name, `kills ${count("killed_monsters", "total_monsters")}`, `secrets ${count("found_secrets", "total_secrets")}`];
-  byId("score").textContent = level.name ? parts.join("  \u00b7  ") : "no level";
+/** @param {View} view */
+function showClock({ scene, tick, level }) {
+  const seconds = tick / scene.rate, minutes = Math.floor(seconds / 60);
+  byId("clock").textContent = `${minutes}:${(seconds % 60).toFixed(2).padStart(5, "0")} \u00b7 tick ${tick} of ${scene.last}`;
+  const scores = scene.runs.map(run => {
+    const { title, globals } = run.level(tick);
+    const count = (/** @type {string} */ part, /** @type {string} */ whole) => `${globals.number(part, tick)}/${globals.number(whole, tick)}`;
+    const parts = title ? [title, `kills ${count("killed_monsters", "total_monsters")}`, `secrets ${count("found_secrets", "total_secrets")}`] : ["no level"];
+    return scene.prefix(run) + parts.concat(tick > run.last ? `ended in tick ${run.last}` : []).join(" \u00b7 ");
+  });
+  byId("score").textContent = scores.join("\n");
+
+  const labels = scene.runs.map(run => scene.prefix(run) + (run.level(tick).title || "no level"));
+  setRows(menu("build"), labels.map(key => ({ key, make: () => new Option(key) })));
+  menu("build").selectedIndex = level.run.side;
+  menu("build").hidden = scene.runs.every(run => run.level(tick).title === level.title);
 }
 
-function showFields({ runs, tick, slot }, chooseEntity) {
-  const lives = runs.map(run => run.level(tick).entity(slot, tick)), known = lives.find(Boolean);
-  byId("entity-title").textContent = known?.label(tick) ?? `#${slot} is not in use`;
-  const isZero = value => /^(0|0 0 0|""|#0|\(\))$/.test(value ?? "0");
+/** Why a run does not have an entity now, or else nothing. @param {Life | undefined} life @param {number} tick */
+function absence(life, tick) {
+  if (!life) return "no such entity";
+  if (tick < life.born) return `spawns in tick ${life.born}`;
+  if (tick >= life.died) return `removed in tick ${life.died}`;
+  return tick >= life.level.end ? `ended with ${life.level.title} in tick ${life.level.end}` : "";
+}
+
+/** @param {View} view */
+function showFields({ scene, tick, chosen, remark }) {
+  const all = chosen ? scene.counterparts(chosen, tick) : [];
+  const isAnyPresent = all.some(life => life?.exists(tick));
+  // Once no run has it, the fields that it was removed with are still worth reading.
+  const lives = all.map(life => life && (isAnyPresent ? life.exists(tick) : life.died <= tick && tick < life.level.end) ? life : undefined);
+  const known = lives.find(Boolean);
+  const absences = all.flatMap((life, side) => absence(life, tick) ? scene.prefix(scene.runs[side]) + absence(life, tick) : []);
+  byId("entity-title").textContent = known?.label(tick) ?? "No entity";
+  byId("entity-state").textContent = remark || [...chosen && !known ? [chosen.label(tick)] : [], ...absences].join(" \u00b7 ");
+  byId("fields").classList.toggle("gone", !isAnyPresent);
+
   const names = new Set([...FIRST_FIELDS, ...lives.flatMap(life => [...life?.fields.keys() ?? []])]);
-  const cell = (value = "\u2013", side) => {
-    const other = /^#\d+$/.test(value) && runs[side].level(tick).entity(Number(value.slice(1)), tick);
-    if (!other) return element("td", "", value);
-    const link = element("button", "", other.label(tick));
-    link.onclick = () => chooseEntity(other.slot);
-    return element("td", "", link);
-  };
-  const rows = [];
-  for (const name of names) {
-    const values = lives.map(life => life?.get(name, tick));
-    if (values.every(isZero) && !known?.changes(name, tick)) continue;
-    const differs = values.some(value => value !== values[0]);
-    const className = differs ? "differs" : known.changes(name, tick) ? "changed" : "";
-    rows.push(element("tr", className, element("td", "", name), ...values.map(cell)));
-  }
-  rows.sort((first, second) => (second.className === "differs") - (first.className === "differs"));
-  if (runs.length > 1) rows.unshift(element("tr", "", element("td", ""), element("th", "", "A"), element("th", "", "B")));
-  byId("fields").replaceChildren(...rows);
+  const rows = known ? [...names].flatMap(name => fieldRow(name, lives, known, tick) ?? []) : [];
+  const heading = () => element("tr", "", element("td", ""), element("th", "", "A"), element("th", "", "B"));
+  const headings = known && lives.length > 1 ? [{ key: "", make: heading }] : [];
+  setRows(byId("fields"), [...headings, ...rows.filter(row => row.differs), ...rows.filter(row => !row.differs)]);
 }
 
-/** Both runs' events in order, with those that they share given once. */
-function listEvents(runs) {
-  const key = ({ tick, kind, slot, text }) => `${tick} ${kind} ${slot} ${text}`;
-  const sides = runs.map(run => new Set(runs.length > 1 ? run.events.map(key) : []));
-  const events = runs.flatMap((run, side) => run.events.flatMap(event => {
-    const isShared = runs.length === 1 || sides[1 - side].has(key(event));
-    if (isShared && side || !event.text.trim()) return [];
-    const isSpeech = /^(.print|centerprint|level)$/.test(event.kind) && event.kind !== "dprint";
-    const who = event.slot !== undefined && (!isSpeech || run.players > 1) && `#${event.slot}`;
-    const parts = [!isShared && `${"AB"[side]}:`, !isSpeech && event.kind, who, event.text.trim()];
-    return [{ ...event, line: parts.filter(Boolean).join(" ") }];
-  }));
-  return events.sort((first, second) => first.tick - second.tick);
-}
-
-function filterEvents(events) {
-  const wanted = byId("filter").value.toLowerCase(), showsAll = wanted || byId("sounds").checked;
-  return events.filter(event => (showsAll || !NOISY_EVENTS.includes(event.kind)) && event.line.toLowerCase().includes(wanted));
-}
-
-function showLog(view, chooseEvent) {
-  const { shownEvents: events, tick } = view, log = byId("log"), now = countUpTo(events, tick, event => event.tick);
-  if (view.logged?.events === events && view.logged.now === now) return;
-  view.logged = { events, now };
-  const start = Math.max(now - EVENTS_AROUND, 0);
-  log.replaceChildren(...events.slice(start, now + EVENTS_AROUND).map(event =>
-    row(event.kind + (event.tick > tick ? " later" : ""), event.tick, event.line, () => chooseEvent(event))));
-  log.scrollTop = (log.children[now - start - 1]?.offsetTop ?? 0) - log.clientHeight / 2;
+/** @param {string} name @param {(Life | undefined)[]} lives @param {Life} known @param {number} tick */
+function fieldRow(name, lives, known, tick) {
+  const values = lives.map(life => life?.get(name, tick));
+  const isZero = (value = "0") => /^(0|0 0 0|""|#0|\(\))$/.test(value), areZero = values.every(isZero);
+  if (areZero && !known.changes(name, tick)) return undefined;
+  const differs = !areZero && lives.every(Boolean) && values.some(value => value !== values[0]);
+  const className = differs ? "differs" : known.changes(name, tick) ? "changed" : "";
+  const cells = values.map((value = "\u2013", side) => {
+    const other = /^#\d+$/.test(value) ? lives[side]?.level.entity(Number(value.slice(1)), tick) : undefined;
+    return { text: other?.label(tick) ?? value, other };
+  });
+  const make = () => element("tr", className, element("td", "", name), ...cells.map(({ text, other }) =>
+    element("td", "", other ? Object.assign(element("button", "", text), { onclick: () => reveal(placeOf(other, view.tick)) }) : text)));
+  // A link holds its entity, so the key must tell that from any other with its label.
+  const key = JSON.stringify([name, className, cells.map(({ text, other }) => [text, other?.born])]);
+  return { key, make, differs };
 }
