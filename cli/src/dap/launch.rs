@@ -50,7 +50,8 @@ fn read(arguments: &Map<String, Value>) -> Result<(Launch, Description), String>
             other => other,
         };
         if known.iter().any(|known| known.eq_ignore_ascii_case(key)) {
-            layer.insert(key, value)?;
+            let as_written = |problem: String| problem.replacen(key, attribute, 1);
+            layer.insert(key, value).map_err(as_written)?;
         }
     }
     let launch: Launch = layer.read()?;

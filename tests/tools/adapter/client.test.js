@@ -265,6 +265,6 @@ check("each attribute that the editors offer is read", async (editor) => {
   const names = Object.keys(configurationAttributes.launch.properties);
   assert.deepEqual(Object.keys(require(`${root}/editors/zed/debug_adapter_schemas/qcvm.json`).properties), names);
   for (const name of names) {
-    await assert.rejects(editor.launchRequest({ [name]: [[]] }), new RegExp(`\`${name}\` must be`));
+    await assert.rejects(editor.launchRequest({ [name]: [[]] }), new RegExp(`\`${name}\` takes`));
   }
 });
