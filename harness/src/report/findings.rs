@@ -15,26 +15,31 @@ impl Report {
     /// with the first level.
     pub fn of_findings(plan: &CheckPlan, result: &CheckResult) -> Self {
         let mut report = Self::new("Findings");
-        for map in &plan.maps {
-            let name = text::name(map.as_bytes());
-            let mut by_mode: BTreeMap<&str, Vec<&Finding>> = BTreeMap::new();
-            for finding in result.findings.iter().filter(|found| found.map == name) {
-                let mode = finding.modes.first().map_or("", String::as_str);
-                by_mode.entry(mode).or_default().push(finding);
-            }
-            let mut by_mode = Vec::from_iter(by_mode);
-            by_mode.sort_by_key(|(mode, _)| !mode.starts_with("skill"));
-            for (mode, findings) in by_mode {
-                let (count, total) = (findings.len(), result.findings.len());
-                let title = format!("{name} in {mode}: {count} of {total}");
-                report.add(&title, replay(plan, map, mode, findings));
-            }
+        let names = Vec::from_iter(plan.maps.iter().map(|map| text::name(map.as_bytes())));
+        let places = BTreeMap::from_iter(names.iter().zip(0..));
+        let mut groups: BTreeMap<_, Vec<&Finding>> = BTreeMap::new();
+        for finding in &result.findings {
+            let place = places.get(&finding.map).copied().unwrap_or(0);
+            let mode = finding.modes.first().map_or("", String::as_str);
+            // Skills come first, as they do in the check.
+            let key = (place, !mode.starts_with("skill"), mode);
+            groups.entry(key).or_default().push(finding);
         }
-        if let Some(map) = plan.maps.first().filter(|_| result.findings.is_empty()) {
-            report.add(
-                &text::name(map.as_bytes()),
-                replay(plan, map, "", Vec::new()),
-            );
+        if groups.is_empty() {
+            groups.insert((0, false, ""), Vec::new());
+        }
+        for ((place, _, mode), findings) in groups {
+            let Some(map) = plan.maps.get(place) else {
+                continue;
+            };
+            let (mut title, total) = (names[place].clone(), result.findings.len());
+            if !mode.is_empty() {
+                title += &format!(", {mode}");
+            }
+            if findings.len() < total {
+                title += &format!(": {} of {total} findings", findings.len());
+            }
+            report.add(&title, replay(plan, map, mode, findings));
         }
         for scene in &mut report.scenes {
             let gravest = scene
@@ -54,6 +59,7 @@ fn replay(plan: &CheckPlan, map: &str, mode: &str, mut findings: Vec<&Finding>) 
     let spawned = Spawned::by_line(map, world.clone());
     world.keep_events(EventKinds::STORY);
     let mut recording = Recording::of(&world);
+    findings.sort_by_key(|finding| finding.tick.unwrap_or(0));
     let runner = Runner::new(map, plan.ticks).input(&mut input);
     _ = runner.run_until(&mut world, |world, played| {
         let tick = world.current_tick();
@@ -63,11 +69,11 @@ fn replay(plan: &CheckPlan, map: &str, mode: &str, mut findings: Vec<&Finding>) 
         let mut events = played.events.to_vec();
         events.retain(|event| !matches!(event, Event::Warning(_)));
         recording.record(world, &events);
-        let due = Vec::from_iter(findings.extract_if(.., |found| found.tick.unwrap_or(0) <= tick));
-        if !due.is_empty() {
+        let count = findings.partition_point(|finding| finding.tick.unwrap_or(0) <= tick);
+        if count > 0 {
             recording.catch_up(world);
         }
-        for finding in due {
+        for finding in findings.drain(..count) {
             let mut pin = match spawned.subject(world, finding) {
                 Some(entity) => Pin::on(world, entity, finding.severity, finding.to_string()),
                 None => at_origin(finding),

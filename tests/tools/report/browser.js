@@ -51,7 +51,7 @@ check("each failed test is a scene, and its text stays text", "markup", async re
 });
 
 check("a finding shows its entity, in its mode and at its tick", "check", async reader => {
-  assert.deepEqual(await reader.texts("#scenes option"), ["sample in skill 0: 1 of 2", "sample in skill 2: 1 of 2"]);
+  assert.deepEqual(await reader.texts("#scenes option"), ["sample, skill 0: 1 of 3 findings", "sample, skill 2: 2 of 3 findings"]);
   assert.deepEqual([await reader.tick(), await reader.field("target")], [0, ['"nothing"']]);
   await reader.choose("scenes", 1);
   await reader.slide("time", 0);
@@ -99,7 +99,7 @@ check("an entity that only B has is pinned, found, clicked and followed", "spawn
 check("both builds' state is shown after a kill, and on different levels", "parted", async reader => {
   await reader.slide("time", 30);
   assert.match(await reader.text("#score"), /^A: sample . kills 0\/1.*\nB: sample . kills 1\/1/);
-  const guards = async () => (await reader.drawn(" monster_guard")).map(guard => guard.text[0]);
+  const guards = async () => (await reader.drawn(" monster_guard")).filter(guard => !guard.isPin).map(guard => guard.text[0]);
   assert.deepEqual(await guards(), ["A", "B"]);
   await reader.slide("time", 90);
   assert.match(await reader.text("#score"), /^A: sample, visit 2 .*\nB: sample . kills 1\/1/);

@@ -17,6 +17,7 @@ function build(name, code) {
   fs.cpSync(SAMPLE, name, { recursive: true });
   const file = path.join(name, "src/world.qc");
   const added = `float frames; entity made;
+    entity() spawn = #14;
     entity() guard = { return find(world, classname, "monster_guard"); };
     void(string class, vector place) make = {
       made = spawn(); made.classname = class; made.movetype = 8; made.owner = guard();
