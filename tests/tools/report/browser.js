@@ -21,6 +21,7 @@ check("the sample's walk can be played, moved about and clicked on", "walk", asy
   await reader.clickEntity("monster_guard");
   assert.deepEqual(await reader.field("classname"), ['"monster_guard"']);
 
+  await mouse.move(400, 400);
   const scale = await reader.page.evaluate("picture.scale");
   await changes(async () => { await mouse.wheel({ deltaY: -300 }); await reader.until(`picture.scale > ${scale}`); });
   await changes(async () => { await mouse.down(); await mouse.move(300, 300); await mouse.up(); });
@@ -171,14 +172,14 @@ check("Space plays after a click, and presses what Tab has reached", "jump", asy
   for (const clicked of ["#pins .row", "#follow"]) {
     await reader.click(clicked);
     const start = await reader.tick();
-    await keyboard.press("Space");
+    await keyboard.press(" ");
     await reader.until(`view.tick > ${start}`);
-    await keyboard.press("Space");
+    await keyboard.press(" ");
     assert.equal(await reader.text("#play"), "Play");
   }
   await reader.click("#fit");
   await keyboard.press("Tab");
-  await keyboard.press("Space");
+  await keyboard.press(" ");
   assert.deepEqual([await reader.text("#play"), await reader.texts("#follow:checked")], ["Play", [""]]);
 });
 
