@@ -14,6 +14,8 @@ use crate::language::scope::Variable;
 use crate::language::{Expression, Value};
 use crate::run::Audience;
 
+const FILE_EXTENSIONS: [&str; 6] = ["mdl", "spr", "bsp", "wav", "ogg", "mp3"];
+
 /// An entity as a map would have it.
 #[derive(Clone, Debug)]
 pub(crate) struct Placement {
@@ -135,15 +137,15 @@ impl Session {
         while let Form::Member(owner, _) = &node.form {
             node = owner;
         }
-        let is_field = matches!(expression.root.form, Form::Member(..));
-        match (
-            &node.form,
-            self.variables.get(node.name().unwrap_or_default()),
-        ) {
-            (Form::Call(..), _) | (_, Some(Variable::Value(Value::String(_)))) => true,
-            (_, Some(_)) => is_field,
-            // `player.mdl` is a file.
-            _ => is_field && self.scope().operand(expression).is_ok(),
+        let (scope, first) = (self.scope(), node.name().unwrap_or_default());
+        match (&node.form, self.variables.get(first), &expression.root.form) {
+            (Form::Call(..), ..) | (_, Some(Variable::Value(Value::String(_))), _) => true,
+            (_, Some(_), Form::Member(..)) => true,
+            // `player.mdl` is a file. Otherwise one known name is enough, since the other may be misspelt.
+            (_, None, Form::Member(_, last)) if !FILE_EXTENSIONS.contains(&last.as_str()) => {
+                scope.field(last).is_some() || scope.names().any(|name| name == first)
+            }
+            _ => false,
         }
     }
 }

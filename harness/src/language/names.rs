@@ -93,7 +93,9 @@ impl<'a> Scope<'a> {
                 if is_bare_comparison(left) {
                     return Some("comparisons do not chain; write `a < b && b < c`");
                 }
-                (expression.text_of(left) == expression.text_of(right))
+                // `x != x` is how QuakeC asks for a NaN.
+                (expression.text_of(left) == expression.text_of(right)
+                    && *operator != Operator::NotEqual)
                     .then_some("its two sides are the same; keep the earlier value with `let`")
             }
             _ => None,

@@ -31,6 +31,8 @@ pub(super) struct Selection {
 struct Pins {
     seed: Option<u32>,
     rate: Option<f64>,
+    /// After the spawn, a header only has to agree.
+    has_spawned: bool,
 }
 
 impl Pins {
@@ -45,13 +47,14 @@ impl Pins {
             match &line.command.0 {
                 Action::Configure(Setting::Seed(seed)) => self.seed = Some(*seed),
                 Action::Configure(Setting::Rate(rate)) => self.rate = Some(*rate),
-                Action::Input(name) => {
+                Action::Input(name) if !self.has_spawned => {
                     // A file that cannot be read fails its test, at its line.
                     let read = || Self::of_input(scenario, name).unwrap_or_default();
                     let header = headers.entry(name).or_insert_with(read);
-                    (self.seed, self.rate) = (header.seed.or(self.seed), header.rate.or(self.rate));
+                    (self.seed, self.rate) = (self.seed.or(header.seed), self.rate.or(header.rate));
                 }
-                _ => {}
+                Action::Map(_) | Action::Load(_) => self.has_spawned = false,
+                action => self.has_spawned |= action.needs_level() || action.runs_game(),
             }
         }
         self
@@ -64,6 +67,7 @@ impl Pins {
         Ok(Self {
             seed: header.seed,
             rate: header.rate,
+            has_spawned: false,
         })
     }
 }

@@ -44,7 +44,7 @@ fn statements_that_functions_share_are_listed_once() {
 #[test]
 fn a_very_long_name_fits_the_table_of_coverage() {
     let sandbox = game(
-        &format!("function test_a\nfunction {}", "n".repeat(200)),
+        &format!("function test_a; RETURN 0\nfunction {}", "n".repeat(200)),
         "",
     );
     let output = sandbox.qcvm("test --coverage a.info").succeeds().output;

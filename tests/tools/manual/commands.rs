@@ -33,7 +33,7 @@ fn folder_for_examples() -> Sandbox {
     sandbox.write("walk.input", qcvm_sample::WALK);
     sandbox.write("sample/game/walk.input", qcvm_sample::WALK);
     sandbox.qcvm("map sample --entities edited.ent").succeeds();
-    sandbox.write("tests/a.qct", "test nothing\n");
+    sandbox.write("tests/a.qct", "test a\nexpect tick == 0\n");
     // Play-tests of the default length are too slow to be tests.
     sandbox.write("qcvm.toml", "[playtest]\nruns = 24\nticks = 600\n");
     sandbox

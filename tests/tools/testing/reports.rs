@@ -27,7 +27,7 @@ fn seeds_and_rates_expose_luck_unless_a_test_pins_them() {
     );
     sandbox.qcvm("test --seeds 2").shows(
         1,
-        &["luck [seed 1] ... FAILED", "--seed 1", "3 passed; 1 failed"],
+        &["luck [seed 1] ... FAILED", "--seed 1", "2 passed; 1 failed"],
     );
     let sandbox = project("test pace\nwait 1s\nexpect tick == 72");
     sandbox
@@ -40,7 +40,7 @@ fn seeds_and_rates_expose_luck_unless_a_test_pins_them() {
 
 #[test]
 fn junit_escapes_what_it_quotes() {
-    let sandbox = project("test a <b> & c\nexpect 2 < 1\ntest fine");
+    let sandbox = project("test a <b> & c\nexpect 2 < 1\ntest fine\ntick");
     sandbox.qcvm("test --junit out.xml").fails(1, &[]);
     assert_in_order(
         &sandbox.read("out.xml"),
