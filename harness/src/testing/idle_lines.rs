@@ -87,7 +87,7 @@ impl IdleLines {
     }
 
     /// A line that has done nothing by the end of its test.
-    pub(super) fn take(&mut self) -> Option<(Line, Error)> {
+    pub(super) fn take(&mut self) -> Option<(Box<Line>, Error)> {
         let unplayed = self.unplayed.take().filter(|_| self.is_relied_on);
         let (line, problem) = match (self.late_set.take(), unplayed) {
             (Some(line), _) => (
@@ -100,7 +100,7 @@ impl IdleLines {
                 "players act in the next tick, and none was played; add `tick` or `wait` after this",
             ),
         };
-        Some((line, Error::Usage(problem.into())))
+        Some((line.into(), Error::Usage(problem.into())))
     }
 }
 

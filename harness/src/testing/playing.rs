@@ -16,7 +16,7 @@ use crate::run::{MAX_INPUT_MEBIBYTES, MAX_TICKS, MODE_CVARS};
 pub(super) type Snapshots<'a> = &'a mut dyn FnMut(&str, &Session, &Expectations) -> Result;
 
 /// Any failure comes with the line to blame.
-type Played = std::result::Result<(), (Line, Error)>;
+type Played = std::result::Result<(), (Box<Line>, Error)>;
 
 impl Scenario {
     /// Plays the set-up, and the test that has this line up to and including it, or until a line
@@ -66,7 +66,12 @@ impl Scenario {
         snapshots: Snapshots<'_>,
     ) -> Played {
         self.play(Some(test), usize::MAX, session, expectations, snapshots)?;
-        let at_end = |error| (test.lines.last().unwrap_or(&test.heading).clone(), error);
+        let at_end = |error| {
+            (
+                test.lines.last().unwrap_or(&test.heading).clone().into(),
+                error,
+            )
+        };
         expectations.spawn_level(session, &mut ()).map_err(at_end)?;
         expectations.check_unreached(session).map_err(at_end)?;
         expectations.idle_lines.take().map_or(Ok(()), Err)?;
@@ -90,7 +95,7 @@ impl Scenario {
         }
         let problem = "this test checks nothing and runs nothing; add `expect`, or `wait` to show \
                        that the game does not fail";
-        Err((test.heading.clone(), Error::Usage(problem.into())))
+        Err((test.heading.clone().into(), Error::Usage(problem.into())))
     }
 
     /// Plays a test's lines, or the set-up's, and stops at the first that fails.
@@ -109,7 +114,7 @@ impl Scenario {
             .take_while(|line| line.number <= last)
             .enumerate()
         {
-            let blame = |error| (line.clone(), error);
+            let blame = |error| (line.clone().into(), error);
             // A set-up can wait for a level's own faults to pass.
             let is_judged = test.is_some() || !line.command.0.is_wait();
             expectations.object_errors.expected = allowed.clone().filter(|_| is_judged);
