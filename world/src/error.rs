@@ -184,14 +184,35 @@ impl fmt::Display for Scene {
             write!(formatter, " ({})", self.classname)?;
         }
         let lines: Vec<String> = self.backtrace.iter().map(Step::to_string).collect();
-        for run in lines.chunk_by(|first, second| first == second) {
-            write!(formatter, "\n    {}", run[0])?;
-            if run.len() > 1 {
-                write!(formatter, ", {} times", run.len())?;
+        let mut rest = &lines[..];
+        while !rest.is_empty() {
+            let (length, times) = first_cycle(rest);
+            (rest[..length].iter()).try_for_each(|line| write!(formatter, "\n    {line}"))?;
+            match (length, times) {
+                (_, 1) => {}
+                (1, _) => write!(formatter, ", {times} times")?,
+                _ => write!(formatter, "\n    (those {length} lines {times} times)")?,
             }
+            rest = &rest[length * times..];
         }
         Ok(())
     }
+}
+
+/// How many lines at the start repeat, and how many times they come.
+fn first_cycle(lines: &[String]) -> (usize, usize) {
+    const MAX_CYCLE: usize = 16;
+    let repeats = |length| {
+        let same = lines
+            .chunks(length)
+            .take_while(|&it| it == &lines[..length]);
+        (length, same.count())
+    };
+    let cycles = (1..=MAX_CYCLE.min(lines.len())).rev().map(repeats);
+    let cycles = cycles.filter(|&(_, times)| times > 1);
+    cycles
+        .max_by_key(|&(length, times)| length * times)
+        .unwrap_or((1, 1))
 }
 
 impl fmt::Display for Step {

@@ -48,6 +48,10 @@ pub struct Rules {
     pub measures_models: bool,
     /// Whether an entity in a slot that is added during a frame is run in that frame.
     pub runs_new_entities: bool,
+    /// Whether its console has `set` and `seta`. A user's config always has them.
+    pub has_set_command: bool,
+    /// Whether a semicolon ends a console command even after `//`.
+    pub splits_comments: bool,
     /// Whether the real engine loads BSP2 maps. A world always does, so this is for tools to check.
     pub loads_large_maps: bool,
     /// Whether the real engine runs FTE's extended opcodes. A world always does, so this is for
@@ -63,6 +67,8 @@ impl Default for Rules {
             max_sounds: 2048,
             measures_models: true,
             runs_new_entities: false,
+            has_set_command: false,
+            splits_comments: true,
             loads_large_maps: true,
             runs_extended_opcodes: false,
         }

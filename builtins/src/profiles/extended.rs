@@ -29,6 +29,8 @@ fn profile() -> EngineProfile {
         limits,
         rules: Rules {
             runs_extended_opcodes: true,
+            has_set_command: true,
+            splits_comments: false,
             ..Rules::default()
         },
         // The engines that have these extensions size such tables as they need them.

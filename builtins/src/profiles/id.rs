@@ -58,6 +58,7 @@ fn profile() -> EngineProfile {
             ("sv_aim", "0.93"),
             ("sv_altnoclip", "0"),
             ("external_ents", "0"),
+            ("external_vis", "0"),
         ],
     }
 }

@@ -55,7 +55,9 @@ pub(crate) fn ambient_sound(world: &mut World) -> Result {
 }
 
 pub(crate) fn local_sound(world: &mut World) -> Result {
-    world.play_local_sound(entity(world, 0)?, &copied_text(world, 1)?);
+    // Games for other engines call this number with other arguments, and the engine only complains.
+    let player = entity(world, 0).unwrap_or(qcvm_vm::Entity::WORLD);
+    world.play_local_sound(player, &copied_text(world, 1)?);
     Ok(())
 }
 

@@ -9,8 +9,8 @@ use qcvm_harness::playtest::Bot;
 use qcvm_harness::report::{Recording, Report};
 use qcvm_harness::run::{Input, InputFile, TraceFile, keep_higher};
 use qcvm_harness::symbols::CallProfile;
-use qcvm_harness::world::{Protocol, Settings, World, text};
-use qcvm_harness::{Description, Error, Runner, Script, Setup};
+use qcvm_harness::world::{EventKinds, Protocol, Settings, World, text};
+use qcvm_harness::{Audience, Description, Error, Runner, Script, Setup};
 use serde::Deserialize;
 
 use crate::failure::{Outcome, complain};
@@ -55,7 +55,7 @@ pub struct Options {
     /// Records the first player's view as a demo, which any Quake engine can play
     #[arg(long, value_name = "FILE")]
     demo: Option<OutputPath>,
-    /// The demo's protocol: 15, 666 or 999 [default: 666]
+    /// The demo's protocol: 15, 666 or 999 [default: 666, or 999 for a game that goes beyond 4,096 units]
     #[arg(long, value_name = "N", requires = "demo")]
     protocol: Option<u16>,
     /// A folder for the files that the game writes, which otherwise stay in memory
@@ -86,6 +86,31 @@ struct RunFiles {
     profile: Option<OutputFile>,
 }
 
+/// Learns whether a run went beyond the places that the usual protocol can hold.
+#[derive(Default)]
+struct Reach {
+    is_far: bool,
+}
+
+impl Audience for Reach {
+    fn needs(&self) -> EventKinds {
+        EventKinds::empty()
+    }
+
+    fn tick_ended(&mut self, world: &World) {
+        self.is_far |= world.needs_long_coordinates();
+    }
+}
+
+/// Plays the run again, in the protocol that holds every place.
+fn long_demo(setup: &Setup, ticks: u64, input: &mut dyn Input) -> Outcome<Option<Vec<u8>>> {
+    let mut world = setup.world();
+    world.record_demo(Protocol::Rmq)?;
+    // It ends as it did the first time, which is the one that is reported.
+    _ = Runner::new(setup.map(), ticks).input(input).run(&mut world);
+    Ok(world.finish_demo())
+}
+
 pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let typed = Description {
         ticks: arguments.ticks,
@@ -103,10 +128,15 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
         setup.script()
     };
     let ticks = setup.ticks(script)?;
-    let mut input: Box<dyn Input> = match options.bot {
-        true => Box::new(Bot::new(world.settings().seed.into())),
-        false => Box::new(script.input()),
+    let seed = world.settings().seed;
+    let new_input = || -> Box<dyn Input> {
+        match options.bot {
+            true => Box::new(Bot::new(seed.into())),
+            false => Box::new(script.input()),
+        }
     };
+    let mut input = new_input();
+    let mut reach = options.demo.is_some().then(Reach::default);
     let mut files = RunFiles::open(&options, &setup, &mut world, ticks)?;
     let is_plain = !options.json && !options.quiet;
     let outlasts_reader = options.json || options.write_dir.is_some() || !files.outputs.is_empty();
@@ -118,6 +148,7 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
         .sink::<InputFile>(&mut files.record)
         .sink::<TraceFile>(&mut files.trace)
         .sink::<Recording>(files.report.as_mut().map(|(recording, _)| recording))
+        .sink::<Reach>(&mut reach)
         .sink::<Story>(&mut story)
         .run(&mut world);
     // What was cut short by the disk, the screen or a limit must not replace a whole file. But the
@@ -129,7 +160,17 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let elapsed = story.as_ref().map(Story::elapsed).unwrap_or_default();
     if is_worth_keeping {
         printed = printed.and(story.map_or(Ok(()), |story| story.finish(&world)));
-        let profile = files.finish(&options, &setup, &mut world, played.is_ok())?;
+        let mut demo = world.finish_demo();
+        match options.protocol {
+            _ if reach.is_none_or(|reach| !reach.is_far) => {}
+            None => demo = long_demo(&setup, ticks, &mut *new_input())?,
+            Some(999) => {}
+            Some(_) => complain(
+                "warning",
+                "the game goes beyond 4,096 units, where this protocol records wrong places; use --protocol 999",
+            ),
+        }
+        let profile = files.finish(&options, &setup, &mut world, demo, played.is_ok())?;
         if let Some(profile) = profile.filter(|_| is_plain) {
             printed = printed.and(call_profile::print(&profile, options.profile_rows));
         }
@@ -178,6 +219,7 @@ impl RunFiles {
         options: &Options,
         setup: &Setup,
         world: &mut World,
+        demo: Option<Vec<u8>>,
         has_succeeded: bool,
     ) -> Outcome<Option<CallProfile>> {
         self.record.map(InputFile::finish).transpose()?;
@@ -189,7 +231,7 @@ impl RunFiles {
             report.add(&format!("seed {seed}, {rate} ticks a second"), recording);
             file.finish_with(report.html().as_bytes())?;
         }
-        if let Some((file, demo)) = self.demo.zip(world.finish_demo()) {
+        if let Some((file, demo)) = self.demo.zip(demo) {
             file.finish_with(&demo)?;
         }
         let profile = world.detach::<CallProfile>();

@@ -28,6 +28,12 @@ pub struct ProjectFlags {
     /// What compiles a progs.src [default: $QCVM_COMPILER, or fteqcc on PATH]
     #[arg(long, global = true, value_name = "PROGRAM", value_hint = ValueHint::CommandName)]
     compiler: Option<PathBuf>,
+    /// An argument for the compiler, such as -DFTE; repeat it for more
+    #[arg(long, global = true, value_name = "TEXT", allow_hyphen_values = true)]
+    compiler_arg: Vec<String>,
+    /// Lets the sources read any file, and have their program written anywhere
+    #[arg(long, global = true)]
+    trust_sources: bool,
 }
 
 /// A command's table in `qcvm.toml`, which has the keys of a description and those of its options.
@@ -124,7 +130,11 @@ impl Context {
     pub fn defaults(&self) -> Result<Description> {
         Ok(Description {
             sample: self.flags.sample,
-            compiler: self.flags.compiler.clone(),
+            compiler: qcvm_harness::run::Compiler {
+                program: self.flags.compiler.clone(),
+                arguments: self.flags.compiler_arg.clone(),
+                trusts_sources: self.flags.trust_sources,
+            },
             ..self.project.defaults(self.command)?
         })
     }
@@ -188,11 +198,15 @@ impl Context {
             sample,
             no_config,
             compiler,
+            compiler_arg,
+            trust_sources,
         } = &self.flags;
         let compiler = (compiler.iter()).map(|path| format!("--compiler={}", shown(path)));
         (sample.then(|| "--sample".into()).into_iter())
             .chain(no_config.then(|| "--no-config".into()))
             .chain(compiler)
+            .chain(compiler_arg.iter().map(|it| format!("--compiler-arg={it}")))
+            .chain(trust_sources.then(|| "--trust-sources".into()))
             .collect()
     }
 }

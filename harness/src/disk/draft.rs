@@ -1,7 +1,7 @@
-//! The temporary file that stands beside an output until that is whole.
+//! The temporary file that stands beside an output until that is whole, and scratch folders.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -14,7 +14,7 @@ fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
 
 /// Dropping it removes its file, unless that has been put in place.
 #[derive(Debug)]
-pub(super) struct Draft(PathBuf);
+pub(crate) struct Draft(PathBuf);
 
 impl Draft {
     pub(super) fn create(folder: &Path) -> io::Result<(File, Self)> {
@@ -28,6 +28,28 @@ impl Draft {
         Ok((file, Self(path.to_path_buf())))
     }
 
+    /// An empty folder that only this user can enter.
+    pub(crate) fn folder(within: &Path) -> io::Result<Self> {
+        let (mut drafts, mut builder) = (drafts(), tempfile::Builder::new());
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let path = builder.prefix("qcvm-").tempdir_in(within)?.keep();
+        drafts.push(path.clone());
+        Ok(Self(path))
+    }
+
+    /// Gives a file new contents, all at once.
+    pub(crate) fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+        let (mut file, draft) = Self::create(&super::folder_of(path))?;
+        file.write_all(contents)?;
+        drop(file);
+        draft.rename(path)
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
+    }
+
     pub(super) fn rename(&self, path: &Path) -> io::Result<()> {
         let mut drafts = drafts();
         fs::rename(&self.0, path)?;
@@ -39,7 +61,7 @@ impl Draft {
 impl Drop for Draft {
     fn drop(&mut self) {
         for path in drafts().extract_if(.., |draft| *draft == self.0) {
-            _ = fs::remove_file(path);
+            remove(&path);
         }
     }
 }
@@ -48,7 +70,11 @@ impl Drop for Draft {
 pub(super) fn discard_all(end: impl FnOnce()) {
     let mut drafts = drafts();
     for path in drafts.drain(..) {
-        _ = fs::remove_file(path);
+        remove(&path);
     }
     end();
+}
+
+fn remove(path: &Path) {
+    _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
 }

@@ -6,6 +6,7 @@ mod outputs;
 mod paths;
 mod reading;
 
+pub(crate) use draft::Draft;
 pub use output::OutputFile;
 pub(crate) use output::is_windows_device;
 pub use outputs::{OutputPath, Outputs};

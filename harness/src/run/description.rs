@@ -9,6 +9,7 @@ use qcvm_world::Settings;
 use qcvm_world::number::read_float;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
+use super::compile::Compiler;
 use super::layer::keep_higher;
 use super::mode::MODE_CVARS;
 use crate::disk::{check_named_file, folder_of};
@@ -73,9 +74,9 @@ pub struct Description {
     pub builtin: Vec<String>,
     /// How many statements one call from the engine may run, or 0 for no limit.
     pub max_statements: Option<u64>,
-    /// What compiles a `progs.src`. No file can set it, since it is a program to run.
+    /// What compiles a `progs.src`, and how. No file can set it, since it is a program to run.
     #[serde(skip)]
-    pub compiler: Option<PathBuf>,
+    pub compiler: Compiler,
     /// What merging has to remember. Leave it at its default.
     #[serde(skip)]
     #[merge(strategy = Provenance::merge)]

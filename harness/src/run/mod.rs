@@ -23,6 +23,7 @@ mod summary;
 mod trace;
 
 pub use audience::Audience;
+pub use compile::Compiler;
 pub use description::{Description, Provenance};
 pub(crate) use input::{COMMANDS, InputLine, MAX_INPUT_MEBIBYTES, parse_command, spell_command};
 pub use input::{Input, Script, ScriptInput};

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use qcvm_vm::Program;
 use qcvm_world::Files;
 
+use super::compile::Compiled;
 use super::search_path::{PROGRAM, beside, is_archive};
 use crate::disk::{MAX_MEBIBYTES, read_within, shown};
 use crate::error::{Error, Result};
@@ -66,6 +67,26 @@ pub(super) fn load(
             notes.extend(compare_with_loose(&file, folder)?);
         }
     }
+    with_lines(file, lines, notes)
+}
+
+pub(super) fn of_compiler(
+    compiled: Compiled,
+    notes: &mut Vec<String>,
+) -> Result<(Program, ProgramFile)> {
+    let Compiled { path, bytes, lines } = compiled;
+    let (location, lines) = (
+        shown(&path),
+        lines.map(|lines| (lines, shown(&path.with_extension("lno")))),
+    );
+    with_lines(ProgramFile { bytes, location }, Ok(lines), notes)
+}
+
+fn with_lines(
+    file: ProgramFile,
+    lines: Result<Option<(Vec<u8>, String)>>,
+    notes: &mut Vec<String>,
+) -> Result<(Program, ProgramFile)> {
     let mut program = file.load()?;
     let problem = match lines {
         Ok(Some((bytes, location))) => {

@@ -16,9 +16,15 @@ const MAX_MEBIBYTES: usize = 1;
 const MAX_NOTES: usize = 20;
 
 /// Applies a file's lines of `OLD NEW` to the levels, and returns notes on those that look mistaken.
-pub(super) fn apply(path: &Path, program: &Program, assets: &mut Assets) -> Result<Vec<String>> {
+pub(super) fn apply(
+    path: &Path,
+    program: &Program,
+    maps: &[String],
+    assets: &mut Assets,
+) -> Result<Vec<String>> {
     let bytes = read_within(path, MAX_MEBIBYTES)?;
     let (mut seen, mut notes) = (BTreeSet::new(), Vec::new());
+    let (as_they_were, mut unmatched) = (assets.clone(), Vec::new());
     let contents = text::decode(&bytes);
     for (line, text) in (1..).zip(contents.lines()) {
         let file = || shown(path);
@@ -51,6 +57,7 @@ pub(super) fn apply(path: &Path, program: &Program, assets: &mut Assets) -> Resu
                 text::name(old.as_bytes())
             )));
         }
+        unmatched.extend(program.find_function(old).is_none().then_some((old, line)));
         let unknown = new.filter(|new| program.find_function(new).is_none());
         if unknown.is_some() && notes.len() == MAX_NOTES {
             notes.push(format!(
@@ -68,5 +75,27 @@ pub(super) fn apply(path: &Path, program: &Program, assets: &mut Assets) -> Resu
         }
         assets.replace_class(old.as_bytes(), new.map(str::as_bytes));
     }
+    // Another game's class is a usual thing to replace, so it is a mistake only if no map has it.
+    for map in maps {
+        if !unmatched.is_empty()
+            && let Ok(map) = as_they_were.map(map)
+        {
+            let classes = BTreeSet::from_iter(map.entities().iter().map(|it| it.classname()));
+            unmatched.retain(|(old, _)| !classes.contains(old.as_bytes()));
+        }
+    }
+    notes.extend(unmatched.first().map(|(old, line)| {
+        let functions = program.functions().iter();
+        let more = match unmatched.len() - 1 {
+            0 => String::new(),
+            count => format!(", nor what {count} later lines replace"),
+        };
+        format!(
+            "{}:{line}: neither the game nor the map has the class `{}`{more}{}",
+            shown(path),
+            text::name(old.as_bytes()),
+            text::suggestion(old, functions.map(|function| function.name.as_str()))
+        )
+    }));
     Ok(notes)
 }

@@ -31,6 +31,13 @@ pub fn find_program(folder: &Path) -> Option<PathBuf> {
     places.find_map(|place| Files::find_on_disk(folder, place))
 }
 
+/// Whether a folder's name says that the mod is the folder above it.
+pub(super) fn is_usual_source_folder(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default();
+    let mut usual = USUAL_SOURCES.iter().filter_map(|path| path.split_once('/'));
+    usual.any(|(usual, _)| name.eq_ignore_ascii_case(usual))
+}
+
 pub(super) fn is_archive(path: &Path) -> bool {
     has_extension(path, &["pak", "pk3"]) && !path.is_dir()
 }

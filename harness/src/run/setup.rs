@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use qcvm_builtins::{Configuration, Engine};
 use qcvm_vm::Program;
-use qcvm_world::{Assets, Event, EventKinds, Files, Game, Save, Settings, World, text};
+use qcvm_world::{Assets, Cvars, Event, EventKinds, Files, Game, Save, Settings, World, text};
 
 use super::description::Description;
 use super::input::{MAX_INPUT_MEBIBYTES, Script};
@@ -15,7 +15,7 @@ use super::opening::with_settings;
 use super::program::{self, ProgramFile};
 use super::runner::MAX_TICKS;
 use super::search_path::{PROGRAM, entity_files, no_folder};
-use super::{compile, header, replacements};
+use super::{header, replacements};
 use crate::disk::{MAX_MEBIBYTES, Outputs, folder_of, has_extension, read_within, shown};
 use crate::error::{Error, Result};
 
@@ -143,7 +143,7 @@ impl Description {
     /// A world with the configs run and the cvars set.
     fn first_world(&self, game: Game, notes: &mut Vec<String>) -> Result<World> {
         let mut world = World::new(Arc::new(game), self.settings())?;
-        set_cvars(&mut world, &self.provenance.cvars_first, notes);
+        set_cvars(&mut world, &self.provenance.cvars_first, notes)?;
         for path in &self.exec {
             let name = path.to_string_lossy();
             let in_game = (!path.exists()).then(|| world.game().files().read(&name));
@@ -163,13 +163,23 @@ impl Description {
             }));
             world.keep_events(EventKinds::empty());
         }
-        set_cvars(&mut world, &self.cvars(), notes);
+        set_cvars(&mut world, &self.cvars(), notes)?;
         Ok(world)
     }
 }
 
-fn set_cvars(world: &mut World, cvars: &BTreeMap<String, String>, notes: &mut Vec<String>) {
+fn set_cvars(
+    world: &mut World,
+    cvars: &BTreeMap<String, String>,
+    notes: &mut Vec<String>,
+) -> Result {
     for (name, value) in cvars {
+        if Cvars::is_numeric(name) && value.trim_start().starts_with(char::is_alphabetic) {
+            let value = text::name(value.as_bytes());
+            return Err(Error::Usage(format!(
+                "the cvar `{name}` takes a number, and the engine would read `{value}` as 0"
+            )));
+        }
         if world.cvars().value(name.as_bytes()).is_none() {
             notes.push(format!(
                 "the server has no cvar `{}`, so only the game can read it{}",
@@ -179,6 +189,7 @@ fn set_cvars(world: &mut World, cvars: &BTreeMap<String, String>, notes: &mut Ve
         }
         world.define_cvar(name, value.as_bytes());
     }
+    Ok(())
 }
 
 impl Setup {
@@ -193,19 +204,24 @@ impl Setup {
             return Err(no_folder("--source", missing));
         }
         let (mut progs, mut source_folders) = (given.progs.clone(), given.source.clone());
+        let mut compiled = None;
         if let Some(path) = progs.as_mut().filter(|path| !path.is_dir()) {
             given.check_file(path, &["dat", "src", "pak", "pk3"])?;
             if has_extension(path, &["src"]) {
                 source_folders.push(folder_of(path));
-                *path = compile::compile(path, given.compiler.as_deref())?;
+                *path = compiled
+                    .insert(given.compile(path, &mut notes)?)
+                    .path
+                    .clone();
             }
         }
         let folders = given.folders(progs.as_deref())?;
         let (mut files, is_sample) = given.files(&folders)?;
         let path = progs.as_deref().filter(|path| !path.is_dir());
-        let (mut program, mut program_file) = match given.provenance.needs_no_program {
-            true => program::sample()?,
-            false => program::load(path, &files, &folders, &mut notes)?,
+        let (mut program, mut program_file) = match compiled {
+            Some(compiled) => program::of_compiler(compiled, &mut notes)?,
+            None if given.provenance.needs_no_program => program::sample()?,
+            None => program::load(path, &files, &folders, &mut notes)?,
         };
         if given.engine.is_none() && program.is_extended() {
             // That engine has its own order, in which another program may win.
@@ -248,7 +264,7 @@ impl Setup {
             }
             if let Some(path) = &given.replace {
                 let path = given.check_file(path, &[])?;
-                notes.extend(replacements::apply(path, &program, &mut assets)?);
+                notes.extend(replacements::apply(path, &program, &maps, &mut assets)?);
             }
         }
         let (engine, mut game) = given.bind(program, assets)?;

@@ -8,7 +8,6 @@ use qcvm_vm::{Function, Global, Opcode, Program, Vm};
 use qcvm_world::{Observer, World};
 use serde::Serialize;
 
-use crate::disk::shown;
 use crate::symbols::{Symbols, skips_its_line};
 
 /// How often each statement of a program has run. [`World::attach`] it to count.
@@ -139,13 +138,9 @@ impl Coverage {
                 } else {
                     &info.file
                 };
-                // The standard library's form starts with `\\?\` on Windows, which readers of lcov refuse.
-                let path = symbols
-                    .source_path(name)
-                    .and_then(|path| dunce::canonicalize(path).ok());
                 FileCoverage {
                     name: name.to_owned(),
-                    path: path.map_or(name.to_owned(), |path| shown(&path)),
+                    path: symbols.source.path_in_project(name),
                     ..FileCoverage::default()
                 }
             });

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use qcvm_world::{Files, text};
 
-use crate::disk::{has_extension, read_within};
+use crate::disk::{folder_of, has_extension, path_from, read_within};
 use crate::excerpt;
 use crate::run::Setup;
 
@@ -31,6 +31,7 @@ pub(super) struct SourceFile {
 #[derive(Debug)]
 pub(super) struct SourceCode {
     folders: Vec<PathBuf>,
+    project: PathBuf,
     is_sample: bool,
     bytes_read: AtomicUsize,
     files: BTreeMap<String, OnceLock<Option<SourceFile>>>,
@@ -41,6 +42,7 @@ impl SourceCode {
         let functions = setup.game().program().functions().iter();
         Self {
             folders: setup.source_folders.clone(),
+            project: (setup.description().project_file()).map_or(".".into(), folder_of),
             is_sample: setup.is_sample(),
             bytes_read: AtomicUsize::new(0),
             files: functions
@@ -54,6 +56,14 @@ impl SourceCode {
             .get(name)?
             .get_or_init(|| self.read(name))
             .as_ref()
+    }
+
+    /// The way to a file from the project's folder, or only its name if it cannot be found.
+    pub(super) fn path_in_project(&self, name: &str) -> String {
+        match self.file(name).and_then(|file| file.path.as_ref()) {
+            Some(path) => text::name(path_from(&self.project, path).as_bytes()),
+            None => name.to_owned(),
+        }
     }
 
     /// The names are the program's, and may have `..`, a drive or a device in them.

@@ -3,4 +3,5 @@
 mod damage;
 mod demos;
 mod models;
+mod saves;
 mod search;

@@ -264,3 +264,28 @@ fn maps_are_listed_with_their_subfolders_and_their_owner() {
     assert_eq!(files.map_names(), ["a", "b", "dm/c", "episode/one/d"]);
     assert_eq!(files.mod_map_names(), ["b", "episode/one/d"]);
 }
+
+#[test]
+fn a_vis_file_counts_unless_it_is_below_the_map_or_switched_off() {
+    let counted = |bytes: &[u8]| [&(bytes.len() as u32).to_le_bytes()[..], bytes].concat();
+    let entry =
+        |map: &str, body: &[u8]| [format!("{map:\0<32}").into_bytes(), counted(body)].concat();
+    // Its leaves are cut short, which shows whether they were read.
+    let lumps = [counted(b"rows"), counted(b"leaves")].concat();
+    let patch = [entry("other.bsp", b"x"), entry("FIRST.bsp", &lumps)].concat();
+    let map = level(Format::Bsp29, r#"{ "classname" "worldspawn" }"#);
+    for (name, wanted, is_read) in [
+        ("mod/maps/first.vis", b"1", true),
+        ("mod/mod.vis", b"1", true),
+        ("id1/maps/first.vis", b"1", false),
+        ("mod/maps/first.vis", b"0", false),
+    ] {
+        let (_root, files) = search_path(&[("mod/maps/first.bsp", &map), (name, &patch)]);
+        let mut stage = Plan::default().prepare_with(files.unwrap());
+        stage.set_cvar(b"external_vis", wanted);
+        match is_read {
+            true => assert_fails(stage.start("first"), ".vis"),
+            false => stage.start("first").unwrap(),
+        }
+    }
+}

@@ -67,7 +67,7 @@ fn damaged_headers_are_named() {
 #[test]
 fn damaged_entries_are_named() {
     type Damage = fn(&mut Assembler);
-    let cases: [(Damage, &str); 15] = [
+    let cases: [(Damage, &str); 14] = [
         (
             |program| program.statements[2][0] = 999,
             "statement 2: unknown opcode 999",
@@ -98,7 +98,6 @@ fn damaged_entries_are_named() {
         ),
         (|program| program.functions[2][2] = u32::MAX, "its locals"),
         (|program| program.functions[2][4] = 5000, "its name"),
-        (|program| program.functions[2][5] = 5000, "its file name"),
         (|program| program.functions[2][6] = 9, "9 parameters"),
         (
             |program| program.functions[2][7] = 4,
@@ -137,4 +136,26 @@ fn a_line_table_must_belong_to_its_program() {
     assert_eq!(program.line(2), None);
     program.load_lines(&table).unwrap();
     assert_eq!([program.line(2), program.line(5)], [Some(102), None]);
+}
+
+#[test]
+fn a_source_name_keeps_its_letters_and_a_bad_one_is_empty() {
+    let sample = qcvm_sample::FILES[0].1;
+    let at = sample.windows(9).position(|it| it == b"combat.qc").unwrap();
+    for (start, expected) in [
+        (&b"\xc3\xa9"[..], "émbat.qc"),
+        (b"\xe9\x1b", r"é\x1bmbat.qc"),
+    ] {
+        let bytes = [&sample[..at], start, &sample[at + 2..]].concat();
+        let program = qcvm_vm::Program::load(&bytes).unwrap();
+        assert!(program.functions().iter().any(|it| it.file == expected));
+    }
+    // The header gives the place of the functions, whose sixth word is the name of their file.
+    let functions = u32::from_le_bytes(sample[32..36].try_into().unwrap()) as usize;
+    let mut bytes = sample.to_vec();
+    bytes[functions + 36 + 20..][..4].fill(0x7f);
+    assert_eq!(
+        qcvm_vm::Program::load(&bytes).unwrap().functions()[1].file,
+        ""
+    );
 }

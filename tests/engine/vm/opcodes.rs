@@ -142,6 +142,7 @@ fn overlapping_vectors_go_word_by_word() {
     // The factor is the first word of the result, so it is squared before the others use it.
     check("STORE_V 2,3,4 out; MUL_FV out out out => 4,12,16");
     check("STORE_V 2,3,4 out; MUL_VF out out out => 4,12,16");
+    check("STORE_V 2,3,5 out; MUL_VF out out+1 out => 6,9,15");
 }
 
 #[test]

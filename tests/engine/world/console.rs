@@ -61,3 +61,51 @@ fn an_unknown_command_only_warns_but_an_unknown_map_fails() {
         "did you mean `second`",
     );
 }
+
+#[test]
+fn cvar_commands_are_the_engines() {
+    for (commands, name, expected) in [
+        ("toggle temp1", "temp1", "1"),
+        ("inc temp1; inc temp1 1.5", "temp1", "2.5"),
+        ("cycle temp1 0 4 8; cycle temp1 0 4.0 8", "temp1", "8"),
+        ("sv_gravity 1; reset sv_gravity", "sv_gravity", "800"),
+        ("temp1 1 // a; temp1 2", "temp1", "2"),
+        ("set temp1 1", "temp1", "0"),
+        ("registered 0", "registered", "1"),
+    ] {
+        let mut stage = Stage::new("");
+        stage.console(&format!("{commands}\n")).unwrap();
+        assert_eq!(
+            stage.cvars().text(name.as_bytes()),
+            Some(expected.as_bytes()),
+            "{commands}"
+        );
+    }
+}
+
+#[test]
+fn a_users_config_can_do_more_than_a_game() {
+    let mut stage = Stage::new("");
+    stage
+        .run_config(b"set mine 1 // a; mine 2\nregistered 0")
+        .unwrap();
+    let values = [&b"mine"[..], b"registered"].map(|name| stage.cvars().value(name));
+    assert_eq!(values, [Some(1.0), Some(0.0)]);
+}
+
+#[test]
+fn a_cycle_in_a_backtrace_is_folded_and_a_stray_local_sound_only_warns() {
+    let mut stage = Stage::new(
+        "func next; builtin ex_localsound=80; function trot; CALL0 next
+         function halt; call trot; function begin; STORE_FNC halt next; call halt
+         function stray; call ex_localsound #900 'a.wav'",
+    );
+    let before = stage.warning_count();
+    stage.invoke("stray", "");
+    assert_eq!(stage.warning_count(), before + 1);
+    let error = stage.try_call("begin", "").unwrap_err().to_string();
+    assert!(
+        error.contains("those 2 lines") && error.lines().count() < 9,
+        "{error}"
+    );
+}

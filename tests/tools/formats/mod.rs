@@ -2,6 +2,7 @@
 
 mod demos;
 mod maps;
+mod mistakes;
 mod packing;
 mod saves;
 

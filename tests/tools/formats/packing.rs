@@ -26,9 +26,8 @@ const DEFLATED: [u8; 12] = [43, 206, 206, 204, 201, 81, 48, 230, 34, 25, 0, 0];
 const CHECKSUM: u32 = 0x2d75cf77;
 
 #[test]
-fn a_pk3_hides_loose_files_and_earlier_archives() {
+fn a_pk3_supplies_what_nothing_else_has_and_hides_earlier_ones() {
     let sandbox = Sandbox::with_sample("ID1");
-    sandbox.write("ID1/cfg/hard.cfg", "skill 0");
     for (archive, deflated) in [("ID1/a.pk3", false), ("ID1/B.PK3", true)] {
         sandbox.write(archive, zip("CFG\\Hard.cfg", deflated, 57));
         sandbox
@@ -36,14 +35,15 @@ fn a_pk3_hides_loose_files_and_earlier_archives() {
             .succeeds();
         assert_eq!(sandbox.read("s").lines().nth(18), Some("3"));
     }
+    sandbox.write("ID1/cfg/hard.cfg", "skill 0");
     let copies = sandbox.qcvm("files cfg/hard.cfg").succeeds().output;
     assert_in_order(
         &copies,
-        &["wins", "B.PK3", "hidden", "a.pk3", "hidden", "hard.cfg"],
+        &["wins", "hard.cfg", "hidden", "B.PK3", "hidden", "a.pk3"],
     );
     assert_in_order(
         &sandbox.qcvm("files").succeeds().output,
-        &["B.PK3", "a.pk3", "ID1"],
+        &["ID1\n", "B.PK3", "a.pk3"],
     );
     sandbox
         .qcvm("files nothing")

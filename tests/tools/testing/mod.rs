@@ -1,5 +1,7 @@
 //! `qcvm test`, `diff` and `init`, and `qcvm.toml`, end to end on the sample game.
 
+#[cfg(unix)]
+mod compiling;
 mod diff;
 mod project;
 mod reports;

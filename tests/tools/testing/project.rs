@@ -1,4 +1,4 @@
-//! `qcvm.toml`, `qcvm init`, and compiling.
+//! `qcvm.toml` and `qcvm init`.
 
 use std::process::Command;
 
@@ -65,32 +65,4 @@ fn mistakes_and_overreach_are_refused() {
         sandbox.qcvm("run").fails(2, &["qcvm.toml", problem]);
     }
     sandbox.qcvm("run --help").shows(0, &["Example"]);
-}
-
-#[cfg(unix)]
-#[test]
-fn the_compiler_must_really_write_the_program() {
-    use std::os::unix::fs::PermissionsExt;
-    let sandbox = Sandbox::with_sample("game");
-    sandbox.write(
-        "game/qc/progs.src",
-        "// The output:\n/* here */ ../progs.dat\ndefs.qc",
-    );
-    let compile = |script: &str| {
-        sandbox.write("mock", format!("#!/bin/sh\n{script}\n"));
-        std::fs::set_permissions(sandbox.path("mock"), PermissionsExt::from_mode(0o755)).unwrap();
-        sandbox.qcvm("run game/qc/progs.src --map sample --ticks 1 --compiler ./mock")
-    };
-    compile("touch ../progs.dat").shows(0, &["1 ticks"]);
-    sandbox.write("game/qc/other.src", "../progs.dat");
-    sandbox
-        .qcvm("diff game/qc/progs.src game/qc/other.src --map sample --compiler ./mock")
-        .shows(0, &["equal"]);
-    compile("echo all is well").fails(2, &["did not write", "all is well"]);
-    compile("echo defs.qc:1: error; exit 1").fails(2, &["could not compile", "defs.qc:1"]);
-    sandbox
-        .qcvm("run game/qc/progs.src --compiler absent-compiler")
-        .fails(2, &["on PATH"]);
-    sandbox.write("game/qc/progs.src", "../notes.txt");
-    compile("true").fails(2, &["should name a .dat file"]);
 }

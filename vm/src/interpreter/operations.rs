@@ -72,8 +72,8 @@ impl Registers<'_> {
             SubtractVector => {
                 self.each_axis(c, |this, axis| this.float(a + axis) - this.float(b + axis))
             }
-            ScaleFirst => self.each_axis(c, |this, axis| this.float(b) * this.float(a + axis)),
-            ScaleSecond => self.each_axis(c, |this, axis| this.float(a) * this.float(b + axis)),
+            ScaleFirst => self.scale(c, a, b),
+            ScaleSecond => self.scale(c, b, a),
             Dot => self.put_float(c, self.vector(a).dot(self.vector(b))),
 
             Equal => self.put_truth(c, left == right),
@@ -202,6 +202,16 @@ impl Registers<'_> {
     fn each_axis(&mut self, at: usize, component: impl Fn(&Self, usize) -> f32) {
         for axis in 0..3 {
             self.globals[at + axis] = component(self, axis).to_bits();
+        }
+    }
+
+    /// As compiled, the engine reads the factor again after it stores x, but not after y.
+    #[inline(always)]
+    fn scale(&mut self, at: usize, vector: usize, factor: usize) {
+        self.globals[at] = (self.float(factor) * self.float(vector)).to_bits();
+        let factor = self.float(factor);
+        for axis in 1..3 {
+            self.globals[at + axis] = (factor * self.float(vector + axis)).to_bits();
         }
     }
 

@@ -64,7 +64,7 @@ pub enum Body {
 pub struct FunctionInfo {
     /// Its name, with unprintable bytes escaped.
     pub name: String,
-    /// The source file that defines it, with unprintable bytes escaped.
+    /// The source file that defines it, with control characters escaped.
     pub file: String,
     /// What a call runs.
     pub body: Body,

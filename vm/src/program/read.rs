@@ -112,17 +112,37 @@ fn table<T>(
     entries.enumerate().map(decode_entry).collect()
 }
 
-fn name(strings: &[u8], offset: i32, what: &str) -> Result<String, String> {
-    let rest = usize::try_from(offset)
-        .ok()
-        .and_then(|at| strings.get(at..));
-    let rest = rest.ok_or_else(|| {
-        let length = strings.len();
-        format!("its {what} is at string offset {offset}, out of range of the {length} bytes")
-    })?;
+fn text_at(strings: &[u8], offset: i32) -> Option<&[u8]> {
+    let rest = strings.get(usize::try_from(offset).ok()?..)?;
     let letters = rest.iter().take(MAX_NAME_BYTES);
-    let length = letters.take_while(|&&byte| byte != 0).count();
-    Ok(printable(&rest[..length]).into_owned())
+    Some(&rest[..letters.take_while(|&&byte| byte != 0).count()])
+}
+
+fn name(strings: &[u8], offset: i32) -> Result<String, String> {
+    let name = text_at(strings, offset).ok_or_else(|| {
+        let length = strings.len();
+        format!("its name is at string offset {offset}, out of range of the {length} bytes")
+    })?;
+    Ok(printable(name).into_owned())
+}
+
+/// It is used as a path, so the letters of every script are kept: as UTF-8, or else as Latin-1.
+/// Engines read it only for a backtrace, so a bad offset is no fault.
+fn file_name(strings: &[u8], offset: i32) -> String {
+    let mut name = String::new();
+    for chunk in text_at(strings, offset).unwrap_or_default().utf8_chunks() {
+        let latin = chunk.invalid().iter().copied().map(char::from);
+        for letter in chunk.valid().chars().chain(latin) {
+            // These could move a terminal's cursor, reorder a line or spoil XML.
+            match letter.is_control()
+                || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+            {
+                true => name += &printable(letter.encode_utf8(&mut [0; 4]).as_bytes()),
+                false => name.push(letter),
+            }
+        }
+    }
+    name
 }
 
 fn statement(layout: Layout, entry: &[u8]) -> Result<Statement, String> {
@@ -148,7 +168,7 @@ fn definition(
     strings: &[u8],
 ) -> Result<Definition, String> {
     Ok(Definition {
-        name: name(strings, name_offset, "name")?,
+        name: name(strings, name_offset)?,
         kind: Type::from_code((code & TYPE_MASK) as u16),
         offset,
         saved: code & SAVED_FLAG != 0,
@@ -182,8 +202,8 @@ fn function(entry: &FunctionEntry, strings: &[u8]) -> Result<FunctionInfo, Strin
         (Body::Builtin(first_statement.unsigned_abs()), 0..0)
     };
     Ok(FunctionInfo {
-        name: name(strings, entry.name, "name")?,
-        file: name(strings, entry.file, "file name")?,
+        name: name(strings, entry.name)?,
+        file: file_name(strings, entry.file),
         body,
         locals,
         parameters: entry.parameter_sizes[..parameter_count.clamp(0, MAX_PARAMETERS) as usize]

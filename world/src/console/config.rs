@@ -50,6 +50,16 @@ impl Cursor {
         self.lines_ended += usize::from(command.ends_with(b"\n"));
     }
 
+    /// Whether the command that is running is the config's, or one that the config led to.
+    pub(crate) fn is_in_config(&self) -> bool {
+        self.line.is_some()
+    }
+
+    /// Whether some of the config has yet to run.
+    pub(crate) fn has_config_left(&self) -> bool {
+        self.own > 0
+    }
+
     /// The end of a message about the command that is running.
     pub(crate) fn place(&self) -> String {
         (self.line).map_or_else(String::new, |line| format!(" on line {line} of the config"))

@@ -19,7 +19,7 @@ macro_rules! cvars {
         }
 
         const ENGINE_CVARS: usize = [$($name),*].len();
-        const DEFAULTS: &[(&str, &str)] = &[$(($name, $default),)* $(($other, $other_default),)*];
+        pub(super) const DEFAULTS: &[(&str, &str)] = &[$(($name, $default),)* $(($other, $other_default),)*];
     };
 }
 
@@ -46,6 +46,7 @@ cvars! {
         RollSpeed "cl_rollspeed" "200",
         RollAngle "cl_rollangle" "2.0",
         ExternalEntities "external_ents" "1",
+        ExternalVisibility "external_vis" "1",
     }
     others {
         "fraglimit" "0", "timelimit" "0", "samelevel" "0", "noexit" "0", "developer" "0",
@@ -55,9 +56,12 @@ cvars! {
         "saved1" "0", "saved2" "0", "saved3" "0", "saved4" "0",
         "host_framerate" "0", "host_maxfps" "72", "host_timescale" "0", "host_speeds" "0",
         "sys_ticrate" "0.05", "sys_throttle" "0.02", "serverprofile" "0", "devstats" "0",
-
+        "external_textures" "1", "gl_subdivide_size" "128",
     }
 }
+
+/// A game cannot change this.
+pub(super) const READ_ONLY: &[u8] = b"registered";
 
 /// Players are told when one of these changes.
 const ANNOUNCED: [&str; 7] = [
@@ -114,6 +118,12 @@ impl Cvars {
     /// A cvar's text, if it exists.
     pub fn text(&self, name: &[u8]) -> Option<&[u8]> {
         self.place(name).map(|place| &*self.variables[place].text)
+    }
+
+    /// Whether a name is that of a server's cvar whose text has no use but as a number.
+    pub fn is_numeric(name: &str) -> bool {
+        let mut read_by_engine = DEFAULTS[..ENGINE_CVARS].iter();
+        read_by_engine.any(|&(known, _)| known == name) || ANNOUNCED.contains(&name)
     }
 
     /// The names of those that exist.

@@ -1,6 +1,7 @@
 //! The server's console: text that the game queues, and that runs at the start of the next tick.
 
 mod config;
+mod cvar_commands;
 pub(crate) mod cvars;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -40,12 +41,14 @@ pub(crate) struct Console {
 }
 
 impl Console {
-    /// Commands end at a line feed, or at a semicolon that is not in quotes or in a comment.
-    fn take_line(&mut self) -> Option<Vec<u8>> {
+    /// Commands end at a line feed, or at a semicolon that is not in quotes. A comment in a user's
+    /// config is never split.
+    fn take_line(&mut self, splits_comments: bool) -> Option<Vec<u8>> {
+        let keeps_comments = !splits_comments || self.cursor.has_config_left();
         let (mut quoted, mut commented, mut previous) = (false, false, 0);
         let ends = |&byte: &u8| {
             quoted ^= byte == b'"';
-            commented |= !quoted && [previous, byte] == *b"//";
+            commented |= keeps_comments && !quoted && [previous, byte] == *b"//";
             previous = byte;
             byte == b'\n' || byte == b';' && !quoted && !commented
         };
@@ -124,12 +127,16 @@ impl World {
     /// Sets a cvar as its user would, creating it if need be.
     pub fn define_cvar(&mut self, name: &str, value: &[u8]) {
         self.run.cvars.declare(name);
-        self.set_cvar(name.as_bytes(), value);
+        self.change_cvar(name.as_bytes(), value);
     }
 
     /// Sets a cvar as the game does, and says whether it exists.
     #[doc(alias = "Cvar_Set")]
     pub fn set_cvar(&mut self, name: &[u8], value: &[u8]) -> bool {
+        name == cvars::READ_ONLY || self.change_cvar(name, value)
+    }
+
+    fn change_cvar(&mut self, name: &[u8], value: &[u8]) -> bool {
         self.work.add(self.run.cvars.steps());
         let announced = self.run.cvars.set(name, value);
         if announced == Some(true) && !self.level.loading {
@@ -159,7 +166,7 @@ impl World {
                 ..Console::default()
             };
             while added.queue.pop_back_if(|byte| *byte != b'\n').is_some() {}
-            while let Some(line) = added.take_line() {
+            while let Some(line) = added.take_line(self.profile.rules.splits_comments) {
                 self.announce_level_end(&words(&line));
             }
         }
@@ -207,7 +214,11 @@ impl World {
     #[doc(alias = "Cbuf_Execute")]
     fn run_queued_commands(&mut self) -> Result {
         let mut levels = 0;
-        while let Some(line) = self.run.console.take_line() {
+        while let Some(line) = self
+            .run
+            .console
+            .take_line(self.profile.rules.splits_comments)
+        {
             self.spend(steps::CALL + 4 * self.run.cvars.steps())?;
             if line.len() > MAX_COMMAND_BYTES {
                 self.warn(|world| {
@@ -266,9 +277,7 @@ impl World {
                 self.emit(|_| Event::Console([arguments.join(&b' '), b"\n".to_vec()].concat()))
             }
             (b"exec", [file, ..]) => self.queue_config_file(file)?,
-            (b"set" | b"seta", [cvar, value, ..]) if self.run.cvars.names().count() < MAX_NAMES => {
-                self.define_cvar(&String::from_utf8_lossy(&self.run.cvar_meant(cvar)), value);
-            }
+            _ if self.run_cvar_command(command, arguments) => {}
             (b"alias", [alias, body @ ..]) if self.run.console.aliases.len() < MAX_NAMES => {
                 if !body.is_empty() {
                     (self.run.console.aliases).insert(alias.to_ascii_lowercase(), body.join(&b' '));
@@ -281,7 +290,7 @@ impl World {
             _ if let Some(body) = self.run.console.aliases.get(command) => {
                 self.run.console.insert_text(&body.clone())?;
             }
-            (_, [value, ..]) if self.set_cvar(name, value) => {}
+            (_, [value, ..]) if self.assign_cvar(name, value) => {}
             (_, []) if self.run.cvars.value(name).is_some() => {}
             _ if is_for_clients(command) => {}
             _ => self.warn(|world| {

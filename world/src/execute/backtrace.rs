@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use qcvm_vm::{Entity, Function};
+use qcvm_vm::{Body, Entity, Function};
 
 use crate::entity::bindings::global;
 use crate::error::{Error, Scene, Step};
@@ -59,7 +59,14 @@ impl World {
             let info = program
                 .function(function)
                 .filter(|_| function != Function::NULL)?;
-            Some(Step::Builtin(info.name.clone()))
+            // An optimising compiler drops the name.
+            Some(Step::Builtin(
+                match (self.game.builtin(function), info.body) {
+                    (Some(builtin), _) if info.name.is_empty() => builtin.name.into(),
+                    (_, Body::Builtin(number)) if info.name.is_empty() => format!("#{number}"),
+                    _ => info.name.clone(),
+                },
+            ))
         };
         let mut frames = self.level.vm.frames().enumerate().rev().peekable();
         let mut steps = Vec::from_iter(builtin(self.calls.builtin));

@@ -77,7 +77,24 @@ pub(super) struct Lumps<'a> {
 }
 
 pub(crate) fn parse(bytes: &[u8]) -> Result<Bsp<'_>, Problem> {
-    let lumps = Lumps::new(bytes)?;
+    parse_with_visibility(bytes, None)
+}
+
+/// `other` is the visibility data and the leaves from a `.vis` file, which count only for BSP29.
+pub(crate) fn parse_with_visibility<'a>(
+    bytes: &'a [u8],
+    other: Option<[&'a [u8]; 2]>,
+) -> Result<Bsp<'a>, Problem> {
+    let mut lumps = Lumps::new(bytes)?;
+    if let Some([visibility, leaves]) = other.filter(|_| lumps.format == Format::Bsp29) {
+        for (name, lump) in LUMP_NAMES.into_iter().zip(&mut lumps.bytes) {
+            match name {
+                "visibility" => *lump = visibility,
+                "leaves" => *lump = leaves,
+                _ => {}
+            }
+        }
+    }
     let planes = lumps.table("planes", [20; 3], |reader, _| {
         Ok(Plane::new(reader.vector()?, reader.f32()?, reader.i32()?))
     })?;

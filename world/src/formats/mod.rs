@@ -9,6 +9,7 @@ pub(crate) mod pk3;
 pub(crate) mod reader;
 mod refusals;
 pub(crate) mod tokens;
+pub(crate) mod vis;
 
 /// What is wrong with a file. The caller knows which file it is.
 pub(crate) type Problem = String;

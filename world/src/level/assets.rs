@@ -13,7 +13,7 @@ use crate::files::{Files, FoundFile, SearchRules};
 use crate::formats::bsp;
 use crate::formats::entity_text::{self, Block};
 use crate::formats::geometry::Geometry;
-use crate::formats::model;
+use crate::formats::{model, vis};
 use crate::level::visibility::Visibility;
 use crate::text;
 
@@ -87,13 +87,19 @@ struct EntityOverride {
     text: Vec<u8>,
 }
 
+/// Which of the files beside a map are looked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct External {
+    pub(crate) entities: bool,
+    pub(crate) visibility: bool,
+}
+
 /// It is locked while its level loads, so that other threads wait for that level and no other.
 type MapSlot = Arc<Mutex<Weak<LoadedMap>>>;
 
 #[derive(Debug, Default)]
 struct AssetCache {
-    /// By name, and by whether `.ent` files were looked for.
-    levels: HashMap<(String, bool), MapSlot>,
+    levels: HashMap<(String, External), MapSlot>,
     /// The levels that were last asked for, latest first.
     recent: VecDeque<Arc<LoadedMap>>,
     models: HashMap<Vec<u8>, Model>,
@@ -190,7 +196,7 @@ impl Assets {
         true
     }
 
-    pub(crate) fn level(&self, name: &str, external: bool) -> Result<Arc<LoadedMap>> {
+    pub(crate) fn level(&self, name: &str, external: External) -> Result<Arc<LoadedMap>> {
         let slot = {
             let levels = &mut self.cache().levels;
             // A slot with no other owner is not locked.
@@ -243,17 +249,27 @@ impl Assets {
         lock(&self.cache)
     }
 
-    fn load_level(&self, name: &str, external: bool) -> Result<LoadedMap> {
+    fn load_level(&self, name: &str, external: External) -> Result<LoadedMap> {
         let path = format!("maps/{name}.bsp");
         let file = self.files().find(path.as_bytes())?;
         let file = file.ok_or_else(|| self.map_not_found(name))?;
         let file_stem = (file.spelled.get("maps/".len().."maps/".len() + name.len()))
             .filter(|stem| stem.eq_ignore_ascii_case(name))
             .unwrap_or(name);
-        let mut map =
-            bsp::parse(&file.bytes).map_err(|problem| Error::damaged(&file.location, problem))?;
+        let patch = external
+            .visibility
+            .then(|| self.visibility_file(file_stem, &file));
+        let patch = patch.transpose()?.flatten();
+        let lumps =
+            (patch.as_ref()).and_then(|patch| vis::lumps(&patch.bytes, &format!("{name}.bsp")));
+        let mut map = bsp::parse_with_visibility(&file.bytes, lumps).map_err(|problem| {
+            let patch = lumps
+                .and(patch.as_ref())
+                .map(|patch| format!(" with {}", patch.location));
+            Error::damaged(file.location.clone() + &patch.unwrap_or_default(), problem)
+        })?;
         let (entity_text, entity_source, entity_file) =
-            self.entity_text(file_stem, &file, map.entity_text, external)?;
+            self.entity_text(file_stem, &file, map.entity_text, external.entities)?;
         let mut entities = entity_text::parse(&entity_text)
             .map_err(|problem| Error::damaged(&entity_source, problem))?;
         entities.retain_mut(|block| self.apply_replacements(block));
@@ -287,6 +303,21 @@ impl Assets {
             file_bytes: file.bytes.len() + entity_text.len(),
             geometry: OnceLock::new(),
         })
+    }
+
+    /// The map's own `.vis` file or else the game folder's, unless that is from a lower folder than
+    /// the map. The engine looks for none if the map is in a subfolder.
+    fn visibility_file(&self, name: &str, map: &FoundFile) -> Result<Option<FoundFile>> {
+        let shared = self
+            .files()
+            .folder_names()
+            .next()
+            .map(|game| format!("{game}.vis"));
+        let mut names = [format!("maps/{name}.vis")].into_iter().chain(shared);
+        match names.find(|file| !name.contains('/') && self.files().contains(file.as_bytes())) {
+            Some(file) => self.files().find_from(file.as_bytes(), map.rank),
+            None => Ok(None),
+        }
     }
 
     /// The user's text, or an `.ent` file that is not from a lower folder than the map, or the

@@ -7,7 +7,7 @@ use crate::files::{Files, Unfindable};
 use crate::formats::entity_text::Block;
 use crate::formats::geometry::{self, Geometry};
 use crate::game::Game;
-use crate::level::assets::LoadedMap;
+use crate::level::assets::{Assets, External, LoadedMap};
 use crate::world::World;
 
 /// A level as its files give it, before any QuakeC has run.
@@ -57,13 +57,24 @@ impl Map<'_> {
     }
 }
 
+impl Assets {
+    /// Loads a level by name, with any `.ent` and `.vis` files that it has.
+    pub fn map(&self, name: &str) -> Result<Map<'_>> {
+        let external = External {
+            entities: true,
+            visibility: true,
+        };
+        Ok(Map {
+            level: self.level(name, external)?,
+            files: self.files(),
+        })
+    }
+}
+
 impl Game {
     /// Loads a level by name.
     pub fn map(&self, name: &str) -> Result<Map<'_>> {
-        Ok(Map {
-            level: self.assets.level(name, true)?,
-            files: self.files(),
-        })
+        self.assets.map(name)
     }
 }
 

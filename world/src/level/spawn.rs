@@ -5,7 +5,7 @@ use std::sync::Arc;
 use qcvm_vm::{Entity, StringId, truncate};
 
 use super::LevelState;
-use super::assets::LoadedMap;
+use super::assets::{External, LoadedMap};
 use super::caches::Caches;
 use crate::console::cvars::Cvar;
 use crate::entity::bindings::field::*;
@@ -103,9 +103,11 @@ impl World {
     }
 
     pub(crate) fn load_level(&self, map: &str) -> Result<Arc<LoadedMap>> {
-        self.game
-            .assets
-            .level(map, self.run.cvars[Cvar::ExternalEntities] != 0.0)
+        let external = External {
+            entities: self.run.cvars[Cvar::ExternalEntities] != 0.0,
+            visibility: self.run.cvars[Cvar::ExternalVisibility] != 0.0,
+        };
+        self.game.assets.level(map, external)
     }
 
     /// Replaces everything that belongs to one level, leaving the world and the client slots.

@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::world::World;
 
 const MAX_DEMO_BYTES: usize = 500 << 20;
+const MAX_SHORT_COORDINATE: f32 = 4096.0;
 /// It says that no CD track is forced.
 const HEADER: &[u8] = b"-1\n";
 
@@ -76,6 +77,10 @@ impl MessageSink for DemoWriter {
     }
 }
 
+pub(super) fn is_far(place: Vec3) -> bool {
+    place.abs().max_element() > MAX_SHORT_COORDINATE
+}
+
 fn write_block(output: &mut Vec<u8>, bytes: &[u8], view_angles: Vec3) {
     output.extend((bytes.len() as u32).to_le_bytes());
     output.extend(view_angles.to_array().map(f32::to_le_bytes).as_flattened());
@@ -88,6 +93,15 @@ impl World {
     /// does not record.
     pub fn record_demo(&mut self, protocol: Protocol) -> Result {
         self.add_sink(1, protocol, DemoWriter::default())
+    }
+
+    /// Whether this level reaches beyond the places that protocols 15 and 666 can hold, or a player
+    /// has been put there while it was recorded.
+    pub fn needs_long_coordinates(&self) -> bool {
+        let level = self.level.map.models[0].bounds;
+        // A model's box is a unit larger than what it holds.
+        let corners = [Vec3::from(level.min) + 1.0, Vec3::from(level.max) - 1.0];
+        self.level.messages.has_far_player || corners.into_iter().any(is_far)
     }
 
     /// Stops recording, and gives the contents of a `.dem`, unless no level was recorded. After a

@@ -170,7 +170,9 @@ impl World {
 
     /// Plays a sound that only one player hears.
     pub fn play_local_sound(&mut self, entity: Entity, name: &[u8]) {
-        if let Some(number) = self.sound_number(name) {
+        if self.client_index(entity).is_none() {
+            self.send_if_client(entity, &[]);
+        } else if let Some(number) = self.sound_number(name) {
             let parts = bit_if(is_large(number), sound::LARGE_NUMBER);
             self.send_if_client(
                 entity,

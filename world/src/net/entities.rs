@@ -109,6 +109,8 @@ impl World {
             tracked.linked =
                 (world.get(entity, MODEL_INDEX) != 0.0).then(|| world.absolute_box(entity));
             tracked.leaves.clear();
+            world.level.messages.has_far_player |= world.client_index(entity).is_some()
+                && super::demo_writer::is_far(world.get(entity, ORIGIN));
         });
     }
 

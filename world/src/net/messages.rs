@@ -109,6 +109,8 @@ impl Item<'_> {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Messages {
     pub(crate) protocol: Protocol,
+    /// Whether a player has been linked at a place that needs long coordinates.
+    pub(super) has_far_player: bool,
     broadcast: Vec<u8>,
     all: Vec<u8>,
     signon: Vec<u8>,
@@ -122,6 +124,7 @@ impl Messages {
         let buffer = || Vec::with_capacity(USUAL_BYTES);
         Self {
             protocol,
+            has_far_player: false,
             broadcast: buffer(),
             all: buffer(),
             signon: Vec::new(),
