@@ -28,8 +28,10 @@ fn a_tick_whose_trace_is_too_long_is_refused_wherever_it_is_traced() {
     sandbox.qcvm("run . --report a.html").succeeds();
     assert_in_order(&sandbox.read("a.html"), &["the page stops here", LIMIT]);
 
-    let mut sources = Description::default();
-    sources.progs = Some(sandbox.path(""));
+    let sources = Description {
+        progs: Some(sandbox.path("")),
+        ..Description::default()
+    };
     let setup = sources.load().unwrap();
     let mut world = qcvm_world::World::new(setup.game().clone(), Default::default()).unwrap();
     world.start("start").unwrap();
