@@ -90,6 +90,16 @@ impl Localisation {
             .unwrap_or_else(|| spelled.concat())
     }
 
+    /// Whether the game has no texts at all.
+    pub fn is_empty(&self) -> bool {
+        self.texts.is_empty()
+    }
+
+    /// Whether there is a table, and it has no text for this key, such as `$qc_entered`.
+    pub fn lacks(&self, key: &[u8]) -> bool {
+        !self.texts.is_empty() && self.lookup(key).is_none()
+    }
+
     fn lookup(&self, piece: &[u8]) -> Option<&String> {
         self.texts.get(piece.strip_prefix(b"$")?)
     }

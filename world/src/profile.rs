@@ -93,6 +93,8 @@ pub struct ClientLimits {
     pub static_entities: usize,
     /// Different sounds that the client can hold.
     pub sounds: usize,
+    /// Files in a PAK.
+    pub pak_files: usize,
     /// Bytes in the name of a model or a sound.
     pub name_bytes: usize,
     /// Bytes in a key or a value of entity text.
@@ -111,6 +113,7 @@ impl Default for ClientLimits {
             small_map_leaves: 32_767,
             static_entities: 4096,
             sounds: 1024,
+            pak_files: 2048,
             name_bytes: 63,
             value_bytes: 1023,
             is_strict: true,

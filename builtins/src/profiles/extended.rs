@@ -42,6 +42,7 @@ fn profile() -> EngineProfile {
             small_map_leaves: usize::MAX,
             static_entities: usize::MAX,
             sounds: usize::MAX,
+            pak_files: usize::MAX,
             is_strict: false,
             ..ClientLimits::default()
         },

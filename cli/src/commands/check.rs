@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use merge::Merge;
-use qcvm_harness::check::{CheckPlan, CheckResult, Rule, Severity};
+use qcvm_harness::check::{Baseline, CheckPlan, CheckResult, Rule, Severity};
 use qcvm_harness::disk::OutputPath;
 use qcvm_harness::report::Report;
 use qcvm_harness::run::keep_higher;
@@ -32,6 +32,9 @@ pub struct Arguments {
     /// How many ticks each level settles for [default: 2 seconds, or up to the last input]
     #[arg(long, value_name = "N")]
     ticks: Option<u64>,
+    /// Sets aside the findings of an earlier `check --json`, so that only new ones fail
+    #[arg(long, value_name = "OLD.json")]
+    baseline: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -70,7 +73,14 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     })?;
     let mut plan = CheckPlan::new(&setup)?;
     (plan.allowed, plan.denied) = (options.allow.clone(), options.deny.clone());
-    let page = setup.outputs().file(&options.report)?;
+    plan.baseline = arguments
+        .baseline
+        .as_deref()
+        .map(Baseline::read)
+        .transpose()?;
+    let mut outputs = setup.outputs();
+    outputs.protect(&arguments.baseline);
+    let page = outputs.file(&options.report)?;
     let printed = Context::announce(&setup, !options.json && !options.quiet);
     let mut progress = Progress::new(plan.map_count() as u64, "maps", !options.quiet);
     let mut result = plan.run(|done| progress.show(done as u64));

@@ -149,9 +149,7 @@ impl Finding {
 
     /// The innermost QuakeC function of its backtrace.
     pub(crate) fn function(&self) -> Option<&str> {
-        // Builtins and the engine are in brackets.
-        let step = (self.backtrace.iter()).find(|step| !step.starts_with('['))?;
-        step.split(' ').next()
+        innermost_function(&self.backtrace)
     }
 
     /// An object in which whatever is not known is null.
@@ -173,6 +171,12 @@ impl Finding {
             "backtrace": self.backtrace,
         })
     }
+}
+
+pub(super) fn innermost_function(backtrace: &[String]) -> Option<&str> {
+    // Builtins and the engine are in brackets.
+    let step = backtrace.iter().find(|step| !step.starts_with('['))?;
+    step.split(' ').next()
 }
 
 impl fmt::Display for Finding {

@@ -44,9 +44,11 @@ pub(super) struct Inspector {
     pub(super) spawned: BTreeSet<usize>,
     /// Each with the classname that first asked for it.
     pub(super) precached: BTreeMap<Asset, Vec<u8>>,
-    pub(super) lost: Vec<Finding>,
+    /// The classname of each entity that was made static while the level spawned.
+    pub(super) made_static: Vec<Vec<u8>>,
+    lost: Vec<Finding>,
     /// Those that could not be dropped, and are still there.
-    pub(super) hanging: BTreeMap<Entity, Finding>,
+    hanging: BTreeMap<Entity, Finding>,
     kinds: Option<Kinds>,
     entries: Vec<Entry>,
     /// The depth of the next statement, unless the engine makes a call first.
@@ -119,6 +121,16 @@ impl Inspector {
         }
     }
 
+    /// What could not be dropped, unless the game has kept it and it is in its place all the same.
+    pub(super) fn failed_drops<'a>(
+        &'a self,
+        world: &'a World,
+    ) -> impl Iterator<Item = &'a Finding> {
+        let hanging = (self.hanging.iter())
+            .filter(|&(&entity, _)| !placement::stands_on_floor(world, entity));
+        self.lost.iter().chain(hanging.map(|(_, finding)| finding))
+    }
+
     fn enter(&mut self, world: &World) {
         let (depth, frame) = (world.vm().depth(), world.vm().frames().next_back());
         let function = frame.map_or(Function::NULL, |frame| frame.function);
@@ -178,6 +190,10 @@ impl Inspector {
             "spawn" => return self.awaited = Some(Awaited::Spawn),
             "droptofloor" => return self.awaited = Some(Awaited::Drop(own)),
             "remove" => return self.lose(world.vm().get(argument(statement, 0))),
+            "makestatic" if world.current_tick() == 0 => {
+                let classname = world.classname(world.vm().get(argument(statement, 0)));
+                return self.made_static.push(excerpt::name(classname).into());
+            }
             "objerror" => return self.lose(own),
             _ => return,
         };

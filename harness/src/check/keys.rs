@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use qcvm_builtins::Localisation;
 use qcvm_vm::{Body, Program, Type};
 use qcvm_world::number::read_float;
-use qcvm_world::{EntityBlock, EntityPair, Map, text};
+use qcvm_world::{EntityBlock, EntityPair, Game, Map, text};
 
 use super::finding::Finding;
 use super::hints::Hints;
+use super::messages::untranslated;
 use super::rule::{Rule, Severity};
 use crate::excerpt;
 use crate::formats::read_vector;
@@ -16,21 +18,32 @@ use crate::formats::read_vector;
 const MAX_FINDINGS: usize = 10_000;
 
 /// Read by editors, compilers or renderers, as is any key that starts with an underscore.
-const FOREIGN_KEYS: &[&str] = &["alpha", "light", "mapversion", "scale", "wad"];
+const FOREIGN_KEYS: &[&str] = &[
+    "alpha",
+    "light",
+    "lightignore",
+    "mapversion",
+    "scale",
+    "wad",
+];
+/// The starts of the families of keys that light compilers also take without their underscore.
+const FOREIGN_KEY_STARTS: &[&str] = &["dirt", "mincolor", "minlight", "phong", "shadow"];
+const FOREIGN_WORLD_KEY_STARTS: &[&str] = &["anglescale", "anglesense", "bounce", "sun"];
+const FOREIGN_LIGHT_KEY_STARTS: &[&str] = &["bounce", "project_", "sun", "surface"];
 const FOREIGN_WORLD_KEYS: &[&str] = &[
+    "dist",
     "fog",
+    "gamma",
     "lavaalpha",
     "maxrange",
-    "minlight",
     "qlsky",
+    "range",
     "sky",
     "skybox",
     "skyfog",
     "skyname",
     "slimealpha",
     "sounds",
-    "sun_mangle",
-    "sunlight",
     "telealpha",
     "wateralpha",
     "worldtype",
@@ -41,7 +54,10 @@ const FOREIGN_LIGHT_KEYS: &[&str] = &[
     "anglesense",
     "color",
     "delay",
+    "deviance",
+    "falloff",
     "mangle",
+    "samples",
     "softangle",
     "style",
     "wait",
@@ -58,6 +74,14 @@ const FOREIGN_CLASSES: &[&str] = &[
 /// Light compilers take every such entity for a lamp.
 pub(super) fn is_light(classname: &[u8]) -> bool {
     classname.starts_with(b"light")
+}
+
+/// Whether a class means something only to editors and compilers.
+pub(super) fn is_foreign_class(classname: &[u8]) -> bool {
+    classname == b"light"
+        || FOREIGN_CLASSES
+            .iter()
+            .any(|start| classname.starts_with(start.as_bytes()))
 }
 
 /// Where the text puts an entity. For a brush entity, this is its middle.
@@ -106,12 +130,24 @@ impl Written {
     }
 }
 
-pub(super) fn examine(program: &Program, map: &Map<'_>) -> Written {
+pub(super) fn examine(game: &Game, texts: &Localisation, map: &Map<'_>) -> Written {
+    let program = &**game.program();
     let (mut written, mut hints) = (Written::default(), Hints::default());
     // By classname and key: the finding's place in the list, and how many entities share it.
     let mut unknown = BTreeMap::<(&[u8], &[u8]), (Option<usize>, usize)>::new();
     for (index, block) in map.entities().iter().enumerate() {
         let classname = block.classname();
+        if let Some((pair, problem)) = block
+            .pairs
+            .iter()
+            .find_map(|pair| Some((pair, unparsable(game, pair)?)))
+        {
+            let key = excerpt::name(&pair.key);
+            let message = format!("the level cannot load, since {problem}");
+            let mut finding = Finding::in_block(Rule::BadValue, map, block, &key, message);
+            (finding.severity, finding.line) = (Severity::Error, Some(pair.line as u32));
+            written.add(index, finding);
+        }
         // Nobody can say which keys an unknown class should have.
         if program.find_function(classname).is_none() {
             if let Some(finding) = unknown_class(program, map, block, &mut hints) {
@@ -131,7 +167,10 @@ pub(super) fn examine(program: &Program, map: &Map<'_>) -> Written {
                 _ if key.starts_with(b"_") => continue,
                 Some(field) => match misreading(program, pair, field.kind, &mut hints) {
                     Some(message) => (Rule::BadValue, message),
-                    None => continue,
+                    None => match untranslated(texts, &pair.value) {
+                        Some(message) => (Rule::Untranslated, message),
+                        None => continue,
+                    },
                 },
                 None => match unknown.get_mut(&(classname, key)) {
                     Some((_, count)) => {
@@ -157,6 +196,9 @@ pub(super) fn examine(program: &Program, map: &Map<'_>) -> Written {
                 ..model.clone()
             };
             finding.set_topic(map, block, &text::name(key));
+            if rule == Rule::Untranslated {
+                finding.identity.clone_from(&finding.message);
+            }
             let place = written.add(index, finding);
             if rule == Rule::UnknownKey {
                 unknown.insert((classname, key), (place, 1));
@@ -172,14 +214,51 @@ pub(super) fn examine(program: &Program, map: &Map<'_>) -> Written {
     written
 }
 
-fn is_foreign(classname: &[u8], key: &[u8]) -> bool {
+/// Why the engine's parser stops at a pair, whatever the entity is.
+#[doc(alias = "ED_ParseEdict")]
+fn unparsable(game: &Game, pair: &EntityPair) -> Option<String> {
+    let (profile, key) = (game.profile(), pair.key.trim_ascii_end());
+    let (most, shown) = (profile.client.value_bytes, || excerpt::name(key));
+    let holds_entity = (game.program().find_field(key)).is_some_and(|it| it.kind == Type::Entity);
+    let slots = 0..profile.rules.max_entities as i32;
+    Some(if pair.key.len() > most {
+        format!(
+            "a key has {} bytes, and the limit is {most}; shorten it",
+            pair.key.len()
+        )
+    } else if pair.value.len() > most && key != b"wad" {
+        format!(
+            "`{}` has {} bytes, and the limit is {most}; shorten it",
+            shown(),
+            pair.value.len()
+        )
+    } else if pair.key.starts_with(b"}") || pair.value.starts_with(b"}") {
+        format!(
+            "`{}` or its value starts with }}, which ends an entity even in quotes; put something before it",
+            shown()
+        )
+    } else if holds_entity && !slots.contains(&(read_float(&pair.value) as i32)) {
+        format!(
+            "`{}` takes an entity's number, and there is none with this one; remove the key",
+            shown()
+        )
+    } else {
+        return None;
+    })
+}
+
+/// Whether a key is for editors, compilers or renderers.
+pub(super) fn is_foreign(classname: &[u8], key: &[u8]) -> bool {
     let is_in = |keys: &[&str]| {
         keys.iter()
             .any(|known| known.as_bytes().eq_ignore_ascii_case(key))
     };
+    let starts_in = |starts: &[&str]| starts.iter().any(|start| key.starts_with(start.as_bytes()));
     is_in(FOREIGN_KEYS)
-        || classname == b"worldspawn" && is_in(FOREIGN_WORLD_KEYS)
-        || is_light(classname) && is_in(FOREIGN_LIGHT_KEYS)
+        || starts_in(FOREIGN_KEY_STARTS)
+        || classname == b"worldspawn"
+            && (is_in(FOREIGN_WORLD_KEYS) || starts_in(FOREIGN_WORLD_KEY_STARTS))
+        || is_light(classname) && (is_in(FOREIGN_LIGHT_KEYS) || starts_in(FOREIGN_LIGHT_KEY_STARTS))
 }
 
 fn unknown_class(
@@ -189,11 +268,7 @@ fn unknown_class(
     hints: &mut Hints,
 ) -> Option<Finding> {
     let classname = excerpt::name(block.classname());
-    if FOREIGN_CLASSES
-        .iter()
-        .any(|start| classname.starts_with(start))
-        || classname == "light"
-    {
+    if is_foreign_class(block.classname()) {
         return None;
     }
     let message = if classname.is_empty() {
@@ -258,8 +333,10 @@ fn misreading(
         _ if value.trim().is_empty() => return None,
         Type::Vector if key != "angle" => {
             let words: Vec<_> = value.trim_end().split(' ').collect();
-            // A lone 0 says what it means.
-            if words.iter().all(|word| is_number(word)) && words.len() == 3 || words == ["0"] {
+            // A lone 0 says what it means, and so do a pitch and a yaw with no roll.
+            let is_whole =
+                words.len() == 3 || words.len() == 2 && matches!(&*key, "mangle" | "angles");
+            if words.iter().all(|word| is_number(word)) && is_whole || words == ["0"] {
                 return None;
             }
             let [x, y, z] = read_vector(&pair.value).to_array();

@@ -2,14 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use qcvm_builtins::Engine;
 use qcvm_world::{Cvars, EngineProfile};
 use serde_json::Value;
 
 use super::finding::Finding;
-use super::rule::Rule;
+use super::rule::{Rule, Severity};
 use crate::excerpt;
 
 #[derive(Clone, Copy, Debug)]
@@ -19,10 +18,15 @@ pub(super) enum Resource {
     Sounds,
     CallDepth,
     Statements,
+    StaticEntities,
 }
 
+const COUNT: usize = Resource::StaticEntities as usize + 1;
+
+const CLIENT_RESOURCES: [Resource; 2] = [Resource::Sounds, Resource::StaticEntities];
+
 /// In the order of [`Resource`]: the key in JSON, the words for it, and what to do.
-const RESOURCES: [(&str, &str, &str); 5] = [
+const RESOURCES: [(&str, &str, &str); COUNT] = [
     ("entities", "entities", "use fewer"),
     (
         "models",
@@ -36,45 +40,42 @@ const RESOURCES: [(&str, &str, &str); 5] = [
         "statements in one call",
         "spread the work over several thinks",
     ),
+    (
+        "static_entities",
+        "static entities",
+        "call makestatic for fewer",
+    ),
 ];
 
-struct EngineLimits {
-    name: &'static str,
-    /// The most that works. An engine stops when the depth reaches its limit, which is one more.
-    most: [u64; 5],
-    loads_large_maps: bool,
-}
-
-impl EngineLimits {
-    fn of(engine: Engine, name: &'static str) -> Self {
-        let EngineProfile { limits, rules, .. } = engine.profile();
-        let usual_entities = Cvars::default()
-            .value(b"max_edicts")
-            .map_or(u64::MAX, |count| count as u64);
-        Self {
-            name,
-            most: [
-                usual_entities.min(rules.max_entities as u64),
-                rules.max_models as u64,
-                rules.max_sounds as u64,
-                limits.call_depth as u64 - 1,
-                limits.statements.unwrap_or(u64::MAX),
-            ],
-            loads_large_maps: rules.loads_large_maps,
-        }
-    }
-}
-
-static PROFILES: LazyLock<[EngineLimits; 2]> = LazyLock::new(|| {
+/// The most of each resource that works in an engine as it comes.
+fn most_in(engine: Engine) -> [u64; COUNT] {
+    let EngineProfile {
+        limits,
+        rules,
+        client,
+        cvars,
+        ..
+    } = engine.profile();
+    let own_entities = cvars.iter().find(|(name, _)| *name == "max_edicts");
+    let usual_entities = (own_entities.and_then(|(_, count)| count.parse().ok()))
+        .or_else(|| Cvars::default().value(b"max_edicts"));
     [
-        EngineLimits::of(Engine::Id, "id's engine"),
-        EngineLimits::of(Engine::default(), "QuakeSpasm by default"),
+        usual_entities
+            .map_or(u64::MAX, |count| count as u64)
+            .min(rules.max_entities as u64),
+        rules.max_models as u64,
+        // The server's count has the null sound, which a client does not load.
+        rules.max_sounds.min(client.sounds.saturating_add(1)) as u64,
+        // An engine stops when the depth reaches its limit.
+        limits.call_depth as u64 - 1,
+        limits.statements.unwrap_or(u64::MAX),
+        client.static_entities as u64,
     ]
-});
+}
 
 /// By resource: the most that was used, and by what.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Peaks([(u64, String); 5]);
+pub(super) struct Peaks([(u64, String); COUNT]);
 
 impl Peaks {
     #[inline]
@@ -93,21 +94,34 @@ impl Peaks {
         }
     }
 
-    /// The limits that these peaks pass, each described by the highest peak of any mode.
-    pub(super) fn findings(&self, highest: &Self, map: &str, is_large: bool) -> Vec<Finding> {
+    /// The limits that these peaks pass, each described by the highest peak of any mode. They are
+    /// those of the chosen engine, of the usual one and of id's, if that can load the map.
+    pub(super) fn findings(
+        &self,
+        highest: &Self,
+        map: &str,
+        is_large: bool,
+        chosen: Engine,
+    ) -> Vec<Finding> {
+        let mut engines = vec![Engine::Id, Engine::default()];
+        engines.retain(|&engine| {
+            engine != chosen && (engine.profile().rules.loads_large_maps || !is_large)
+        });
+        let engines = Vec::from_iter(
+            engines
+                .into_iter()
+                .chain([chosen])
+                .map(|it| (it, most_in(it))),
+        );
         let mut findings = Vec::new();
         for (index, (_, words, advice)) in RESOURCES.iter().enumerate() {
-            let passed = |used: u64| {
-                PROFILES.iter().filter(move |profile| {
-                    used > profile.most[index] && (profile.loads_large_maps || !is_large)
-                })
-            };
-            if passed(self.0[index].0).next().is_none() {
+            let passed = |used: u64| engines.iter().filter(move |(_, most)| used > most[index]);
+            let Some((last, _)) = passed(self.0[index].0).next_back() else {
                 continue;
-            }
+            };
             let (used, blame) = &highest.0[index];
             let limits: Vec<_> = passed(*used)
-                .map(|profile| format!("{} allows {}", profile.name, profile.most[index]))
+                .map(|(engine, most)| format!("{} allows {}", engine.title(), most[index]))
                 .collect();
             let limits = limits.join(" and ");
             let message = format!(
@@ -115,6 +129,10 @@ impl Peaks {
             );
             let mut finding = Finding::new(Rule::Limit, map, message);
             finding.identity = format!("{map} {words}");
+            // A run stops by itself at the others, unless an option has raised them.
+            if *last == chosen && CLIENT_RESOURCES.iter().any(|&it| it as usize == index) {
+                finding.severity = Severity::Error;
+            }
             findings.push(finding);
         }
         findings

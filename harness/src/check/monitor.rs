@@ -6,19 +6,23 @@ use qcvm_vm::{Entity, Field, Global, Opcode, Statement, StringId, Type, Vec3};
 use qcvm_world::{Error, ErrorKind, Event, Observer, Step, Warning, World, global, text};
 
 use super::finding::Finding;
+use super::messages::Sent;
+use super::numbers::Numbers;
 use super::operands::{self, argument};
+use super::references::References;
 use super::rule::{Rule, Severity};
+use super::saves;
 use super::temporaries::{Holder, Temporaries};
 use crate::excerpt;
 
 /// The globals below this pass arguments and results, and keep nothing.
-const FIRST_VARIABLE: u32 = Global::<u32>::argument(8).offset();
+pub(super) const FIRST_VARIABLE: u32 = Global::<u32>::argument(8).offset();
 /// Bounds the memory that a game can take up by warning in a loop.
-const MAX_SCENES: usize = 4096;
+pub(super) const MAX_SCENES: usize = 4096;
 const LONGEST_DETAIL: usize = 4096;
 
-/// Watches a run for `use-after-remove`, `stale-temp-string`, `nan`, `not-precached` and
-/// `runtime-error`. Attach it to a world that keeps events, and ask [`Self::findings_in`].
+/// Applies the rules about a running game, such as `use-after-remove` and `nan`. Attach it to a world
+/// that keeps events, and ask [`Self::findings_in`] after each tick.
 ///
 /// A clone goes with a clone of the world.
 #[derive(Clone, Debug, Default)]
@@ -31,10 +35,11 @@ pub struct Monitor {
     sounding: Option<(u64, Entity, usize)>,
     /// Where the game was at some warnings, each by the count of those before it.
     scenes: Vec<(u64, Finding)>,
-    /// Removed by `objerror` in this tick. Their functions go on, through no fault of their own.
-    removed_by_error: BTreeSet<Entity>,
-    /// Whether the game was seen to store a NaN, of which the engine's warning is then an echo.
-    has_seen_nan: bool,
+    pub(super) references: References,
+    pub(super) numbers: Numbers,
+    pub(super) sent: Sent,
+    /// The fields that have had a `bad-entity` finding, each with its entity's serial number.
+    pub(super) faulty_fields: BTreeSet<(Entity, u32, &'static str)>,
     /// Which block of the entity text each entity came from, if someone keeps track.
     pub(super) blocks: BTreeMap<Entity, usize>,
 }
@@ -67,6 +72,7 @@ impl Monitor {
             }
             // Compilers pass strings with any of these.
             StoreFloat | StoreVector | StoreString => {
+                self.references.copy_untyped(world, a, b);
                 if let Some(string) = self.read_global(world, a) {
                     if statement.opcode == StoreString && b >= FIRST_VARIABLE {
                         self.temporaries.store(Holder::Global(b), string);
@@ -75,6 +81,19 @@ impl Monitor {
                     }
                 }
             }
+            StoreEntity => self.references.copy(world, a, Holder::Global(b)),
+            LoadEntity => {
+                let field = Holder::Field(vm.get(Global::at(a)), vm.get(Global::at(b)));
+                self.references.load(world, field, c);
+            }
+            Address => self.check_reference(world, a, || {
+                let field = Holder::Field(Entity::WORLD, vm.get(Global::at(b)));
+                format!("{} is written", field.describe(world))
+            }),
+            Done | Return => self.references.leave(world),
+            LoadFloat => self.numbers.load(world, statement.operands, 1),
+            LoadVector => self.numbers.load(world, statement.operands, 3),
+            Less | LessOrEqual | Greater | GreaterOrEqual => self.compare(world, [a, b]),
             EqualString | NotEqualString => {
                 self.read_global(world, a);
                 self.read_global(world, b);
@@ -89,7 +108,7 @@ impl Monitor {
                     }
                 }
             }
-            State => self.write(world, world.global(global::SELF), || {
+            State => self.check_in_use(world, world.global(global::SELF), || {
                 "a frame is set".into()
             }),
             Call0 | Call1 | Call2 | Call3 | Call4 | Call5 | Call6 | Call7 | Call8 => {
@@ -114,7 +133,7 @@ impl Monitor {
     pub fn findings_in(world: &mut World, events: &[Event], error: Option<&Error>) -> Vec<Finding> {
         let attached = world.detach::<Self>();
         let (was_attached, mut monitor) = (attached.is_some(), attached.unwrap_or_default());
-        monitor.hear(world, events);
+        monitor.hear(world, events, error.is_none());
         if let Some(error) = error {
             monitor.fail(world, error);
         }
@@ -125,8 +144,8 @@ impl Monitor {
         findings
     }
 
-    /// Takes in all the events of the tick that has just been played.
-    pub(super) fn hear(&mut self, world: &World, events: &[Event]) {
+    /// Takes in all the events of the tick that has just been played, to its end if it `is_whole`.
+    pub(super) fn hear(&mut self, world: &World, events: &[Event], is_whole: bool) {
         let warnings = events.iter().filter_map(|event| match event {
             Event::Warning(warning) => Some(warning),
             _ => None,
@@ -138,12 +157,19 @@ impl Monitor {
                     (Rule::RuntimeError, *entity, &text[..])
                 }
                 Warning::SoundNotPrecached(name) => (Rule::NotPrecached, Entity::WORLD, &name[..]),
-                Warning::NotFinite { entity, field } if !self.has_seen_nan => {
+                Warning::NotFinite { entity, field } if !self.numbers.has_found_any() => {
                     (Rule::Nan, *entity, field.as_bytes())
+                }
+                Warning::MessageOverflow { player, .. } => {
+                    (Rule::BadMessage, Entity(*player as u32), &[][..])
+                }
+                Warning::OldSave(mismatch) => {
+                    self.add(saves::mismatch(world, mismatch));
+                    continue;
                 }
                 _ => continue,
             };
-            if self.findings.len() >= MAX_SCENES {
+            if self.is_full() {
                 break;
             }
             let later = &self.scenes[self.scenes.partition_point(|scene| scene.0 < number)..];
@@ -169,7 +195,11 @@ impl Monitor {
             self.add(finding);
         }
         self.scenes.clear();
-        self.removed_by_error.clear();
+        self.references.end_tick();
+        self.read_messages(world, events, is_whole);
+        if is_whole && world.has_level() {
+            self.check_state(world, events);
+        }
     }
 
     /// Takes in the error that ended a run, and says whether it was the game's own failure.
@@ -192,9 +222,22 @@ impl Monitor {
                 .within(&scene.backtrace),
             None => Finding::new(rule, world.map_name(), message),
         };
+        let is_cause = |&entity: &Entity| {
+            world
+                .solidity_fault(entity)
+                .is_some_and(|fault| fault.kind() == error.kind())
+        };
+        if let Some(entity) = world.entities().find(is_cause) {
+            finding = self.about_solidity(world, entity, error);
+        }
         finding.severity = Severity::Error;
         self.findings.push(finding);
         true
+    }
+
+    /// Whether findings are being left out, since there are so many.
+    pub(super) fn is_full(&self) -> bool {
+        self.findings.len() >= MAX_SCENES
     }
 
     /// The findings since they were last taken. A fault that recurs after this is found again.
@@ -203,7 +246,13 @@ impl Monitor {
         std::mem::take(&mut self.findings)
     }
 
-    fn about(&self, rule: Rule, world: &World, entity: Entity, message: String) -> Finding {
+    pub(super) fn about(
+        &self,
+        rule: Rule,
+        world: &World,
+        entity: Entity,
+        message: String,
+    ) -> Finding {
         let mut finding = Finding::about(rule, world, entity, message);
         if let Some((map, &index)) = world.map().zip(self.blocks.get(&entity))
             && let Some(block) = map.entities().get(index)
@@ -214,22 +263,26 @@ impl Monitor {
     }
 
     /// A fault in a map can be in many entities, so each that `objerror` removes is kept.
-    fn add(&mut self, finding: Finding) {
+    pub(super) fn add(&mut self, finding: Finding) {
         let is_same = |known: &Finding| {
             known.key() == finding.key()
                 && (known.rule != Rule::RuntimeError
                     || (known.origin, known.entity_line) == (finding.origin, finding.entity_line))
         };
-        if self.findings.len() < MAX_SCENES && !self.findings.iter().any(is_same) {
+        if !self.is_full() && !self.findings.iter().any(is_same) {
             self.findings.push(finding);
         }
     }
 
     #[cold]
-    fn blame(&mut self, world: &World, rule: Rule, entity: Entity, say: impl FnOnce() -> String) {
-        if self.findings.len() < MAX_SCENES
-            && self.blamed.insert((rule, world.vm().next_statement()))
-        {
+    pub(super) fn blame(
+        &mut self,
+        world: &World,
+        rule: Rule,
+        entity: Entity,
+        say: impl FnOnce() -> String,
+    ) {
+        if !self.is_full() && self.blamed.insert((rule, world.vm().next_statement())) {
             self.add(
                 self.about(rule, world, entity, say())
                     .within(&world.backtrace()),
@@ -244,48 +297,23 @@ impl Monitor {
             return;
         };
         let (entity, offset) = (store.entity, store.offset);
-        self.write(world, entity, || {
-            format!(
-                "{} is written",
-                describe(world, Holder::Field(entity, offset))
-            )
-        });
+        let field = Holder::Field(entity, offset);
+        let what = || format!("{} is written", field.describe(world));
+        self.check_in_use(world, entity, what);
+        if let Some(global) = store.reference {
+            self.check_reference(world, global, what);
+        }
+        // FTE stores an entity as an integer.
+        if let (source, Type::Entity | Type::Integer) = store.source {
+            self.references.copy(world, source, field);
+        }
         if let (source, Type::String) = store.source
             && let Some(string) = self.read_global(world, source)
         {
-            self.temporaries
-                .store(Holder::Field(entity, offset), string);
+            self.temporaries.store(field, string);
         }
-        if !store.is_finite {
-            for name in ["origin", "velocity"] {
-                let start = vm.program().find_field(name).map(|field| field.offset);
-                if start.is_some_and(|start| (start..start + 3).contains(&offset)) {
-                    self.not_finite(world, entity, name);
-                }
-            }
-        }
-    }
-
-    fn not_finite(&mut self, world: &World, entity: Entity, field: &str) {
-        self.has_seen_nan = true;
-        self.blame(world, Rule::Nan, entity, || {
-            format!("`.{field}` is given a NaN or an infinity; look for a division by zero")
-        });
-    }
-
-    #[inline]
-    fn write(&mut self, world: &World, entity: Entity, what: impl FnOnce() -> String) {
-        if !world.is_in_use(entity)
-            && entity.index() < world.entity_count()
-            && !self.removed_by_error.contains(&entity)
-        {
-            self.blame(world, Rule::UseAfterRemove, entity, || {
-                format!(
-                    "{} after the entity was removed; return after remove(), and clear \
-                     references to it, since its slot will be reused",
-                    what()
-                )
-            });
+        if let Some((place, value)) = store.not_finite {
+            self.store_not_finite(world, &store, place, value);
         }
     }
 
@@ -309,7 +337,7 @@ impl Monitor {
                 format!(
                     "{} holds a temporary string whose buffer has been reused; keep the value \
                      that it was made from, and make the string when it is needed",
-                    describe(world, holder)
+                    holder.describe(world)
                 )
             });
         }
@@ -318,6 +346,7 @@ impl Monitor {
     fn call(&mut self, world: &World, statement: &Statement) {
         let function = world.vm().get(Global::at(statement.operands[0]));
         let Some(builtin) = world.game().builtin(function) else {
+            self.references.enter(world, statement);
             // Its parameters are about to be filled.
             let info = world.vm().program().function(function);
             return self
@@ -325,21 +354,29 @@ impl Monitor {
                 .forget(info.map_or(0..0, |info| info.locals.clone()));
         };
         let own = world.global(global::SELF);
+        self.send(world, builtin.name, statement);
         match builtin.name {
             name @ ("setorigin" | "setmodel" | "setsize") => {
-                let entity = world.vm().get(argument(statement, 0));
-                self.write(world, entity, || format!("{name}() is called"));
+                let (first, what) = (argument(statement, 0), || format!("{name}() is called"));
+                let entity = world.vm().get(first);
+                self.check_in_use(world, entity, what);
+                self.check_reference(world, first.offset(), what);
                 if name == "setorigin"
                     && !world.vm().get::<Vec3>(argument(statement, 1)).is_finite()
                 {
                     self.not_finite(world, entity, "origin");
                 }
             }
+            "remove" => {
+                let first = argument::<Entity>(statement, 0).offset();
+                self.check_reference(world, first, || "remove() is called".into());
+            }
             "sound" | "ambientsound" | "ex_localsound" => {
                 self.sounding = Some((world.warning_count(), own, world.vm().next_statement()));
             }
             "objerror" => {
-                self.removed_by_error.insert(own);
+                // Its function goes on, through no fault of its own.
+                self.references.excuse(world, own);
                 let number = world.warning_count();
                 self.keep_scene(world, number, Rule::RuntimeError, own, &world.backtrace());
             }
@@ -367,21 +404,5 @@ impl Monitor {
             let scene = self.about(rule, world, own, String::new()).within(steps);
             self.scenes.push((number, scene));
         }
-    }
-}
-
-fn describe(world: &World, holder: Holder) -> String {
-    let program = world.vm().program();
-    let (definitions, offset, dot, unnamed) = match holder {
-        Holder::Global(offset) => (program.globals(), offset, "", "a variable"),
-        Holder::Field(_, offset) => (program.fields(), offset, ".", "a field"),
-    };
-    let mut named = definitions.iter().filter(|definition| {
-        definition.offset == offset && definition.kind != Type::Void && !definition.name.is_empty()
-    });
-    match (named.next(), named.next(), holder) {
-        // Functions may share their locals, and then any of the names could be wrong.
-        (Some(_), Some(_), Holder::Global(_)) | (None, ..) => unnamed.into(),
-        (Some(definition), ..) => format!("`{dot}{}`", definition.name),
     }
 }

@@ -7,10 +7,12 @@ use qcvm_vm::{Entities, Entity, Field, Global, Operand, Statement, Type, Value, 
 pub(super) struct FieldStore {
     pub(super) entity: Entity,
     pub(super) offset: u32,
+    /// The global that holds the entity, unless the statement has only a pointer.
+    pub(super) reference: Option<u32>,
     /// The global that is stored, and its type.
     pub(super) source: (u32, Type),
-    /// False if a float that is written is a NaN or an infinity.
-    pub(super) is_finite: bool,
+    /// The first NaN or infinity that is written, with its place in the value.
+    pub(super) not_finite: Option<(u32, f32)>,
 }
 
 /// `None` for any other statement, and for a pointer that leads to no entity.
@@ -39,16 +41,16 @@ pub(super) fn field_store(vm: &Vm, statement: &Statement) -> Option<FieldStore> 
         },
         _ => return None,
     };
-    let is_finite = |place: u32| {
+    let written = |place: u32| {
         let new = vm.get::<f32>(Global::at(source.0 + place));
         let old = || vm.entities().get::<f32>(entity, Field::at(offset + place));
-        f32::is_finite(match operation {
+        match operation {
             "ADD" => old() + new,
             "SUB" => old() - new,
             "MUL" => old() * new,
             "DIV" => old() / new,
             _ => new,
-        })
+        }
     };
     let floats = match source.1 {
         Type::Float => 1,
@@ -59,8 +61,13 @@ pub(super) fn field_store(vm: &Vm, statement: &Statement) -> Option<FieldStore> 
         .then(|| FieldStore {
             entity,
             offset,
+            reference: (opcode.operands()[0] == Read(Type::Entity)
+                && opcode.operands()[1] == Read(Type::Field))
+            .then_some(a),
             source,
-            is_finite: (0..floats).all(is_finite),
+            not_finite: (0..floats)
+                .map(|place| (place, written(place)))
+                .find(|(_, value)| !value.is_finite()),
         })
 }
 

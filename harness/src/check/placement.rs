@@ -13,6 +13,8 @@ use crate::excerpt;
 const PLAYER_BOX: (Vec3, Vec3) = (Vec3::new(-16.0, -16.0, -24.0), Vec3::new(16.0, 16.0, 32.0));
 /// The engine frees a player who is stuck by trying places up to this much higher.
 const HIGHEST_NUDGE: u8 = 17;
+/// id's game lifts an exploding box by two units before it drops it.
+const LARGEST_UNSEEN_GAP: f32 = 2.0;
 
 /// What an entity's box is inside, if anything.
 fn obstacle(world: &World, entity: Entity) -> Option<Entity> {
@@ -69,6 +71,22 @@ pub(super) fn not_dropped(world: &World, entity: Entity) -> Option<Finding> {
     // Until the game is seen to remove it.
     finding.severity = Severity::Warning;
     Some(finding)
+}
+
+/// Whether an entity's middle is in the open and just above a floor, as a drop would have left it.
+pub(super) fn stands_on_floor(world: &World, entity: Entity) -> bool {
+    let [low, high] = corners(world, entity);
+    let middle = (low + high) / 2.0;
+    let below = middle.with_z(low.z - LARGEST_UNSEEN_GAP);
+    let trace = world.trace(
+        middle,
+        Vec3::ZERO,
+        Vec3::ZERO,
+        below,
+        Clipping::Brushes,
+        entity,
+    );
+    trace.is_ok_and(|trace| !trace.start_solid && trace.fraction < 1.0)
 }
 
 /// The starts at which a player could not move.

@@ -71,20 +71,36 @@ rules! {
     BadValue "bad-value" Warning,
     /// Nothing answers to a `target` or a `killtarget`.
     DanglingTarget "dangling-target" Warning,
-    /// A precached model or sound has no file.
+    /// A precached model or sound, or the map of an exit, has no file.
     MissingAsset "missing-asset" Error,
+    /// A file is there, but the engine would not find it.
+    UnreachableFile "unreachable-file" Error,
+    /// The engine stops when it loads a map, a model or a sound.
+    BadFile "bad-file" Error,
     /// A model or a sound is used without having been precached.
     NotPrecached "not-precached" Warning,
     /// The level needs more than some engine has.
     Limit "limit" Warning,
     /// The game failed, or called `objerror`.
     RuntimeError "runtime-error" Error,
-    /// The game wrote to an entity that it had removed.
+    /// The game wrote to an entity that it had removed, or to the next one in its slot.
     UseAfterRemove "use-after-remove" Warning,
     /// The game read a temporary string whose buffer had been reused.
     StaleTempString "stale-temp-string" Warning,
-    /// An origin or a velocity is not a finite number.
+    /// A field that the engine or a comparison depends on is not a number.
     Nan "nan" Error,
+    /// The engine stops when it meets an entity with these fields.
+    BadEntity "bad-entity" Error,
+    /// A client stops on what the game sends it.
+    BadMessage "bad-message" Error,
+    /// A text or a sound for one player goes to something else.
+    NotAPlayer "not-a-player" Warning,
+    /// The game's table of texts lacks a `$key`.
+    Untranslated "untranslated" Warning,
+    /// A saved game would not keep some of the game's state.
+    LostInSave "lost-in-save" Warning,
+    /// A saved game names what this build lacks.
+    OldSave "old-save" Error,
 }
 
 impl fmt::Display for Rule {

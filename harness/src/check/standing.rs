@@ -14,7 +14,16 @@ impl Rule {
         use Rule::*;
         matches!(
             self,
-            RuntimeError | UseAfterRemove | StaleTempString | Nan | NotPrecached
+            RuntimeError
+                | UseAfterRemove
+                | StaleTempString
+                | Nan
+                | NotPrecached
+                | BadEntity
+                | BadMessage
+                | NotAPlayer
+                | Untranslated
+                | OldSave
         )
     }
 }
@@ -27,7 +36,7 @@ pub(crate) fn follow_drops(world: &mut World) {
 /// What could not be dropped since [`follow_drops`].
 pub(crate) fn failed_drops(world: &World) -> impl Iterator<Item = &Finding> {
     let inspector = world.observer::<Inspector>().into_iter();
-    inspector.flat_map(|inspector| inspector.lost.iter().chain(inspector.hanging.values()))
+    inspector.flat_map(|inspector| inspector.failed_drops(world))
 }
 
 /// The first monster that is inside the level's walls now, wherever it came from.

@@ -2,20 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use qcvm_builtins::{Engine, Localisation};
 use qcvm_world::text;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::assets::{self, AssetIndex};
+use super::baseline::Baseline;
 use super::finding::Finding;
 use super::keys;
 use super::limits::Peaks;
-use crate::run::Mode;
-
+use super::messages::is_text_key;
 use super::rule::{Rule, Severity};
 use super::trial::{self, Trial};
 use crate::error::{Error, Result};
-use crate::run::{Script, Setup};
+use crate::run::{Mode, Script, Setup};
 
 /// Each is held in memory while it is checked.
 const LEVELS_AT_ONCE: usize = 3;
@@ -24,6 +25,8 @@ const LEVELS_AT_ONCE: usize = 3;
 const SETTLING_SECONDS: f64 = 2.0;
 /// What is known of each is held to the end.
 const MAX_MAPS: usize = 2000;
+/// Few enough to name in a note.
+const FEW_MAPS: usize = 8;
 
 /// What to check, and how.
 #[derive(Clone, Debug)]
@@ -32,6 +35,8 @@ pub struct CheckPlan {
     pub allowed: Vec<Rule>,
     /// The rules whose findings are errors, even if they are also allowed.
     pub denied: Vec<Rule>,
+    /// The findings that are already known, and are set apart.
+    pub baseline: Option<Baseline>,
     pub(crate) setup: Setup,
     pub(crate) maps: Vec<String>,
     /// How long each level is played.
@@ -44,6 +49,8 @@ pub struct CheckPlan {
 pub struct CheckResult {
     /// By map, and then by place in its entity text.
     pub findings: Vec<Finding>,
+    /// Those that the baseline has, which are not among the others.
+    pub known: Vec<Finding>,
     /// What the user should be told, though it is no fault.
     pub notes: Vec<String>,
     /// Why some maps could not be checked.
@@ -56,9 +63,13 @@ struct Level {
     name: String,
     /// In a format that id's engine cannot read.
     is_large: bool,
-    note: Option<String>,
+    notes: Vec<String>,
     trials: Vec<Trial>,
     peaks: Peaks,
+}
+
+fn settling_ticks(setup: &Setup) -> u64 {
+    (SETTLING_SECONDS * setup.description().settings().rate).ceil() as u64
 }
 
 impl CheckPlan {
@@ -71,7 +82,7 @@ impl CheckPlan {
                 maps.len()
             )));
         }
-        let settling = (SETTLING_SECONDS * setup.description().settings().rate).ceil() as u64;
+        let settling = settling_ticks(setup);
         Ok(Self {
             ticks: match (setup.description().ticks, script.last_tick()) {
                 (None, last) if last < Some(settling) => settling,
@@ -79,6 +90,7 @@ impl CheckPlan {
             },
             allowed: Vec::new(),
             denied: Vec::new(),
+            baseline: None,
             setup: setup.clone(),
             maps,
             script,
@@ -94,44 +106,99 @@ impl CheckPlan {
     pub fn run(&self, mut progress: impl FnMut(usize)) -> CheckResult {
         let (mut result, mut asset_index, mut done) =
             (CheckResult::default(), AssetIndex::default(), 0);
+        let texts = Localisation::load(self.setup.game().files()).unwrap_or_else(|error| {
+            result
+                .notes
+                .push(format!("untranslated is left out: {error}"));
+            Localisation::default()
+        });
+        let mut passed_over = Vec::new();
         for batch in self.maps.chunks(LEVELS_AT_ONCE) {
             let checked: Vec<_> = (batch.par_iter())
-                .map(|name| self.check_level(name))
+                .map(|name| self.check_level(name, &texts))
                 .collect();
-            for level in checked {
+            for (name, level) in batch.iter().zip(checked) {
                 match level {
                     Ok(Some(level)) => {
                         let assets = level.trials.iter().flat_map(|trial| trial.precached.keys());
-                        assets.for_each(|asset| {
-                            asset_index.look_for(self.setup.game().files(), asset)
-                        });
-                        result.notes.extend(level.note.clone());
+                        assets.for_each(|asset| asset_index.look_for(self.setup.game(), asset));
+                        level
+                            .notes
+                            .iter()
+                            .for_each(|note| add_new(&mut result.notes, note.clone()));
                         result.levels.push(level);
                     }
-                    Ok(None) => {}
+                    Ok(None) => passed_over.push(text::name(name.as_bytes())),
                     Err(error) => result.failures.push(error),
                 }
             }
             done += batch.len();
             progress(done);
         }
-        result.gather(&asset_index);
-        result.findings.retain_mut(|finding| {
-            let is_denied = self.denied.contains(&finding.rule);
-            if is_denied {
-                finding.severity = Severity::Error;
-            }
-            is_denied || !self.allowed.contains(&finding.rule)
-        });
+        result.gather(&asset_index, self.setup.engine());
         if !self.allowed.contains(&Rule::MissingAsset) {
-            result
-                .notes
-                .extend(assets::note(&asset_index.absent_kinds()));
+            result.notes.extend(asset_index.note());
         }
+        if !passed_over.is_empty() {
+            let (count, more) = (
+                passed_over.len(),
+                if passed_over.len() > FEW_MAPS {
+                    ", ..."
+                } else {
+                    ""
+                },
+            );
+            passed_over.truncate(FEW_MAPS);
+            result.notes.push(format!(
+                "--all-maps passes over the .bsp files with no player start, {count} in all: {}{more}",
+                passed_over.join(", ")
+            ));
+        }
+        let settling = settling_ticks(&self.setup);
+        if self.ticks < settling {
+            result.notes.push(format!(
+                "levels need {settling} ticks to settle and were given {}, so misplaced items and \
+                 monsters may be missed",
+                self.ticks
+            ));
+        }
+        self.set_aside(&mut result);
         result
     }
 
-    fn check_level(&self, name: &str) -> Result<Option<Level>> {
+    /// Applies the rules that are allowed and denied, and then the baseline.
+    fn set_aside(&self, result: &mut CheckResult) {
+        let mut hidden = BTreeMap::<Rule, usize>::new();
+        result.findings.retain_mut(|finding| {
+            if self.denied.contains(&finding.rule) {
+                finding.severity = Severity::Error;
+            } else if self.allowed.contains(&finding.rule) {
+                *hidden.entry(finding.rule).or_default() += 1;
+                return false;
+            }
+            true
+        });
+        if !hidden.is_empty() {
+            let counts = Vec::from_iter(
+                hidden
+                    .iter()
+                    .map(|(rule, count)| format!("{count} of {rule}")),
+            );
+            result
+                .notes
+                .push(format!("`allow` hides findings: {}", counts.join(", ")));
+        }
+        if let Some(baseline) = &self.baseline {
+            let (known, gone) = baseline.take_known(&mut result.findings);
+            result.notes.push(format!(
+                "the baseline hides {} of the findings, and has {gone} more that were not found",
+                known.len()
+            ));
+            result.known = known;
+        }
+    }
+
+    fn check_level(&self, name: &str, texts: &Localisation) -> Result<Option<Level>> {
         let (game, description) = (self.setup.game(), self.setup.description());
         let map = game.map(name)?;
         let modes = Mode::offered_by(&map);
@@ -142,10 +209,25 @@ impl CheckPlan {
             true => vec![None],
             false => modes.into_iter().map(Some).collect(),
         };
-        let written = keys::examine(game.program(), &map);
+        let shown = text::name(name.as_bytes());
+        let is_large = map.geometry().is_ok_and(|shape| shape.format != "BSP29");
+        let mut written = keys::examine(game, texts, &map);
+        let in_files = assets::examine_level(game, &map, is_large, self.setup.program_location());
+        written
+            .findings
+            .extend(in_files.into_iter().map(|finding| (0, finding)));
+        let mut notes = Vec::from_iter(written.note(&shown));
+        let mut pairs = map.entities().iter().flat_map(|block| &block.pairs);
+        if texts.is_empty() && pairs.any(|pair| is_text_key(&pair.value)) {
+            notes.push("maps have `$keys` but there is no localization/loc_english.txt, so untranslated passes over them".into());
+        }
         let mut trials: Vec<trial::Trial> = Vec::new();
         for mode in modes {
-            if trials.last().is_some_and(|trial| trial.ran_away) {
+            if let Some(last) = trials.last().filter(|trial| trial.ran_away) {
+                notes.push(format!(
+                    "{shown} ran away in {}, so its later modes were not tried",
+                    last.mode
+                ));
                 break;
             }
             let mut world = self.setup.world();
@@ -153,11 +235,17 @@ impl CheckPlan {
             trials.push(trial::run(world, &map, &written.findings, self)?);
         }
         let mut peaks = Peaks::default();
-        trials.iter().for_each(|trial| peaks.merge(&trial.peaks));
+        for trial in &trials {
+            peaks.merge(&trial.peaks);
+            trial
+                .notes
+                .iter()
+                .for_each(|note| add_new(&mut notes, format!("{shown} {note}")));
+        }
         Ok(Some(Level {
-            name: text::name(name.as_bytes()),
-            note: written.note(&text::name(name.as_bytes())),
-            is_large: map.geometry().is_ok_and(|shape| shape.format != "BSP29"),
+            name: shown,
+            notes,
+            is_large,
             trials,
             peaks,
         }))
@@ -184,6 +272,7 @@ impl CheckResult {
         });
         json!({
             "findings": Value::from_iter(self.findings.iter().map(Finding::to_json)),
+            "known": Value::from_iter(self.known.iter().map(Finding::to_json)),
             "errors": self.count(Severity::Error),
             "warnings": self.count(Severity::Warning),
             "notes": self.notes,
@@ -192,7 +281,7 @@ impl CheckResult {
         })
     }
 
-    fn gather(&mut self, asset_index: &AssetIndex) {
+    fn gather(&mut self, asset_index: &AssetIndex, engine: Engine) {
         let absent = asset_index.absent_kinds();
         let mut places = BTreeMap::new();
         for level in &self.levels {
@@ -200,12 +289,13 @@ impl CheckResult {
             for trial in &level.trials {
                 let missing = (trial.precached.iter())
                     .filter(|((kind, _), _)| !absent.contains(kind))
-                    .filter_map(|(asset, classname)| {
-                        asset_index.finding(&level.name, asset, classname)
+                    .flat_map(|(asset, classname)| {
+                        asset_index.findings(&level.name, asset, classname)
                     });
-                let limits = trial
-                    .peaks
-                    .findings(&level.peaks, &level.name, level.is_large);
+                let limits =
+                    trial
+                        .peaks
+                        .findings(&level.peaks, &level.name, level.is_large, engine);
                 let all = trial.findings.iter().cloned().chain(missing).chain(limits);
                 found.extend(all.map(|finding| (finding, trial.mode.to_string())));
             }

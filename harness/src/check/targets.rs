@@ -9,7 +9,7 @@ use qcvm_world::{EntityBlock, Map, World};
 use super::finding::Finding;
 use super::hints::Hints;
 use super::inspector::Inspector;
-use super::keys::is_light;
+use super::keys::{is_foreign_class, is_light};
 use crate::run::Mode;
 
 use super::rule::Rule;
@@ -104,6 +104,19 @@ pub(super) fn examine(
                     let help = hints.help(&shown, unlike, advice);
                     format!("nothing has that targetname{help}")
                 }
+                // That entity has a finding of its own.
+                Some(absent)
+                    if program.find_function(absent.classname).is_none()
+                        && !is_foreign_class(absent.classname) =>
+                {
+                    continue;
+                }
+                Some(absent) if program.find_function(absent.classname).is_none() => format!(
+                    "the {} of that name (line {}) is only for tools, and the game drops it; target \
+                     another entity, or remove the key",
+                    excerpt::name(absent.classname),
+                    absent.line
+                ),
                 Some(absent) if is_left_out_on_purpose(block, key, absent, mode) => continue,
                 Some(absent) => format!(
                     "the {} of that name (line {}) is not spawned in every mode that this entity \

@@ -3,13 +3,35 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use qcvm_vm::{Entity, StringId, Strings};
+use qcvm_vm::{Entity, StringId, Strings, Type};
+use qcvm_world::World;
 
-/// Where a string is kept.
+/// Where a value is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Holder {
     Global(u32),
     Field(Entity, u32),
+}
+
+impl Holder {
+    /// Its name, for a message.
+    pub(super) fn describe(self, world: &World) -> String {
+        let program = world.vm().program();
+        let (definitions, offset, dot, unnamed) = match self {
+            Holder::Global(offset) => (program.globals(), offset, "", "a variable"),
+            Holder::Field(_, offset) => (program.fields(), offset, ".", "a field"),
+        };
+        let mut named = definitions.iter().filter(|definition| {
+            definition.offset == offset
+                && definition.kind != Type::Void
+                && !definition.name.is_empty()
+        });
+        match (named.next(), named.next(), self) {
+            // Functions may share their locals, and then any of the names could be wrong.
+            (Some(_), Some(_), Holder::Global(_)) | (None, ..) => unnamed.into(),
+            (Some(definition), ..) => format!("`{dot}{}`", definition.name),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use qcvm_vm::Fault;
+use qcvm_vm::{Entity, Fault};
 use qcvm_world::{ErrorKind, Event, EventKinds, Map, World};
 
 use super::assets::{Asset, Kind};
@@ -11,14 +11,17 @@ use super::inspector::Inspector;
 use super::limits::{Peaks, Resource, commonest};
 use super::rule::{Rule, Severity};
 use super::survey::CheckPlan;
-use super::{placement, targets};
+use super::{exits, placement, saves, targets};
 use crate::error::{Error, Result};
+use crate::excerpt;
 use crate::run::{Mode, Runner};
 
 #[derive(Debug)]
 pub(super) struct Trial {
     pub(super) mode: Mode,
     pub(super) findings: Vec<Finding>,
+    /// What it could not look at.
+    pub(super) notes: Vec<String>,
     pub(super) peaks: Peaks,
     pub(super) precached: BTreeMap<Asset, Vec<u8>>,
     /// It used up the budget of a tick, which takes seconds.
@@ -36,13 +39,15 @@ pub(super) fn run(
     world.keep_events(EventKinds::STORY);
     world.attach(Inspector::default());
     let mut findings = Vec::new();
-    let mut is_same_level = true;
+    let (mut is_same_level, mut has_world) = (true, true);
     let mut input = plan.script.input();
     let runner = Runner::new(map.name(), plan.ticks).input(&mut input);
     let outcome = runner.run_until(&mut world, |world, played| {
         let mut inspector = world.detach::<Inspector>().unwrap_or_default();
         let events = played.events;
-        inspector.monitor.hear(world, events);
+        inspector
+            .monitor
+            .hear(world, events, played.error.is_none());
         if world.current_tick() == 0 {
             let dropped = dropped_lines(events);
             let present = written.iter().filter(|(index, finding)| {
@@ -50,11 +55,21 @@ pub(super) fn run(
                     || dropped.contains(&map.entities()[*index].line)
             });
             findings.extend(present.map(|(_, finding)| finding.clone()));
-            if played.error.is_none() {
+            has_world = world.is_in_use(Entity::WORLD) || inspector.spawned.contains(&0);
+            if !has_world && !dropped.contains(&map.entities()[0].line) {
+                findings.push(worldspawn_left_out(map));
+            }
+            if played.error.is_none() && has_world {
+                findings.extend(exits::examine(
+                    world,
+                    map,
+                    &inspector,
+                    plan.setup.description().all_maps,
+                ));
                 findings.extend(targets::examine(world, map, mode, &inspector));
                 findings.extend(placement::stuck_starts(world, map, mode, &inspector));
             }
-            count_precached(&mut inspector, map);
+            count_assets(&mut inspector, map);
         } else {
             is_same_level = !events.iter().any(|event| matches!(event, Event::Level(_)));
         }
@@ -66,7 +81,7 @@ pub(super) fn run(
                 });
         }
         world.attach(inspector);
-        !is_same_level
+        !is_same_level || !has_world
     });
     let played = match outcome {
         Err(Error::World(error)) => Err(error),
@@ -88,20 +103,40 @@ pub(super) fn run(
             ErrorKind::Overwork(_) | ErrorKind::Fault(Fault::Budget(_))
         )
     });
+    let mut notes = Vec::new();
     match played {
         Err(error) if is_explained(&error) || inspector.monitor.fail(&world, &error) => {}
         Err(error) => return Err(error.into()),
+        Ok(()) if !has_world => {}
+        Ok(()) if world.has_ended() => findings.push(quit(&world)),
         Ok(()) if is_same_level => {
-            findings.extend(placement::stuck_monsters(&world, map, &inspector))
+            findings.extend(placement::stuck_monsters(&world, map, &inspector));
+            if matches!(mode, Mode::Skill(_)) && world.check_can_save().is_ok() {
+                match saves::losses(&world) {
+                    Ok(losses) => findings.extend(losses),
+                    Err(error) => notes.push(format!(
+                        "could not be saved and loaded, so lost-in-save is left out: {}",
+                        error.kind()
+                    )),
+                }
+            }
         }
-        Ok(()) => {}
+        Ok(()) => notes.push(
+            "ended before its last tick, so its monsters and its save were not looked at".into(),
+        ),
     }
-    findings.extend(inspector.lost);
-    findings.extend(inspector.hanging.into_values());
-    findings.extend(inspector.monitor.take_findings());
+    if inspector.monitor.is_full() {
+        notes.push("has so many findings in its QuakeC that the rest are left out".into());
+    }
+    // All else that goes wrong follows from that.
+    if has_world {
+        findings.extend(inspector.failed_drops(&world).cloned());
+        findings.extend(inspector.monitor.take_findings());
+    }
     Ok(Trial {
         mode,
         findings,
+        notes,
         peaks: inspector.peaks,
         precached: inspector.precached,
         ran_away,
@@ -118,7 +153,27 @@ fn dropped_lines(events: &[Event]) -> BTreeSet<usize> {
     events.iter().filter_map(line).collect()
 }
 
-fn count_precached(inspector: &mut Inspector, map: &Map<'_>) {
+fn worldspawn_left_out(map: &Map<'_>) -> Finding {
+    let block = &map.entities()[0];
+    let message = format!(
+        "`spawnflags` is \"{}\", which leaves the level's first entity out of this mode, so nothing \
+         is precached and the engine stops; remove the key",
+        excerpt::name(block.value("spawnflags").unwrap_or_default())
+    );
+    let mut finding = Finding::in_block(Rule::BadValue, map, block, "left out", message);
+    finding.severity = Severity::Error;
+    finding
+}
+
+fn quit(world: &World) -> Finding {
+    let message = "the game ran `quit` or `disconnect` on the console, so the level was not played \
+                   to the end; look for that localcmd";
+    let mut finding = Finding::new(Rule::RuntimeError, world.map_name(), message.into());
+    finding.tick = Some(world.current_tick());
+    finding
+}
+
+fn count_assets(inspector: &mut Inspector, map: &Map<'_>) {
     let brushes = map.geometry().map_or(1, |geometry| geometry.models.len());
     for (kind, resource, own) in [
         (Kind::Model, Resource::Models, brushes),
@@ -132,4 +187,8 @@ fn count_precached(inspector: &mut Inspector, map: &Map<'_>) {
         let used = 1 + askers.clone().count() as u64;
         inspector.peaks.raise(resource, used, || commonest(askers));
     }
+    let statics = std::mem::take(&mut inspector.made_static);
+    (inspector.peaks).raise(Resource::StaticEntities, statics.len() as u64, || {
+        commonest(statics.iter().map(Vec::as_slice))
+    });
 }

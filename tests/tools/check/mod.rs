@@ -1,13 +1,16 @@
 //! `qcvm check`, end to end, on small games with planted faults.
 
+mod engine_stops;
 mod extended;
+mod reporting;
+mod running;
 
 use crate::support::{Sandbox, assert_in_order};
 use qcvm_test_support::{assembler, map};
 use serde_json::{Value, json};
 
 const CLASSES: &str = "
-    function info_player_start
+    function info_player_start; call precache_model 'progs/player.mdl'
     function info_player_deathmatch
     function item; call setsize self -16,-16,0 16,16,32; call droptofloor
         IF result 3; call remove self
@@ -18,6 +21,8 @@ const CLASSES: &str = "
 fn game(source: &str, entities: &[&str]) -> Sandbox {
     let mut program = assembler::Assembler::new(qcvm_test_support::GAME);
     program.crc = 5927;
+    // Compilers start with a null field, which a save passes over.
+    program.field_definitions.insert(0, [0, 0]);
     program.add(CLASSES);
     program.add(source);
     let mut text = String::new();
@@ -32,6 +37,19 @@ fn game(source: &str, entities: &[&str]) -> Sandbox {
     sandbox.write("mod/progs.dat", program.bytes());
     sandbox.write("mod/maps/start.bsp", map::level(map::Format::Bsp29, &text));
     sandbox
+}
+
+/// An MDL model with one skin, and nothing but zeros in its parts.
+fn mesh(vertices: usize, triangles: usize, frames: usize) -> Vec<u8> {
+    let counts = [1, 1, 1, vertices, triangles, frames].map(|count| (count as u32).to_le_bytes());
+    let parts = 12 + 5 + 12 * vertices + 16 * triangles + frames * (28 + 4 * vertices);
+    [
+        b"IDPO\x06\0\0\0",
+        &[0; 40][..],
+        counts.as_flattened(),
+        &vec![0; parts],
+    ]
+    .concat()
 }
 
 /// Checks that the findings are these alone: a rule, a line of entity text, and part of a message.
@@ -87,10 +105,22 @@ fn misplaced_things_are_found() {
 }
 
 #[test]
+fn a_box_that_touches_a_wall_and_stands_on_the_floor_is_in_its_place() {
+    let source = "function barrel; call setsize self 0,0,0 32,32,64; call droptofloor";
+    let entities = [
+        "barrel|origin=482 0 2",
+        "barrel|origin=482 100 30",
+        "barrel|origin=512 200 2",
+    ];
+    let expected = [4, 5].map(|line| ("fell-out-of-level", Some(line), "inside a wall"));
+    finds(&game(source, &entities), &expected);
+}
+
+#[test]
 fn slips_in_the_text_come_with_their_likely_meaning() {
     let entities = [
         "monstre|odd=1",
-        "thing|targetnmae=gate|_note=1|alpha=0.5",
+        "thing|targetnmae=gate|_note=1|alpha=0.5|angles=-10 80",
         "thing|origin=1,2,3",
         "thing|target=gate",
         "thing|target=hard",
@@ -115,7 +145,7 @@ fn faults_in_running_code_are_found() {
     let source = format!(
         "float ratio; string kept
         function late; call remove self; set self .health 1
-        function wild; DIV_F 0 0 ratio; set self .velocity 0,0,0; set self .health ratio
+        function wild; DIV_F 0 0 ratio; set self .velocity 0,0,0
             STORE_F ratio argument1; STORE_ENT self argument0; CALL2 setorigin; call remove self
         function fresh; call ftos 1; STORE_S result kept; call dprint kept
         function stale; call ftos 1; STORE_S result kept; {} call dprint kept
@@ -193,7 +223,7 @@ fn all_maps_passes_over_models_and_goes_on_after_damage() {
     assert_in_order(&outcome.output, &["checked 1 map:"]);
     let outcome = sandbox
         .qcvm("check mod --map start crate --skill 2 --json")
-        .succeeds();
+        .fails(1, &["1 error"]);
     assert_eq!(outcome.json()["maps"][1]["modes"], json!(["skill 2"]));
 }
 

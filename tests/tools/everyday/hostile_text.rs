@@ -52,7 +52,13 @@ fn assert_harmless(text: &str, what: &str) {
 
 #[test]
 fn no_command_prints_a_control_character() {
-    const FAILING: [&str; 4] = ["--max-statements", "check ", "test a.qct", "diff "];
+    const FAILING: [&str; 5] = [
+        "--max-statements",
+        "check ",
+        "playtest ",
+        "test a.qct",
+        "diff ",
+    ];
     let sandbox = hostile_game();
     let with_json = [
         "run mod --map sample --ticks 5 --exec a.cfg --demo a.dem --save a.sav --trace a.trace --profile a.folded",

@@ -58,7 +58,8 @@ fn follow(page: &Page) -> [usize; 2] {
         let mut folder = "";
         for line in block.lines() {
             folder = line.strip_prefix("cd ").unwrap_or(folder);
-            let Some(arguments) = arguments_of(line) else {
+            let (typed, output) = line.split_once(" > ").unwrap_or((line, ""));
+            let Some(arguments) = arguments_of(typed) else {
                 continue;
             };
             let mut command = Command::new(env!("CARGO_BIN_EXE_qcvm"));
@@ -67,6 +68,9 @@ fn follow(page: &Page) -> [usize; 2] {
                 .current_dir(sandbox.path(folder))
                 .stdin(Stdio::null());
             let done = command.output().unwrap();
+            if !output.is_empty() {
+                sandbox.write(output, &done.stdout);
+            }
             let said = String::from_utf8([done.stdout, done.stderr].concat()).unwrap();
             let (code, place) = (done.status.code(), page.path.display());
             let is_other = |word: &&str| OTHER_GAMES.contains(&word.trim_end_matches("/progs.dat"));

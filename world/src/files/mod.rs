@@ -144,6 +144,20 @@ impl Files {
         self.layers.iter().rev().filter_map(unopened).collect()
     }
 
+    /// The PAKs that are searched, each with how many files it has.
+    pub fn pak_sizes(&self) -> Vec<(String, usize)> {
+        let size = |layer: &Layer| {
+            let directory = layer.source.directory().ok()?;
+            matches!(directory.first()?, (_, source::Contents::Pak(..)))
+                .then(|| (layer.source.label(), directory.len()))
+        };
+        self.layers
+            .iter()
+            .filter(|layer| !layer.is_passed_over())
+            .filter_map(size)
+            .collect()
+    }
+
     /// The places that are searched, in the order in which they are.
     pub fn places(&self) -> Vec<String> {
         let mut layers: Vec<_> = self.searched().collect();

@@ -149,6 +149,11 @@ impl World {
         self.set_size(entity, bounds.min.into(), bounds.max.into())
     }
 
+    /// Whether this level has declared a model. The empty name always counts.
+    pub fn is_model_precached(&self, name: &[u8]) -> bool {
+        self.level.precache.model_names.number(name).is_some()
+    }
+
     #[doc(alias = "SV_ModelIndex")]
     pub(crate) fn model_number(&self, name: StringId) -> Result<usize> {
         let name = self.text(name)?;
