@@ -1,22 +1,14 @@
 //! Benchmarks of the debugger, late in a long run.
-//!
-//! They play the sample game, or `QCVM_GAME` with `QCVM_BASEDIR` and `QCVM_MAP` if those are set.
 
-use std::env;
+mod support;
 
 use criterion::{BatchSize, Criterion, criterion_group, criterion_main};
-use qcvm_harness::{Description, Motion, Session};
+use qcvm_harness::{Motion, Session};
 
 const TICKS: u64 = 100_000;
 
 fn late_in_a_run(criterion: &mut Criterion) {
-    let description = Description {
-        progs: env::var_os("QCVM_GAME").map(Into::into),
-        basedir: env::var_os("QCVM_BASEDIR").map(Into::into),
-        map: Vec::from_iter(env::var("QCVM_MAP").ok()),
-        ..Description::default()
-    };
-    let setup = description.load().unwrap();
+    let setup = support::chosen_game().load().unwrap();
     let mut session = Session::new(&setup).unwrap();
     session.start(setup.map()).unwrap();
     session.go(Motion::Ticks(TICKS), &mut ()).unwrap();

@@ -1,21 +1,12 @@
 //! A suite of 1,000 scenarios that each play one second, from parsing to verdicts.
-//!
-//! They play the sample game, or `QCVM_GAME` with `QCVM_BASEDIR` and `QCVM_MAP` if those are set.
 
-use std::env;
+mod support;
 
 use criterion::{Criterion, criterion_group, criterion_main};
-use qcvm_harness::Description;
 use qcvm_harness::testing::{Scenario, Suite, SuiteOptions};
 
 fn thousand_scenarios(criterion: &mut Criterion) {
-    let description = Description {
-        progs: env::var_os("QCVM_GAME").map(Into::into),
-        basedir: env::var_os("QCVM_BASEDIR").map(Into::into),
-        map: Vec::from_iter(env::var("QCVM_MAP").ok()),
-        ..Description::default()
-    };
-    let setup = description.load().unwrap();
+    let setup = support::chosen_game().load().unwrap();
     let map = setup.map();
     let test = |number: usize| {
         format!(

@@ -1,10 +1,10 @@
-//! Loading, tracing through and playing the sample game.
+//! Tracing through and playing the sample game.
 
 use std::hint::black_box;
 
 use criterion::{BatchSize, Criterion, Throughput};
 use qcvm_harness::{Description, Setup};
-use qcvm_vm::{Entity, Program, Vec3};
+use qcvm_vm::{Entity, Vec3};
 use qcvm_world::{Clipping, Settings, World};
 
 /// Up to just before the exit, so that no level is loaded on the way.
@@ -18,24 +18,6 @@ fn start(setup: &Setup) -> World {
     let mut world = World::new(setup.game().clone(), Settings::default()).unwrap();
     world.start(setup.map()).unwrap();
     world
-}
-
-pub fn loading(criterion: &mut Criterion) {
-    let (_, bytes) = qcvm_sample::FILES
-        .iter()
-        .find(|(name, _)| *name == "progs.dat")
-        .unwrap();
-    let mut group = criterion.benchmark_group("load");
-    group.bench_function("program", |bencher| {
-        bencher.iter(|| Program::load(black_box(bytes)).unwrap())
-    });
-    // A game keeps the maps that it has read, so each round needs a new one.
-    group.bench_function("map and spawn", |bencher| {
-        bencher.iter_batched_ref(sample, |setup| start(setup), BatchSize::LargeInput);
-    });
-    let setup = sample();
-    group.bench_function("spawn", |bencher| bencher.iter(|| start(&setup)));
-    group.finish();
 }
 
 pub fn traces(criterion: &mut Criterion) {
@@ -77,7 +59,6 @@ pub fn traces(criterion: &mut Criterion) {
 pub fn ticks(criterion: &mut Criterion) {
     let setup = sample();
     let (world, script) = (start(&setup), setup.script().clone());
-    criterion.bench_function("snapshot", |bencher| bencher.iter(|| world.clone()));
     let walk = |world: &mut World| {
         qcvm_harness::Runner::new("", WALK_TICKS)
             .input(&mut script.input())

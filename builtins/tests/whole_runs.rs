@@ -136,6 +136,16 @@ fn shortcuts_change_nothing_however_a_game_is_meddled_with() {
                 if world.settings().shortcuts && tick % 50 == 0 {
                     world.rebuild_caches();
                 }
+                // A snapshot comes back whole in the memory of a world that has gone further.
+                if world.settings().shortcuts && tick % 70 == 0 {
+                    let snapshot = world.snapshot();
+                    for _ in 0..10 {
+                        _ = world.tick();
+                        _ = world.spawn();
+                        meddle(world, &mut Rng::with_seed(tick));
+                    }
+                    world.restore_from(&snapshot);
+                }
                 world.tick()
             });
             assert_eq!(outcomes[0], outcomes[1]);
@@ -166,6 +176,26 @@ fn shortcuts_change_nothing_however_a_game_is_meddled_with() {
         }
     }
     assert!(ticks > 12_000, "the games failed after only {ticks} ticks");
+}
+
+#[test]
+fn a_snapshot_is_small_and_replaces_any_world() {
+    let mut world = started(&sample_game(), true);
+    (0..100).for_each(|_| world.tick().unwrap());
+    let mut kept = None;
+    let allocated = allocation_counter::measure(|| kept = Some(Box::new(world.snapshot())));
+    let (snapshot, bytes) = (kept.unwrap(), allocated.bytes_current as usize);
+    assert!(bytes < 40 << 10, "it takes {bytes} bytes");
+    let stated = snapshot.bytes();
+    assert!(stated.abs_diff(bytes) < bytes / 4, "{stated} for {bytes}");
+
+    let mut other = World::new(sample_game(), Settings::default()).unwrap();
+    other.restore_from(&snapshot);
+    for _ in 0..500 {
+        assert_eq!(other.tick(), world.tick());
+    }
+    let state = |world: &World| format!("{:?}", world.vm().snapshot());
+    assert!(state(&other) == state(&world));
 }
 
 #[test]

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use crate::error::Fault;
+use crate::sparse::Sparse;
 use crate::value::{Entity, Field, Value};
 use crate::watches::{FieldSet, Watches};
 
@@ -17,6 +18,10 @@ pub(crate) const MAX_DECLARED_WORDS: usize = 16_000;
 const MAX_ENTITIES: usize = 1 << 15;
 /// 160 MiB. Arcane Dimensions fits with every slot in use, and a host can afford a few snapshots.
 const MAX_WORDS: usize = 40 << 20;
+
+/// Growing may copy the last entity's whole [`Row`], so it is done seldom. Room that is never
+/// used takes no memory.
+const USUAL_GROWTH_WORDS: usize = 1 << 19;
 
 /// Any 16-bit offset, and the three words after it.
 const ROW_WORDS: usize = (1 << 16) + 3;
@@ -47,6 +52,12 @@ impl Clone for Entities {
     fn clone(&self) -> Self {
         let (mut words, used) = (vec![0; self.words.len()], self.count() * self.stride());
         words[..used].copy_from_slice(&self.words[..used]);
+        self.with_words(words)
+    }
+}
+
+impl Entities {
+    fn with_words(&self, words: Vec<u32>) -> Self {
         Self {
             words,
             write_flags: self.write_flags.clone(),
@@ -55,9 +66,29 @@ impl Clone for Entities {
             ..*self
         }
     }
-}
 
-impl Entities {
+    /// A copy with no fields, and the fields.
+    pub(crate) fn pack(&self) -> (Self, Sparse<u32>) {
+        let used = &self.words[..self.count() * self.stride()];
+        (self.with_words(Vec::new()), Sparse::new(used, &[]))
+    }
+
+    /// Undoes [`Self::pack`], in memory that it takes from `old`.
+    pub(crate) fn unpack(&self, fields: &Sparse<u32>, old: &mut Self) -> Self {
+        let mut words = std::mem::take(&mut old.words);
+        words[..old.count() * old.stride()].fill(0);
+        let length = (self.count() - 1) * self.stride() + ROW_WORDS;
+        words.reserve_exact(length.saturating_sub(words.len()));
+        words.resize(length, 0);
+        fields.apply(&mut words);
+        self.with_words(words)
+    }
+
+    /// Of all but the fields.
+    pub(crate) fn bytes(&self) -> usize {
+        self.count() * (size_of::<u8>() + size_of::<u32>()) + self.stride()
+    }
+
     pub(crate) fn new(stride: usize) -> Self {
         // Only a host that reserves fields without end gets near this.
         let stride = stride.min(u16::MAX.into());
@@ -85,7 +116,11 @@ impl Entities {
         }
         if self.words.capacity() < self.words.len() + stride {
             // Doubling would ask for twice the limit.
-            self.words.reserve_exact(stride * (16 + count / 4));
+            (self.words).reserve_exact(
+                USUAL_GROWTH_WORDS
+                    .min(512 * stride)
+                    .max(stride * (16 + count / 4)),
+            );
         }
         self.words.resize(self.words.len() + stride, 0);
         self.write_flags.push(u8::MAX);

@@ -3,6 +3,8 @@
 //! Those that a 16-bit operand can name are in a window of fixed size. A program with more keeps
 //! the rest apart, as its far globals, which only the general statements reach.
 
+use crate::sparse::Sparse;
+
 /// The null word, the result and eight arguments, which every program has.
 pub(crate) const RESERVED_WORDS: usize = 28;
 /// How many words a 16-bit operand can name.
@@ -38,6 +40,18 @@ impl Globals {
         let mut window: Box<Window> = zeros.expect("the length is the window's");
         window[..initial.len()].copy_from_slice(initial);
         Self { window, used }
+    }
+
+    pub(crate) fn pack(&self, initial: &[u32]) -> Sparse<u32> {
+        Sparse::new(&self.window[..self.used], initial)
+    }
+
+    pub(crate) fn unpack(&mut self, packed: &Sparse<u32>, initial: &[u32]) {
+        let near = &initial[..initial.len().min(WINDOW_WORDS)];
+        self.window[..near.len()].copy_from_slice(near);
+        self.window[near.len()..self.used.max(packed.length())].fill(0);
+        self.used = packed.length();
+        packed.apply(&mut self.window[..self.used]);
     }
 }
 

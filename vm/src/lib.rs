@@ -1,7 +1,8 @@
 //! A verifying loader and a fast interpreter for compiled QuakeC. It knows nothing of Quake.
 //!
 //! A [`Program`] is read and verified once, and never changes while it runs. A [`Vm`] holds
-//! everything that does change, and is a plain value: a clone is a snapshot.
+//! everything that does change, and is a plain value: a clone is a snapshot, and a
+//! [`VmSnapshot`] is the form in which to keep many.
 //!
 //! The machine never calls its host. [`Vm::run`] returns when the program needs a builtin, and
 //! the host, which then has the whole machine to itself, may call back into the program before
@@ -53,6 +54,7 @@ mod interpreter;
 mod machine;
 mod opcode;
 mod program;
+mod sparse;
 mod stack;
 mod store;
 mod strings;
@@ -66,7 +68,7 @@ pub use error::{Fault, LoadError};
 pub use extension::Extension;
 pub use glam::Vec3;
 pub use interpreter::Pure;
-pub use machine::{Exit, Limits, Vm};
+pub use machine::{Exit, Limits, Vm, VmSnapshot};
 pub use opcode::{Opcode, Operand};
 pub use program::{Body, Definition, FunctionInfo, Program, Statement};
 pub use stack::Frame;

@@ -1,5 +1,7 @@
 //! The statements of a compiled program, and what each does with its three operands.
 
+use std::ops::Index;
+
 use crate::extension::{Action, Extension};
 use crate::value::Type;
 
@@ -34,6 +36,20 @@ macro_rules! opcodes {
                 const ALL: &[Opcode] = &[$(Opcode::$name,)*];
                 let extended = || Extension::from_number(number).map(Self::Extended);
                 ALL.get(number as usize).copied().or_else(extended)
+            }
+
+            /// Its number, where all the extended ones have that of the first. With no arm that
+            /// computes anything, the compiler reads the tag instead of jumping on it.
+            #[inline]
+            fn standard_number(self) -> usize {
+                enum Numbered {
+                    $($name,)*
+                    Extended,
+                }
+                (match self {
+                    $(Self::$name => Numbered::$name,)*
+                    Self::Extended(_) => Numbered::Extended,
+                }) as usize
             }
 
             /// The name that compilers and engines print.
@@ -141,5 +157,33 @@ impl Opcode {
             .iter()
             .position(|&call| call == self),
         }
+    }
+}
+
+/// Something worked out once for each opcode. Statements come in no order that a processor can
+/// guess, so a pass over them is quicker with a table than with tests.
+pub(crate) struct ByOpcode<T>(Vec<T>);
+
+impl<T> ByOpcode<T> {
+    pub(crate) fn new(describe: impl Fn(Opcode) -> T) -> Self {
+        Self((0..).map_while(Opcode::from_number).map(describe).collect())
+    }
+
+    #[inline]
+    pub(crate) fn numbered(&self, number: u32) -> Option<&T> {
+        self.0.get(number as usize)
+    }
+}
+
+impl<T> Index<Opcode> for ByOpcode<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, opcode: Opcode) -> &T {
+        let place = match opcode {
+            Opcode::Extended(extension) => extension.index(),
+            _ => 0,
+        };
+        &self.0[opcode.standard_number() + place]
     }
 }

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::error::Fault;
+use crate::sparse::Sparse;
 use crate::value::StringId;
 
 pub(crate) const PADDING: usize = 8;
@@ -67,6 +68,35 @@ impl Strings {
             allocated: BTreeMap::new(),
             released: BTreeMap::new(),
         }
+    }
+
+    fn with_made(&self, made: Vec<u8>) -> Self {
+        Self {
+            made,
+            program: self.program.clone(),
+            allocated: self.allocated.clone(),
+            released: self.released.clone(),
+            ..*self
+        }
+    }
+
+    /// A copy with only the lasting texts, and the temporary ones.
+    pub(crate) fn pack(&self) -> (Self, Sparse<u8>) {
+        let (ring, lasting) = self.made.split_at(self.temporaries.bytes());
+        (self.with_made(lasting.to_vec()), Sparse::new(ring, &[]))
+    }
+
+    /// Undoes [`Self::pack`].
+    pub(crate) fn unpack(&self, ring: &Sparse<u8>) -> Self {
+        let mut made = vec![0; ring.length() + self.made.len()];
+        ring.apply(&mut made);
+        made[ring.length()..].copy_from_slice(&self.made);
+        self.with_made(made)
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        // A tree's nodes may be half empty.
+        self.made.len() + self.allocated.len() * 2 * size_of::<(usize, usize)>()
     }
 
     /// The text of a string.

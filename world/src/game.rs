@@ -82,8 +82,8 @@ impl Builtin {
 pub struct Game {
     pub(crate) program: Arc<Program>,
     pub(crate) bindings: Bindings,
-    /// By function.
-    builtins: Vec<Option<Builtin>>,
+    /// By function. They are boxed, since few functions are builtins.
+    builtins: Vec<Option<Box<Builtin>>>,
     /// Only what each of those runs, so that the table stays in the cache.
     pub(crate) routines: Vec<Option<Routine>>,
     pub(crate) assets: Assets,
@@ -115,12 +115,12 @@ impl Game {
         choose: impl Fn(&str, u32) -> Option<Builtin>,
     ) -> Self {
         let bind = |function: &FunctionInfo| match function.body {
-            Body::Builtin(number) => choose(&function.name, number),
+            Body::Builtin(number) => choose(&function.name, number).map(Box::new),
             Body::Statements(_) => None,
         };
         let builtins: Vec<_> = program.functions().iter().map(bind).collect();
         for (function, builtin) in (0..).map(Function).zip(&builtins) {
-            if let Some(pure) = builtin.and_then(|builtin| builtin.pure) {
+            if let Some(pure) = builtin.as_ref().and_then(|builtin| builtin.pure) {
                 program.bind_pure(function, pure);
             }
         }
@@ -188,6 +188,6 @@ impl Game {
 
     /// The builtin that a function of the program is bound to, if any.
     pub fn builtin(&self, function: Function) -> Option<&Builtin> {
-        self.builtins.get(function.index())?.as_ref()
+        self.builtins.get(function.index())?.as_deref()
     }
 }

@@ -58,6 +58,7 @@ pub mod number;
 mod physics;
 mod profile;
 mod save;
+mod snapshot;
 pub mod text;
 mod work;
 mod world;
@@ -83,4 +84,5 @@ pub use net::{
 };
 pub use profile::{ClientLimits, EngineProfile, Rules};
 pub use save::{Save, SaveLoss, SaveLossKind, SaveMismatch, SaveMismatchKind};
+pub use snapshot::Snapshot;
 pub use world::{Settings, World};

@@ -25,7 +25,7 @@ pub(crate) mod steps {
     pub(crate) const CANDIDATE: usize = 12;
     /// Looking for a file on the search path.
     pub(crate) const FILE: usize = 1 << 15;
-    /// Building a level's grids.
+    /// Loading a level, besides a step for each byte of its files.
     pub(crate) const LEVEL: usize = 1 << 24;
 }
 

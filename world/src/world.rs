@@ -54,7 +54,8 @@ impl Default for Settings {
 }
 
 /// A game being played. A clone is a snapshot that goes on exactly as the original would. It
-/// leaves behind the observers and the message streams, which only watch.
+/// leaves behind the observers and the message streams, which only watch. To keep many, take
+/// [`Self::snapshot`]s.
 #[derive(Clone, Debug)]
 #[repr(C)]
 pub struct World {
@@ -198,15 +199,6 @@ impl World {
     /// What the world was made with.
     pub fn settings(&self) -> &Settings {
         &self.settings
-    }
-
-    /// The memory of the levels that these worlds keep loaded, counting each level once.
-    pub fn level_bytes<'a>(worlds: impl IntoIterator<Item = &'a Self>) -> usize {
-        let mut seen = hashbrown::HashSet::new();
-        (worlds.into_iter())
-            .filter(|world| seen.insert(Arc::as_ptr(&world.level.map)))
-            .map(|world| world.level.map.bytes)
-            .sum()
     }
 
     /// The machine, to read any global or field.

@@ -121,6 +121,8 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     defaults.input.take_if(|_| options.bot);
     let setup = context.load_over(typed, defaults)?;
 
+    // The process ends with the run, and freeing a large program takes as long as many ticks.
+    std::mem::forget(setup.game().clone());
     let (mut world, no_script) = (setup.world(), Script::default());
     let script = if options.bot {
         &no_script

@@ -223,7 +223,10 @@ impl Session {
     /// Goes silently to the start of a turn that has been reached before.
     fn rewind(&mut self, turn: u64) -> Result {
         let (kept, snapshot) = self.timeline.nearest(turn);
-        self.world = (**snapshot).clone();
+        match snapshot {
+            Some(snapshot) => self.world.restore_from(snapshot),
+            None => self.world = (*self.timeline.origin).clone(),
+        }
         (self.now, self.failure, self.selected) = (Moment::before(kept), None, 0);
         let history = self.timeline.history.clone();
         if kept < turn {
@@ -231,7 +234,7 @@ impl Session {
             let mut stepper = self.stepper(Goal::Reach(Moment::before(turn)), self.now);
             stepper.stops_before_changes = true;
             self.run(stepper, &mut ()).1?;
-            self.timeline.recent = Some((self.now.turn, Arc::new(self.world.clone())));
+            self.timeline.recent = Some((self.now.turn, Arc::new(self.world.snapshot())));
         }
         history.apply_changes(self.now, &mut self.world)?;
         self.world.take_events();

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use qcvm_world::{Result, Save, World};
+use qcvm_world::{Result, Save, Snapshot, World};
 
 use super::audit::KeptAudit;
 use super::placement::Placement;
 use crate::language::Value;
 use crate::language::place::{Call, Place};
-use crate::run::{Input, Script, play_tick, snapshot_bytes};
+use crate::run::{Input, Script, play_tick};
 
 const FIRST_SPACING: u64 = 512;
 const MAX_BYTES: usize = 128 << 20;
@@ -138,9 +138,9 @@ pub(super) struct Timeline {
     /// As it was before anything at all.
     pub(super) origin: Arc<World>,
     /// By turn, each from before the changes at the start of that turn.
-    snapshots: BTreeMap<u64, Arc<World>>,
+    snapshots: BTreeMap<u64, Arc<Snapshot>>,
     /// Likewise: the turn that was last sought, where the next step will most likely be.
-    pub(super) recent: Option<(u64, Arc<World>)>,
+    pub(super) recent: Option<(u64, Arc<Snapshot>)>,
     spacing: u64,
     pub(super) audit: KeptAudit,
 }
@@ -162,7 +162,7 @@ impl Timeline {
         if !turn.is_multiple_of(self.spacing) || self.snapshots.contains_key(&turn) {
             return;
         }
-        self.snapshots.insert(turn, Arc::new(world.clone()));
+        self.snapshots.insert(turn, Arc::new(world.snapshot()));
         while self.snapshots.len() > 1 && self.bytes() > MAX_BYTES {
             self.spacing *= 2;
             self.snapshots
@@ -171,19 +171,19 @@ impl Timeline {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        let worlds = || self.snapshots.values().map(|world| &**world);
-        worlds().map(snapshot_bytes).sum::<usize>() + World::level_bytes(worlds())
+        let snapshots = || self.snapshots.values().map(|snapshot| &**snapshot);
+        snapshots().map(Snapshot::bytes).sum::<usize>() + Snapshot::level_bytes(snapshots())
     }
 
-    /// The latest snapshot that is no later than a turn.
-    pub(super) fn nearest(&self, turn: u64) -> (u64, &Arc<World>) {
+    /// The latest snapshot that is no later than a turn. With none, it is the origin.
+    pub(super) fn nearest(&self, turn: u64) -> (u64, Option<&Snapshot>) {
         let kept = self.snapshots.range(..=turn).next_back();
-        let recent = self.recent.as_ref().map(|(turn, world)| (turn, world));
+        let recent = self.recent.as_ref().map(|(turn, it)| (turn, it));
         let candidates = kept
             .into_iter()
             .chain(recent.filter(|(recent, _)| **recent <= turn));
         let latest = candidates.max_by_key(|(turn, _)| **turn);
-        latest.map_or((0, &self.origin), |(turn, world)| (*turn, world))
+        latest.map_or((0, None), |(turn, snapshot)| (*turn, Some(snapshot)))
     }
 
     /// Drops everything after a moment, and gives the history to add to.

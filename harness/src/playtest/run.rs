@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use qcvm_vm::Entity;
-use qcvm_world::{EventKinds, Observer, World};
+use qcvm_world::{EventKinds, Observer, Snapshot, World};
 
 use super::bot::Bot;
 use super::listeners::Listeners;
@@ -13,7 +13,7 @@ use super::opening::Opening;
 use super::reproduction::Reproduction;
 use crate::check::Monitor;
 use crate::error::{Error, Result};
-use crate::run::{InputLine, Runner, snapshot_bytes};
+use crate::run::{InputLine, Runner};
 
 /// A snapshot is taken at most this often, in ticks.
 const SNAPSHOT_SPACING: u64 = 64;
@@ -24,7 +24,7 @@ pub(super) const MAX_FAILURES: usize = 256;
 /// A game in progress, with the way there.
 #[derive(Clone)]
 pub(super) struct Checkpoint {
-    world: World,
+    world: Snapshot,
     monitor: Monitor,
     listeners: Arc<Listeners>,
     opening: Opening,
@@ -78,18 +78,18 @@ impl Observer for CoverageObserver {
 
 impl Checkpoint {
     pub(super) fn weight(&self) -> usize {
-        snapshot_bytes(&self.world) + size_of_val(self.lines.as_slice())
+        self.world.bytes() + size_of_val(self.lines.as_slice())
     }
 
     pub(super) fn tick(&self) -> u64 {
-        self.world.current_tick()
+        self.world.tick()
     }
 }
 
 impl Round<'_> {
     pub(super) fn play(&self, start: &Start<'_>, seed: u64) -> Result<RunResult> {
         let Checkpoint {
-            mut world,
+            world: first,
             monitor,
             mut listeners,
             opening,
@@ -97,13 +97,15 @@ impl Round<'_> {
         } = match *start {
             Start::From(snapshot) => snapshot.clone(),
             Start::New(opening) => Checkpoint {
-                world: opening.world(self.base)?,
+                world: opening.world(self.base)?.snapshot(),
                 monitor: Monitor::default(),
                 listeners: Arc::default(),
                 opening,
                 lines: Vec::new(),
             },
         };
+        let mut world = self.base.clone();
+        world.restore_from(&first);
         world.keep_events(EventKinds::all());
         world.attach(monitor);
         world.attach(CoverageObserver {
@@ -147,7 +149,7 @@ impl Round<'_> {
             if is_due && fresh > fresh_when_kept {
                 fresh_when_kept = fresh;
                 outcome.snapshot = Some(Checkpoint {
-                    world: world.clone(),
+                    world: world.snapshot(),
                     monitor: world.observer().cloned().unwrap_or_default(),
                     listeners: listeners.clone(),
                     opening,

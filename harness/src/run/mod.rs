@@ -29,7 +29,7 @@ pub(crate) use input::{COMMANDS, InputLine, MAX_INPUT_MEBIBYTES, parse_command, 
 pub use input::{Input, Script, ScriptInput};
 pub use layer::{Layer, comma_list, keep_higher};
 pub(crate) use mode::{MODE_CVARS, Mode};
-pub(crate) use opening::{changed_cvars, scenario_lines, snapshot_bytes, with_settings};
+pub(crate) use opening::{changed_cvars, scenario_lines, with_settings};
 pub use project::{PROJECT_FILE, Project};
 pub(crate) use runner::play_tick;
 pub use runner::{MAX_TICKS, Played, Runner};

@@ -4,15 +4,6 @@ use qcvm_world::{Result, Settings, World, text};
 
 use super::mode::MODE_CVARS;
 
-/// A world's globals, strings and indexes, generously.
-const BYTES_BESIDE_ENTITIES: usize = 400 << 10;
-
-/// Roughly the memory that a clone of a world takes, without its level.
-pub(crate) fn snapshot_bytes(world: &World) -> usize {
-    let words = world.vm().program().entity_words();
-    BYTES_BESIDE_ENTITIES + world.entity_count() * (4 * words + 256)
-}
-
 /// The cvars that differ from their engine's, and those of the mode, since a project's defaults
 /// may have another.
 pub(crate) fn changed_cvars(world: &World) -> Result<Vec<(&str, &[u8])>> {

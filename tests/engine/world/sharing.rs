@@ -61,10 +61,13 @@ fn a_level_is_shared_while_a_world_holds_it_and_is_dropped_afterwards() {
     let (again, recent) = (started(held.game().assets(), "m0"), started(&assets, "m9"));
     assert_fails(again.clone().start("m1"), "m1");
 
-    let one = World::level_bytes([&held]);
+    let level_bytes = |worlds: &[&World]| {
+        qcvm_world::Snapshot::level_bytes(&Vec::from_iter(worlds.iter().map(|it| it.snapshot())))
+    };
+    let one = level_bytes(&[&held]);
     assert!(one > 1000, "{one}");
-    assert_eq!(World::level_bytes([&held, &again, &held.clone()]), one);
-    assert_eq!(World::level_bytes([&held, &again, &recent]), 2 * one);
+    assert_eq!(level_bytes(&[&held, &again, &held.clone()]), one);
+    assert_eq!(level_bytes(&[&held, &again, &recent]), 2 * one);
 }
 
 #[test]

@@ -127,6 +127,12 @@ impl Extension {
         Some(Self(index as u8))
     }
 
+    /// Its place among them.
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0.into()
+    }
+
     pub(crate) fn mnemonic(self) -> &'static str {
         table::ROWS[usize::from(self.0)].0
     }

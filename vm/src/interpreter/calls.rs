@@ -8,7 +8,6 @@ use glam::Vec3;
 
 use super::Stop;
 use super::control::{Flow, Handler, Registers, Transfer, handler};
-use super::instructions::Instruction;
 use super::lower::{Callee, Slot};
 use crate::globals::Window;
 use crate::value::{Function, Global, Value};
@@ -43,33 +42,37 @@ impl Pure {
     }
 }
 
-/// Gives calls and returns their own instructions. A call's spare operand becomes the function
-/// that it expects.
-pub(super) fn specialise(slots: &mut [Slot], callees: &[Callee], globals: &[u32]) {
-    let mut blocks = vec![None; slots.len()];
-    for callee in callees.iter().filter(|callee| !callee.is_builtin()) {
-        blocks[callee.first_statement as usize] = Some(callee.block);
+/// Fills in a call's spare operands with its count of arguments and the function that it expects,
+/// and gives any instruction that is made for that function.
+#[inline]
+pub(super) fn lower_call(
+    slot: &mut Slot,
+    arguments: u8,
+    callees: &[Callee],
+    globals: &[u32],
+) -> Option<Handler> {
+    let expected = globals.get(usize::from(slot.a)).copied().unwrap_or(0);
+    (slot.b, slot.c) = (arguments.into(), expected.try_into().unwrap_or(0));
+    match callees.get(usize::from(slot.c).wrapping_sub(1))? {
+        callee if callee.is_builtin() => Some(call_builtin),
+        callee => instructions_for(callee.block).map(|[call, _]| call),
     }
-    let mut own_block = None;
-    for (slot, starting) in slots.iter_mut().zip(blocks) {
-        own_block = starting.unwrap_or(own_block);
-        let special = match slot.single {
-            Instruction::Return => instructions_for(own_block).map(|[_, leave]| leave),
-            Instruction::Call => {
-                let expected = globals.get(usize::from(slot.a)).copied();
-                slot.c = expected
-                    .and_then(|function| function.try_into().ok())
-                    .unwrap_or(0);
-                match callees.get(usize::from(slot.c).wrapping_sub(1)) {
-                    Some(callee) if callee.is_builtin() => Some(call_builtin as Handler),
-                    Some(callee) => instructions_for(callee.block).map(|[call, _]| call),
-                    None => None,
-                }
-            }
-            _ => None,
-        };
-        slot.fused = special.unwrap_or(slot.fused);
-    }
+}
+
+/// Fills in where the words of a result are, and gives any instruction that is made for the
+/// function that the return stands in.
+#[inline]
+pub(super) fn lower_return(slot: &mut Slot, within: Option<&Callee>) -> Option<Handler> {
+    // Copied word by word, global 0 fills all three. Reading it thrice saves waiting for each.
+    let first = slot.a;
+    [slot.b, slot.c] = [1, 2].map(|word| {
+        if first == 0 {
+            0
+        } else {
+            first.wrapping_add(word)
+        }
+    });
+    instructions_for(within?.block).map(|[_, leave]| leave)
 }
 
 fn instructions_for(block: Option<u8>) -> Option<[Handler; 2]> {

@@ -65,8 +65,8 @@ macro_rules! instruction_set {
         }
 
         impl Instruction {
-            const SINGLE_COUNT: usize = [$(Self::$single),*].len();
-            const FUSED: &[Self] = &[$(Self::$fused),*];
+            pub(super) const SINGLE_COUNT: usize = [$(Self::$single),*].len();
+            pub(super) const FUSED: &[Self] = &[$(Self::$fused),*];
 
             /// The statements that a fused instruction stands for.
             pub(super) fn parts(self) -> &'static [FusedPart] {
@@ -92,23 +92,6 @@ macro_rules! instruction_set {
             }
         }
     };
-}
-
-impl Instruction {
-    /// For each single instruction, the fused ones that start with it, best first.
-    pub(super) fn fusions_by_first() -> Vec<Vec<Self>> {
-        let mut table = vec![Vec::new(); Self::SINGLE_COUNT];
-        for &fused in Self::FUSED {
-            table[fused.parts()[0].instruction as usize].push(fused);
-        }
-        for candidates in &mut table {
-            candidates.sort_by_key(|fused: &Self| {
-                let chained = fused.parts().iter().filter(|part| part.chained).count();
-                std::cmp::Reverse((fused.parts().len(), chained))
-            });
-        }
-        table
-    }
 }
 
 instruction_set! {
@@ -189,6 +172,7 @@ instruction_set! {
         LoadIntoEqual = [Load, Equal(chained)],
         LoadIntoEqualIntoIfNot = [Load, Equal(chained), IfNot(chained)],
         LoadIntoEqualString = [Load, EqualString(chained)],
+        LoadIntoEqualStringIntoIfNot = [Load, EqualString(chained), IfNot(chained)],
         LoadIntoGreater = [Load, Greater(chained)],
         LoadIntoGreaterAndIntoIfNot = [Load, Greater(chained), And, IfNot(chained)],
         LoadIntoGreaterIntoIfNot = [Load, Greater(chained), IfNot(chained)],

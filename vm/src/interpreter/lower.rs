@@ -9,10 +9,11 @@ use std::num::NonZeroU16;
 use super::SPAN;
 use super::calls::{self, Pure};
 use super::control::Handler;
+use super::fusion::{Fusions, MAX_PARTS, Part};
 use super::instructions::Instruction;
 use crate::extension::Action;
 use crate::globals::{ADDRESSABLE_WORDS, Window};
-use crate::opcode::{Opcode, Operand};
+use crate::opcode::{ByOpcode, Opcode, Operand};
 use crate::program::{Body, FunctionInfo, Program, Statement};
 use crate::stack::{self, BLOCKS, Locals};
 use crate::value::{Entity, Field, Function, Global, Type};
@@ -74,44 +75,21 @@ pub(crate) struct Code {
 impl Code {
     pub(crate) fn lower(program: &Program) -> Self {
         let (statements, extended) = (program.statements(), program.is_extended());
-        let mut slots: Vec<Slot> = statements
-            .iter()
-            .map(|statement| slot(statement, extended))
-            .collect();
-        let has_general = slots.iter().any(|slot| slot.single == Instruction::General);
-        let past_end = Slot {
-            fused: Instruction::PastEnd.handler(),
-            single: Instruction::PastEnd,
-            a: 0,
-            b: 0,
-            c: 0,
-        };
-        slots.extend([past_end; SPAN]);
-        let fusions = Instruction::fusions_by_first();
-        for index in 0..statements.len() {
-            let fits = |fused: &&Instruction| {
-                fused.parts().iter().zip(index..).all(|(part, at)| {
-                    slots[at].single == part.instruction
-                        && (!part.chained || follows_on(&statements[at - 1], &statements[at]))
-                })
-            };
-            if let Some(&fused) = fusions[slots[index].single as usize].iter().find(fits) {
-                slots[index].fused = fused.handler();
-            }
-        }
+        let global_count = program.initial_globals().len();
         let functions = (0..).map(Function).zip(program.functions());
         let callees: Vec<_> = functions.skip(1).map(Callee::new).collect();
-        calls::specialise(&mut slots, &callees, program.initial_globals());
+        let (slots, has_general) = slots(program, &callees);
         Self {
             slots,
             callees,
             pure: Vec::new(),
             marked_calls: Vec::new(),
             frame_fields: FrameFields::bind(program),
-            general: (statements.iter().filter(|_| has_general))
-                .map(|statement| general(statement, extended))
-                .collect(),
-            global_count: program.initial_globals().len(),
+            general: match has_general {
+                true => statements.iter().map(|it| general(it, extended)).collect(),
+                false => Vec::new(),
+            },
+            global_count,
         }
     }
 
@@ -204,16 +182,6 @@ impl FrameFields {
     }
 }
 
-/// Whether a statement's main operand is the word that the one before it has just written.
-fn follows_on(earlier: &Statement, later: &Statement) -> bool {
-    let through_pointer = later.opcode.operands()[1] == Operand::Read(Type::Pointer);
-    let operand = later.operands[usize::from(through_pointer)];
-    let mut results = earlier.opcode.operands().into_iter().zip(earlier.operands);
-    results.any(|(role, offset)| {
-        matches!(role, Operand::Write(kind) if kind != Type::Vector) && offset == operand
-    })
-}
-
 /// Only in an extended program does a store through a pointer have an index.
 fn general(statement: &Statement, extended: bool) -> (Action, [u32; 3]) {
     match (Action::of(statement.opcode), statement.operands) {
@@ -222,54 +190,139 @@ fn general(statement: &Statement, extended: bool) -> (Action, [u32; 3]) {
     }
 }
 
-fn slot(statement: &Statement, extended: bool) -> Slot {
-    let [a, mut b, mut c] = statement.operands.map(|operand| operand as u16);
-    let mut single = instruction(statement.opcode);
-    if let Some(count) = statement.opcode.argument_count() {
-        b = count as u16;
-    }
-    if single == Instruction::Return {
-        // Copied word by word, global 0 fills all three. Reading it thrice saves waiting for each.
-        [b, c] = [1, 2].map(|word| if a == 0 { 0 } else { a.wrapping_add(word) });
-    }
-    if let Some(distance) = statement.jump_target(0) {
-        // Counted from the statement after the jump.
-        let skipped = (distance as isize) - 1;
-        c = skipped.unsigned_abs() as u16;
-        single = match single {
-            _ if skipped.unsigned_abs() > u16::MAX.into() => Instruction::General,
-            forwards if skipped >= 0 => forwards,
-            Instruction::If => Instruction::IfBack,
-            Instruction::IfNot => Instruction::IfNotBack,
-            Instruction::Goto => Instruction::GotoBack,
-            _ => Instruction::General,
-        };
-    }
-    // An instruction may count along a vector in 16 bits.
-    let is_far = |(role, offset): (Operand, u32)| {
-        matches!(role, Operand::Read(_) | Operand::Write(_))
-            && offset as usize + 2 >= ADDRESSABLE_WORDS
+/// Goes backwards, so that what follows each statement is known when its instruction is chosen.
+/// Also says whether any has no instruction of its own.
+fn slots(program: &Program, callees: &[Callee]) -> (Vec<Slot>, bool) {
+    let (statements, globals) = (program.statements(), program.initial_globals());
+    let forms = ByOpcode::new(|opcode| Form::new(opcode, program.is_extended()));
+    let (fusions, may_be_far) = (Fusions::new(), is_far(globals.len() as u32));
+    let mut entries: Vec<_> = callees.iter().filter(|it| !it.is_builtin()).collect();
+    entries.sort_by_key(|callee| callee.first_statement);
+    let past_end = Slot {
+        fused: Instruction::PastEnd.handler(),
+        single: Instruction::PastEnd,
+        a: 0,
+        b: 0,
+        c: 0,
     };
-    // An extended program's pointers lead to more than entities.
-    let stores_anywhere =
-        extended && matches!(single, Instruction::Store | Instruction::StoreVector);
-    if stores_anywhere
-        || statement
-            .opcode
-            .operands()
-            .into_iter()
-            .zip(statement.operands)
-            .any(is_far)
-    {
-        single = Instruction::General;
+    let mut slots = vec![past_end; statements.len() + SPAN];
+    let mut run = [Part::new(Instruction::PastEnd, false); MAX_PARTS];
+    let (mut next_single, mut next_operand, mut has_general) = (Instruction::PastEnd, 0, false);
+    for (index, (slot, statement)) in slots.iter_mut().zip(statements).enumerate().rev() {
+        let (form, operands) = (&forms[statement.opcode], &statement.operands);
+        [slot.a, slot.b, slot.c] = operands.map(|operand| operand as u16);
+        slot.single = form.single;
+        let special = match form.kind {
+            _ if may_be_far && has_far_operand(statement) => {
+                slot.single = Instruction::General;
+                None
+            }
+            Kind::Plain => None,
+            Kind::Jump(place) => {
+                set_jump(slot, operands[place as usize] as i32);
+                None
+            }
+            Kind::Call(count) => calls::lower_call(slot, count, callees, globals),
+            Kind::Return => {
+                while (entries.pop_if(|it| it.first_statement as usize > index)).is_some() {}
+                calls::lower_return(slot, entries.last().copied())
+            }
+        };
+        has_general |= slot.single == Instruction::General;
+        let follows_on = form.has_result & (operands[form.result as usize] == next_operand);
+        let (own, next) = (
+            Part::new(slot.single, false),
+            Part::new(next_single, follows_on),
+        );
+        run = [own, next, run[1], run[2]];
+        slot.fused = special.unwrap_or_else(|| fusions.best(&run));
+        (next_single, next_operand) = (slot.single, operands[form.main_operand as usize]);
     }
-    Slot {
-        fused: single.handler(),
-        single,
-        a,
-        b,
-        c,
+    (slots, has_general)
+}
+
+/// One of a statement's operands.
+#[derive(Clone, Copy)]
+enum Place {
+    A,
+    B,
+    C,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Plain,
+    Jump(Place),
+    /// With this many arguments.
+    Call(u8),
+    Return,
+}
+
+/// How the statements of one opcode are lowered.
+struct Form {
+    single: Instruction,
+    kind: Kind,
+    /// The operand that a fused instruction can take from the statement before.
+    main_operand: Place,
+    /// Whether it writes one word, and where.
+    has_result: bool,
+    result: Place,
+}
+
+impl Form {
+    fn new(opcode: Opcode, extended: bool) -> Self {
+        let single = match instruction(opcode) {
+            // An extended program's pointers lead to more than entities.
+            Instruction::Store | Instruction::StoreVector if extended => Instruction::General,
+            single => single,
+        };
+        let roles = opcode.operands();
+        let find = |wanted: fn(Operand) -> bool| {
+            let mut places = [Place::A, Place::B, Place::C].into_iter();
+            places.find(|&place| wanted(roles[place as usize]))
+        };
+        let result = find(|role| matches!(role, Operand::Write(kind) if kind != Type::Vector));
+        Self {
+            single,
+            kind: match single {
+                Instruction::Call => Kind::Call(opcode.argument_count().unwrap_or(0) as u8),
+                Instruction::Return => Kind::Return,
+                _ => find(|role| role == Operand::Jump).map_or(Kind::Plain, Kind::Jump),
+            },
+            main_operand: match roles[1] {
+                Operand::Read(Type::Pointer) => Place::B,
+                _ => Place::A,
+            },
+            has_result: result.is_some(),
+            result: result.unwrap_or(Place::C),
+        }
     }
+}
+
+/// A slot counts a jump from the statement after it, and its instruction says which way.
+#[inline]
+fn set_jump(slot: &mut Slot, distance: i32) {
+    let skipped = i64::from(distance) - 1;
+    slot.c = skipped.unsigned_abs() as u16;
+    slot.single = match slot.single {
+        _ if skipped.unsigned_abs() > u16::MAX.into() => Instruction::General,
+        forwards if skipped >= 0 => forwards,
+        Instruction::If => Instruction::IfBack,
+        Instruction::IfNot => Instruction::IfNotBack,
+        Instruction::Goto => Instruction::GotoBack,
+        _ => Instruction::General,
+    };
+}
+
+/// An instruction may count along a vector in 16 bits.
+fn is_far(global: u32) -> bool {
+    global as usize + 2 >= ADDRESSABLE_WORDS
+}
+
+#[inline(never)]
+fn has_far_operand(statement: &Statement) -> bool {
+    let mut operands = (statement.opcode.operands().into_iter()).zip(statement.operands);
+    operands.any(|(role, at)| matches!(role, Operand::Read(_) | Operand::Write(_)) && is_far(at))
 }
 
 /// Opcodes that differ only in the type of the word that they move share an instruction.

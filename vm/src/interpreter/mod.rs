@@ -1,9 +1,9 @@
 //! The interpreter.
 //!
 //! `operations` says what each statement does, `instructions` which runs of them are dispatched as
-//! one, and `lower` turns a program into those. A fused instruction calls the same operations as
-//! its statements would, so the two cannot disagree. `calls` has calls and returns. Statements too
-//! rare or too wide for an instruction are left to `general`.
+//! one, and `lower` and `fusion` turn a program into those. A fused instruction calls the same
+//! operations as its statements would, so the two cannot disagree. `calls` has calls and returns.
+//! Statements too rare or too wide for an instruction are left to `general`.
 //!
 //! Each instruction is a function that ends by calling the next, which an optimising build turns
 //! into a jump. Nothing relies on that: a chain of them sees only a short span of the program, and
@@ -12,6 +12,7 @@
 mod arithmetic;
 mod calls;
 mod control;
+mod fusion;
 mod general;
 mod instructions;
 mod lower;

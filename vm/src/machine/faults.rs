@@ -22,14 +22,14 @@ impl Vm {
     #[cold]
     pub(super) fn explain(&self, stop: Stop) -> Fault {
         match stop {
-            Stop::CallDepth => Fault::CallDepth(self.limits.call_depth),
-            Stop::LocalsOverflow => Fault::LocalsOverflow(self.limits.local_words),
+            Stop::CallDepth => Fault::CallDepth(self.control.limits.call_depth),
+            Stop::LocalsOverflow => Fault::LocalsOverflow(self.control.limits.local_words),
             Stop::OutOfFuel
-                if self.executed() >= self.entry_end && self.state.extra_cost.0 >= 0 =>
+                if self.executed() >= self.control.entry_end && self.state.extra_cost.0 >= 0 =>
             {
-                Fault::Runaway(self.entry_limit as u64)
+                Fault::Runaway(self.control.entry_limit as u64)
             }
-            Stop::OutOfFuel => Fault::Budget(self.budget),
+            Stop::OutOfFuel => Fault::Budget(self.control.budget),
             Stop::Recorded => self.state.fault.clone().unwrap_or(Fault::PastEnd),
             Stop::WorldAssignment => Fault::WorldAssignment,
             Stop::NoFrameFields => Fault::NoFrameFields,

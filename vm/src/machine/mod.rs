@@ -1,6 +1,7 @@
 //! The state of a running program, and the host's side of the call protocol.
 
 mod faults;
+mod snapshot;
 
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ use crate::stack::{Frame, Stack};
 use crate::store::Store;
 use crate::strings::{Strings, Temporaries};
 use crate::value::{Function, Global, Type, Value};
+pub use snapshot::VmSnapshot;
 
 /// Far beyond any real run, and small enough that sums of budgets cannot overflow.
 const UNLIMITED: u64 = 1 << 60;
@@ -71,11 +73,17 @@ pub struct Vm {
     program: Arc<Program>,
     globals: Globals,
     state: State,
-    limits: Limits,
     /// The outermost call has none, since it interrupted nothing but perhaps a builtin.
     entries: Vec<InterruptedCall>,
-    outermost_argument_count: u16,
     store: Store,
+    control: Control,
+}
+
+/// How far the machine may run, and where it stands.
+#[derive(Clone, Copy, Debug)]
+struct Control {
+    limits: Limits,
+    outermost_argument_count: u16,
     /// These three are counts of statements: at which the innermost entry has run away, at which
     /// the budget is spent, and the sooner of the two, at which the fuel is gone.
     entry_end: i64,
@@ -109,16 +117,18 @@ impl Vm {
                 fault: None,
             },
             program,
-            limits,
             entries: Vec::new(),
-            outermost_argument_count: 0,
             store: Store::default(),
-            entry_end: 0,
-            budget_end: UNLIMITED as i64,
-            fuel_end: 0,
-            budget: UNLIMITED,
-            entry_limit: bounded(limits.statements) as i64,
-            between_statements: false,
+            control: Control {
+                limits,
+                outermost_argument_count: 0,
+                entry_end: 0,
+                budget_end: UNLIMITED as i64,
+                fuel_end: 0,
+                budget: UNLIMITED,
+                entry_limit: bounded(limits.statements) as i64,
+                between_statements: false,
+            },
         }
     }
 
@@ -237,10 +247,10 @@ impl Vm {
     /// have their own [`Limits::statements`], so that alone bounds nothing. Slow statements, such as
     /// comparisons of long strings, count as several.
     pub fn set_budget(&mut self, statements: Option<u64>) {
-        self.budget = bounded(statements);
-        self.state.extra_cost = ExtraCost(self.budget as i64);
-        self.budget_end = self.executed() + self.budget as i64;
-        self.allow(self.entry_end - self.executed());
+        self.control.budget = bounded(statements);
+        self.state.extra_cost = ExtraCost(self.control.budget as i64);
+        self.control.budget_end = self.executed() + self.control.budget as i64;
+        self.allow(self.control.entry_end - self.executed());
     }
 
     /// Starts a call of a QuakeC function, with the arguments already in place, on top of whatever
@@ -257,7 +267,7 @@ impl Vm {
         };
         let floor = self.state.stack.depth;
         // A paused frame is remembered as if it had called, so that all outer frames read alike.
-        let return_to = self.state.next + u32::from(self.between_statements);
+        let return_to = self.state.next + u32::from(self.control.between_statements);
         let first_statement = callee.first_statement;
         let State {
             extra_cost,
@@ -277,14 +287,14 @@ impl Vm {
             return Err(self.explain(stop));
         }
         if floor == 0 {
-            self.outermost_argument_count = self.state.argument_count;
+            self.control.outermost_argument_count = self.state.argument_count;
         } else {
             self.interrupt();
         }
         self.state.floor = floor;
         self.state.next = first_statement;
-        self.allow(self.entry_limit);
-        self.between_statements = true;
+        self.allow(self.control.entry_limit);
+        self.control.between_statements = true;
         Ok(())
     }
 
@@ -295,7 +305,11 @@ impl Vm {
     pub fn call_if_empty(&mut self, function: Function) -> bool {
         let code = &self.program.code;
         let is_done = self.state.stack.is_ready()
-            && self.entry_limit.min(self.budget_end - self.executed()) > 0
+            && self
+                .control
+                .entry_limit
+                .min(self.control.budget_end - self.executed())
+                > 0
             && code
                 .callee(function)
                 .is_some_and(|callee| code.return_at_once(callee, &mut self.globals.window));
@@ -307,9 +321,9 @@ impl Vm {
     fn interrupt(&mut self) {
         self.entries.push(InterruptedCall {
             floor: self.state.floor,
-            allowance: self.entry_end - self.executed(),
+            allowance: self.control.entry_end - self.executed(),
             argument_count: self.state.argument_count,
-            between_statements: self.between_statements,
+            between_statements: self.control.between_statements,
         });
     }
 
@@ -331,7 +345,7 @@ impl Vm {
     /// after the call. Running on does not need it.
     #[inline]
     pub fn pause(&mut self) {
-        self.between_statements = true;
+        self.control.between_statements = true;
     }
 
     /// Abandons every running function, restoring the locals that each had saved.
@@ -344,7 +358,7 @@ impl Vm {
         {}
         self.entries.clear();
         self.state.floor = 0;
-        self.between_statements = false;
+        self.control.between_statements = false;
     }
 
     /// How many functions are running.
@@ -367,7 +381,7 @@ impl Vm {
     /// The running functions, outermost first.
     pub fn frames(&self) -> impl DoubleEndedIterator<Item = Frame> + ExactSizeIterator {
         let calls = self.state.stack.calls();
-        let innermost = self.next_statement() + usize::from(self.between_statements);
+        let innermost = self.next_statement() + usize::from(self.control.between_statements);
         calls.iter().enumerate().map(move |(depth, call)| {
             let after = calls
                 .get(depth + 1)
@@ -405,7 +419,7 @@ impl Vm {
             &mut self.globals.window,
             &mut self.state,
         );
-        self.between_statements = STEPPING && stop == Stop::Paused;
+        self.control.between_statements = STEPPING && stop == Stop::Paused;
         match stop {
             Stop::Builtin => Ok(Exit::Builtin(self.state.builtin)),
             Stop::Paused if STEPPING => Ok(Exit::Paused),
@@ -414,10 +428,10 @@ impl Vm {
                     self.state.floor = entry.floor;
                     self.state.argument_count = entry.argument_count;
                     self.state.next -= u32::from(entry.between_statements);
-                    self.between_statements = entry.between_statements;
+                    self.control.between_statements = entry.between_statements;
                     self.allow(entry.allowance);
                 } else {
-                    self.state.argument_count = self.outermost_argument_count;
+                    self.state.argument_count = self.control.outermost_argument_count;
                 }
                 Ok(Exit::Returned)
             }
@@ -432,16 +446,16 @@ impl Vm {
 
     #[inline(always)]
     fn executed(&self) -> i64 {
-        self.fuel_end - self.state.fuel
+        self.control.fuel_end - self.state.fuel
     }
 
     /// Lets the innermost entry run this many more statements, as far as the budget goes.
     #[inline(always)]
     fn allow(&mut self, statements: i64) {
         let executed = self.executed();
-        self.entry_end = executed + statements;
-        self.fuel_end = self.entry_end.min(self.budget_end);
-        self.state.fuel = self.fuel_end - executed;
+        self.control.entry_end = executed + statements;
+        self.control.fuel_end = self.control.entry_end.min(self.control.budget_end);
+        self.state.fuel = self.control.fuel_end - executed;
     }
 }
 

@@ -84,6 +84,7 @@ impl Layout {
     }
 
     /// The bytes in a statement, in a definition and in a function.
+    #[inline]
     pub(super) fn sizes(self) -> [usize; 3] {
         match self {
             Self::QTest => [12, 12, 64],
@@ -93,15 +94,20 @@ impl Layout {
     }
 
     /// The opcode and the three operands.
+    #[inline(always)]
     pub(super) fn statement(self, entry: &[u8]) -> [u32; 4] {
-        std::array::from_fn(|place| match self {
-            Self::QTest => half(entry, 2 + place),
-            Self::Narrow => half(entry, place),
-            Self::Wide => word(entry, place) as u32,
-        })
+        match self {
+            Self::QTest => std::array::from_fn(|place| half(entry, 2 + place)),
+            Self::Narrow => {
+                let halves = LittleEndian::read_u64(entry);
+                [0, 16, 32, 48].map(|shift| u32::from((halves >> shift) as u16))
+            }
+            Self::Wide => std::array::from_fn(|place| word(entry, place) as u32),
+        }
     }
 
     /// A jump's operand with its sign extended.
+    #[inline(always)]
     pub(super) fn distance(self, operand: u32) -> u32 {
         if self == Self::Wide {
             operand

@@ -5,19 +5,18 @@
 mod field_calls;
 mod layout;
 mod lines;
+mod names;
 mod read;
 mod verify;
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
-
-use hashbrown::HashMap;
 
 use crate::error::LoadError;
 use crate::interpreter::{Code, Pure};
 use crate::opcode::{Opcode, Operand};
 use crate::value::{Field, Function, Global, Type, Value};
+use names::NameIndex;
 
 /// One statement, as the compiler wrote it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,15 +79,16 @@ pub struct Program {
     version: u32,
     header_crc: u32,
     statements: Vec<Statement>,
+    is_extended: bool,
     functions: Vec<FunctionInfo>,
     globals: Vec<Definition>,
     fields: Vec<Definition>,
     initial_globals: Vec<u32>,
     entity_words: usize,
     lines: Vec<u32>,
-    function_names: HashMap<String, usize>,
-    global_names: HashMap<String, usize>,
-    field_names: HashMap<String, usize>,
+    function_names: NameIndex,
+    global_names: NameIndex,
+    field_names: NameIndex,
     /// The sizes that a line table repeats, to show which program it belongs to.
     fingerprint: [usize; 4],
     string_bytes: usize,
@@ -102,9 +102,9 @@ impl Program {
     pub fn load(bytes: &[u8]) -> Result<Self, LoadError> {
         let mut program = read::program(bytes)?;
         verify::program(&program)?;
-        program.function_names = first_by_name(program.functions.iter().map(|entry| &entry.name));
-        program.global_names = first_by_name(program.globals.iter().map(|entry| &entry.name));
-        program.field_names = first_by_name(program.fields.iter().map(|entry| &entry.name));
+        program.function_names = NameIndex::new(&program.functions, |entry| &entry.name);
+        program.global_names = NameIndex::new(&program.globals, |entry| &entry.name);
+        program.field_names = NameIndex::new(&program.fields, |entry| &entry.name);
         program.code = Code::lower(&program);
         Ok(program)
     }
@@ -122,9 +122,7 @@ impl Program {
 
     /// Whether it has opcodes that only FTE and engines like it run.
     pub fn is_extended(&self) -> bool {
-        self.statements
-            .iter()
-            .any(|statement| matches!(statement.opcode, Opcode::Extended(_)))
+        self.is_extended
     }
 
     /// The checksum of the globals and fields that the program shares with its engine.
@@ -174,20 +172,20 @@ impl Program {
 
     /// The first function with this name.
     pub fn find_function(&self, name: impl AsRef<[u8]>) -> Option<Function> {
-        let index = self.function_names.get(&*printable(name.as_ref()))?;
-        Some(Function(*index as u32))
+        let index = (self.function_names).find(name.as_ref(), |at| &self.functions[at].name)?;
+        Some(Function(index as u32))
     }
 
     /// The first global with this name.
     pub fn find_global(&self, name: impl AsRef<[u8]>) -> Option<&Definition> {
-        let index = self.global_names.get(&*printable(name.as_ref()))?;
-        Some(&self.globals[*index])
+        let index = (self.global_names).find(name.as_ref(), |at| &self.globals[at].name)?;
+        Some(&self.globals[index])
     }
 
     /// The first field with this name.
     pub fn find_field(&self, name: impl AsRef<[u8]>) -> Option<&Definition> {
-        let index = self.field_names.get(&*printable(name.as_ref()))?;
-        Some(&self.fields[*index])
+        let index = (self.field_names).find(name.as_ref(), |at| &self.fields[at].name)?;
+        Some(&self.fields[index])
     }
 
     /// The source line of a statement, if a line table was loaded and knows it.
@@ -214,25 +212,4 @@ impl Program {
         self.entity_words += T::WORDS;
         Field::at(offset as u32)
     }
-}
-
-fn first_by_name<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> HashMap<String, usize> {
-    let mut table = HashMap::with_capacity(names.len());
-    for (index, name) in names.enumerate() {
-        table.entry_ref(name).or_insert(index);
-    }
-    table
-}
-
-/// Names end up in messages, so no file may put control characters in one.
-fn printable(name: &[u8]) -> Cow<'_, str> {
-    let plain = |byte: &u8| (b' '..=b'~').contains(byte);
-    if name.iter().all(plain) {
-        return String::from_utf8_lossy(name);
-    }
-    let spell = |byte: &u8| match plain(byte) {
-        true => char::from(*byte).to_string(),
-        false => format!("\\x{byte:02x}"),
-    };
-    name.iter().map(spell).collect()
 }

@@ -5,12 +5,13 @@ use std::slice::ChunksExact;
 use byteorder::{ByteOrder, LittleEndian};
 
 use super::layout::{FunctionEntry, Layout, word};
+use super::names::Names;
 use super::verify::at_most;
-use super::{Body, Definition, FunctionInfo, Program, Statement, printable};
+use super::{Body, Definition, FunctionInfo, Program, Statement};
 use crate::error::LoadError;
 use crate::extension::Action;
 use crate::globals::{MAX_WORDS, RESERVED_WORDS};
-use crate::opcode::{Opcode, Operand};
+use crate::opcode::{ByOpcode, Opcode, Operand};
 use crate::strings::PADDING;
 use crate::value::Type;
 
@@ -18,8 +19,6 @@ const SAVED_FLAG: u32 = 0x8000;
 /// Leaves out the flag that FTE sets on what several programs share, too.
 const TYPE_MASK: u32 = 0x3fff;
 const MAX_PARAMETERS: i32 = 8;
-/// Longer names are cut, so that many entries sharing one huge string cannot exhaust memory.
-const MAX_NAME_BYTES: usize = 255;
 // Each entry takes many times its size in the file once it is read.
 const MAX_STATEMENTS: usize = 1 << 22;
 const MAX_FUNCTIONS: usize = 1 << 18;
@@ -50,15 +49,21 @@ pub(super) fn program(bytes: &[u8]) -> Result<Program, LoadError> {
 
     let mut initial_globals: Vec<u32> = values.map(LittleEndian::read_u32).collect();
     initial_globals.resize(initial_globals.len().max(RESERVED_WORDS), 0);
-    let definition = |entry: &[u8]| definition(layout.definition(entry), strings);
+    let names = &Names::new(strings);
+    let definition = |entry: &[u8]| definition(layout.definition(entry), names);
+    let (statements, is_extended) = match layout {
+        Layout::Narrow => read_statements(|| Layout::Narrow, code)?,
+        _ => read_statements(|| layout, code)?,
+    };
     Ok(Program {
         version: word(bytes, 0) as u32,
         lines: layout.lines(bytes, code),
         header_crc: word(bytes, 1) as u32,
         entity_words: unsigned(word(bytes, 14), || "entity size (field count)".into())?,
-        statements: table("statement", statements, |entry| statement(layout, entry))?,
+        is_extended,
+        statements,
         functions: table("function", functions, |entry| {
-            function(&layout.function(entry), strings)
+            function(&layout.function(entry), names)
         })?,
         globals: table("global definition", globals, definition)?,
         fields: table("field definition", fields, definition)?,
@@ -102,80 +107,79 @@ fn table<T>(
     entries: ChunksExact<'_, u8>,
     decode: impl Fn(&[u8]) -> Result<T, String>,
 ) -> Result<Vec<T>, LoadError> {
-    let decode_entry = |(index, entry)| {
-        decode(entry).map_err(|problem| LoadError::Entry {
+    let mut decoded = Vec::with_capacity(entries.len());
+    for (index, entry) in entries.enumerate() {
+        decoded.push(decode(entry).map_err(|problem| LoadError::Entry {
             table,
             index,
             problem,
-        })
-    };
-    entries.enumerate().map(decode_entry).collect()
+        })?);
+    }
+    Ok(decoded)
 }
 
-fn text_at(strings: &[u8], offset: i32) -> Option<&[u8]> {
-    let rest = strings.get(usize::try_from(offset).ok()?..)?;
-    let letters = rest.iter().take(MAX_NAME_BYTES);
-    Some(&rest[..letters.take_while(|&&byte| byte != 0).count()])
-}
-
-fn name(strings: &[u8], offset: i32) -> Result<String, String> {
-    let name = text_at(strings, offset).ok_or_else(|| {
-        let length = strings.len();
-        format!("its name is at string offset {offset}, out of range of the {length} bytes")
-    })?;
-    Ok(printable(name).into_owned())
-}
-
-/// It is used as a path, so the letters of every script are kept: as UTF-8, or else as Latin-1.
-/// Engines read it only for a backtrace, so a bad offset is no fault.
-fn file_name(strings: &[u8], offset: i32) -> String {
-    let mut name = String::new();
-    for chunk in text_at(strings, offset).unwrap_or_default().utf8_chunks() {
-        let latin = chunk.invalid().iter().copied().map(char::from);
-        for letter in chunk.valid().chars().chain(latin) {
-            // These could move a terminal's cursor, reorder a line or spoil XML.
-            match letter.is_control()
-                || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-            {
-                true => name += &printable(letter.encode_utf8(&mut [0; 4]).as_bytes()),
-                false => name.push(letter),
-            }
+/// Also says whether any is extended. The layout is a function so that the usual one gets a loop of
+/// its own.
+fn read_statements(
+    layout: impl Fn() -> Layout,
+    code: &[u8],
+) -> Result<(Vec<Statement>, bool), LoadError> {
+    let supported = ByOpcode::new(|opcode| {
+        let jumps = (opcode.operands()).map(|role| u32::from(role == Operand::Jump) * u32::MAX);
+        match opcode {
+            Opcode::Extended(extension) if extension.action() == Action::Unsupported => None,
+            _ => Some((opcode, jumps)),
         }
-    }
-    name
-}
-
-fn statement(layout: Layout, entry: &[u8]) -> Result<Statement, String> {
-    let [number, raw @ ..] = layout.statement(entry);
-    let opcode = Opcode::from_number(number).ok_or_else(|| format!("unknown opcode {number}"))?;
-    if matches!(opcode, Opcode::Extended(extension) if extension.action() == Action::Unsupported) {
-        return Err(format!(
-            "opcode {} ({number}) is not supported",
-            opcode.mnemonic()
-        ));
-    }
-    let roles = opcode.operands();
-    // Only a jump is signed: large programs have globals above 32,767.
-    let operands = std::array::from_fn(|place| match roles[place] {
-        Operand::Jump => layout.distance(raw[place]),
-        _ => raw[place],
     });
-    Ok(Statement { opcode, operands })
+    let entries =
+        || (code.chunks_exact(layout().sizes()[0])).map(|entry| layout().statement(entry));
+    let (mut highest, mut is_refused) = (0, false);
+    let decode = |[number, a, b, c]: [u32; 4]| {
+        highest = number.max(highest);
+        let (opcode, jumps) =
+            (supported.numbered(number).copied().flatten()).unwrap_or_else(|| {
+                is_refused = true;
+                (Opcode::Done, [0; 3])
+            });
+        // Only a jump is signed: large programs have globals above 32,767.
+        let operands = [
+            a | layout().distance(a) & jumps[0],
+            b | layout().distance(b) & jumps[1],
+            c | layout().distance(c) & jumps[2],
+        ];
+        Statement { opcode, operands }
+    };
+    let statements = entries().map(decode).collect();
+    let is_unknown = |&(_, [number, ..]): &(usize, [u32; 4])| {
+        !matches!(supported.numbered(number), Some(Some(_)))
+    };
+    if is_refused && let Some((index, [number, ..])) = entries().enumerate().find(is_unknown) {
+        return Err(LoadError::Entry {
+            table: "statement",
+            index,
+            problem: match Opcode::from_number(number) {
+                Some(opcode) => format!("opcode {} ({number}) is not supported", opcode.mnemonic()),
+                None => format!("unknown opcode {number}"),
+            },
+        });
+    }
+    let is_extended = matches!(Opcode::from_number(highest), Some(Opcode::Extended(_)));
+    Ok((statements, is_extended))
 }
 
 fn definition(
     (code, offset, name_offset): (u32, u32, i32),
-    strings: &[u8],
+    names: &Names<'_>,
 ) -> Result<Definition, String> {
     Ok(Definition {
-        name: name(strings, name_offset)?,
+        name: names.name(name_offset)?,
         kind: Type::from_code((code & TYPE_MASK) as u16),
         offset,
         saved: code & SAVED_FLAG != 0,
     })
 }
 
-fn function(entry: &FunctionEntry, strings: &[u8]) -> Result<FunctionInfo, String> {
+fn function(entry: &FunctionEntry, names: &Names<'_>) -> Result<FunctionInfo, String> {
     let FunctionEntry {
         first_statement,
         locals_start,
@@ -202,8 +206,8 @@ fn function(entry: &FunctionEntry, strings: &[u8]) -> Result<FunctionInfo, Strin
         (Body::Builtin(first_statement.unsigned_abs()), 0..0)
     };
     Ok(FunctionInfo {
-        name: name(strings, entry.name)?,
-        file: file_name(strings, entry.file),
+        name: names.name(entry.name)?,
+        file: names.file_name(entry.file),
         body,
         locals,
         parameters: entry.parameter_sizes[..parameter_count.clamp(0, MAX_PARAMETERS) as usize]

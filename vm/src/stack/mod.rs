@@ -10,6 +10,7 @@ use crate::error::Fault;
 use crate::extra_cost::ExtraCost;
 use crate::globals::{self, Window};
 use crate::interpreter::{Callee, Stop};
+use crate::machine::Limits;
 use crate::value::{Function, Global};
 pub(crate) use blocks::BLOCKS;
 
@@ -69,6 +70,28 @@ impl Stack {
             depth: 0,
             saved_count: 0,
         }
+    }
+
+    /// A copy with no room to spare.
+    pub(crate) fn pack(&self) -> Self {
+        Self {
+            calls: self.calls().into(),
+            saved: self.pushed().into(),
+            ..*self
+        }
+    }
+
+    /// Undoes [`Self::pack`].
+    pub(crate) fn unpack(&self, limits: &Limits) -> Self {
+        let mut stack = Self::new(limits.call_depth, limits.local_words);
+        stack.calls[..self.depth].copy_from_slice(&self.calls);
+        stack.saved[..self.saved.len()].copy_from_slice(&self.saved);
+        (stack.depth, stack.saved_count) = (self.depth, self.saved_count);
+        stack
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&*self.calls) + size_of_val(&*self.saved)
     }
 
     /// Whether nothing is running, and a function with no locals could.

@@ -10,7 +10,7 @@
 use qcvm_vm::Entity;
 
 use super::Bounds;
-use super::box_index::{BoxIndex, BoxMatches, Position};
+use super::box_index::{BoxIndex, BoxMatches, PackedIndex, Position};
 use crate::entity::bit_set::BitSet;
 use crate::entity::kinds::Solid;
 use crate::work::{Work, steps};
@@ -66,13 +66,13 @@ struct AreaNode {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Area {
+pub(crate) struct Area<Index = BoxIndex> {
     /// The fork at `n` has its high side at `2n + 1` and its low side at `2n + 2`.
     forks: [AreaNode; FORKS],
     links: Vec<Link>,
     serial: u64,
     /// By class: copies of `absmin` and `absmax`, which the game can change without linking.
-    indexes: [BoxIndex; 4],
+    indexes: [Index; 4],
     /// Entities whose `solid` is not zero, linked or not.
     tangible: BitSet,
     /// Triggers that are still linked among the solids, which stop the engine when it meets them.
@@ -80,7 +80,39 @@ pub(crate) struct Area {
     misfiled_count: usize,
 }
 
+/// An [`Area`] as a snapshot keeps it.
+pub(crate) type PackedArea = Area<PackedIndex>;
+
+impl<Index> Area<Index> {
+    fn with_indexes<Other>(&self, indexes: [Other; 4]) -> Area<Other> {
+        Area {
+            forks: self.forks,
+            links: self.links.clone(),
+            serial: self.serial,
+            indexes,
+            tangible: self.tangible.clone(),
+            misfiled: self.misfiled.clone(),
+            misfiled_count: self.misfiled_count,
+        }
+    }
+}
+
+impl PackedArea {
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(&*self.links) + self.indexes.iter().map(PackedIndex::bytes).sum::<usize>()
+    }
+}
+
 impl Area {
+    pub(crate) fn pack(&self) -> PackedArea {
+        self.with_indexes(self.indexes.each_ref().map(PackedIndex::new))
+    }
+
+    pub(crate) fn restore(&mut self, packed: &PackedArea) {
+        let unpack = |class: usize| packed.indexes[class].unpack(&mut self.indexes[class]);
+        *self = packed.with_indexes(std::array::from_fn(unpack));
+    }
+
     #[doc(alias = "SV_ClearWorld")]
     pub(crate) fn new(level: Bounds) -> Self {
         let mut regions = [level; 2 * FORKS + 1];

@@ -11,7 +11,7 @@
 
 use std::hint::select_unpredictable;
 
-use glam::{Vec4, Vec4Swizzles};
+use glam::{Vec3, Vec4, Vec4Swizzles};
 use qcvm_vm::Entity;
 
 use super::{Bounds, ROUNDER};
@@ -116,7 +116,7 @@ impl IndexBlock {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct BoxIndex {
+pub(crate) struct BoxIndex {
     /// For each side, the coordinate at which the strips start, and the strips in a unit.
     starts: Vec4,
     scales: Vec4,
@@ -161,16 +161,20 @@ impl BoxIndex {
 
     #[inline(always)]
     pub(super) fn set_box(&mut self, position: Position, bounds: &Bounds) {
-        // A NaN touches everything, so it goes in the first strip, and is in every row.
-        let places = self.places(outline(bounds));
-        let sides =
-            Vec4::select(places.cmpgt(Vec4::ZERO), places, Vec4::ZERO).min(LAST_STRIP) + ROUNDER;
+        let sides = self.sides(bounds);
         let block = &mut self.blocks[position.block()];
         let indexed = &mut block.boxes[position.place()];
         indexed.bounds = *bounds;
         if indexed.sides != sides {
             block.flip(position.place(), &sides);
         }
+    }
+
+    #[inline(always)]
+    fn sides(&self, bounds: &Bounds) -> Sides {
+        // A NaN touches everything, so it goes in the first strip, and is in every row.
+        let places = self.places(outline(bounds));
+        Vec4::select(places.cmpgt(Vec4::ZERO), places, Vec4::ZERO).min(LAST_STRIP) + ROUNDER
     }
 
     /// The members whose boxes touch `bounds`, but for the one at a given position. It calls
@@ -225,6 +229,72 @@ impl BoxIndex {
     #[inline(always)]
     fn places(&self, coordinates: Vec4) -> Vec4 {
         (coordinates - self.starts) * self.scales
+    }
+}
+
+/// A [`BoxIndex`] with only its members' boxes, from which the rows follow.
+#[derive(Clone, Debug)]
+pub(crate) struct PackedIndex {
+    /// It has no blocks.
+    empty: BoxIndex,
+    members: Vec<(Position, u16, [Vec3; 2])>,
+}
+
+impl PackedIndex {
+    pub(super) fn new(index: &BoxIndex) -> Self {
+        let count = |block: &IndexBlock| block.members.count_ones() as usize;
+        let mut members = Vec::with_capacity(index.blocks.iter().map(count).sum());
+        for block in &index.blocks {
+            let mut rest = block.members;
+            while rest != 0 {
+                let place = rest.trailing_zeros() as usize;
+                let IndexedBox { bounds, entity, .. } = block.boxes[place];
+                let position = Position((block.number * BLOCK_POSITIONS + place) as u16);
+                members.push((
+                    position,
+                    entity.0 as u16,
+                    [bounds.min, bounds.max].map(Vec3::from),
+                ));
+                rest &= rest - 1;
+            }
+        }
+        let empty = BoxIndex {
+            blocks: Vec::new(),
+            ..*index
+        };
+        Self { empty, members }
+    }
+
+    /// It takes the memory of `old`.
+    pub(super) fn unpack(&self, old: &mut BoxIndex) -> BoxIndex {
+        let mut blocks = std::mem::take(&mut old.blocks);
+        blocks.clear();
+        let count = usize::from(self.empty.seats_taken).div_ceil(BLOCK_POSITIONS);
+        blocks.extend((0..count).map(IndexBlock::new));
+        for &(position, entity, [min, max]) in &self.members {
+            let (block, bit) = (&mut blocks[position.block()], 1 << position.place());
+            let bounds = Bounds::new(min, max);
+            let sides = self.empty.sides(&bounds);
+            block.members |= bit;
+            block.boxes[position.place()] = IndexedBox {
+                bounds,
+                sides,
+                entity: Entity(entity.into()),
+            };
+            (block.rows.iter_mut().zip(numbers(sides)))
+                .for_each(|(rows, strip)| rows[strip] |= bit);
+        }
+        for rows in blocks.iter_mut().flat_map(|block| &mut block.rows) {
+            (1..STRIPS).for_each(|strip| rows[strip] |= rows[strip - 1]);
+        }
+        BoxIndex {
+            blocks,
+            ..self.empty
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(&*self.members)
     }
 }
 

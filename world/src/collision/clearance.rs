@@ -82,11 +82,11 @@ pub(super) fn solid_bounds(trees: Trees<'_>, root: i32, budget: &mut NodeBudget)
             return solid.unwrap_or(Bounds::POINT).widened(Vec3A::splat(DRIFT));
         };
         match trees.fork(child) {
-            Some(fork) if depth == MAX_TREE_DEPTH || fork.distance.is_nan() => break,
+            Some(fork) if depth == MAX_TREE_DEPTH || fork.distance().is_nan() => break,
             Some(fork) => pending.extend([0, 1].map(|side| {
                 (
-                    fork.children[side],
-                    region.trimmed(fork.lane(), fork.distance, side),
+                    fork.side(side),
+                    region.trimmed(fork.lane(), fork.distance(), side),
                     depth + 1,
                 )
             })),

@@ -3,12 +3,14 @@
 //! One side of each of those planes is open air, so the descent is a loop that trims the segment,
 //! with no tree to build. The arithmetic is the hull's, step for step.
 
+use std::sync::atomic::AtomicU32;
+
 use glam::{Vec3, Vec3A};
 
 use super::Bounds;
 use super::hull::{Hull, Trace, between, share_before_plane};
 use super::plane::{Node, Plane};
-use super::tree::{Fork, Trees};
+use super::tree::{Trees, fork_words};
 use crate::entity::kinds::Contents;
 
 /// Fills in `trace`, which starts as [`Trace::towards`].
@@ -62,7 +64,7 @@ pub(super) fn trace(bounds: &Bounds, start: Vec3A, end: Vec3A, trace: &mut Trace
 #[cold]
 fn trace_as_hull(bounds: &Bounds, start: Vec3A, end: Vec3A, trace: &mut Trace) {
     let forks =
-        &nodes(bounds).map(|node| Fork::new(&node.plane, node.plane.axis as u32, node.children));
+        &nodes(bounds).map(|node| fork_words(&node, node.plane.axis as usize).map(AtomicU32::new));
     Hull::new(
         Trees {
             forks,

@@ -8,7 +8,7 @@ use glam::{Vec3, Vec3A, Vec4};
 use qcvm_vm::Entity;
 
 use super::grid::Grid;
-use super::tree::{Fork, Trees};
+use super::tree::{Forest, Fork, SLANTED, Trees};
 use crate::entity::kinds::Contents;
 
 /// A trace stops this far short of what it hits.
@@ -18,7 +18,7 @@ const EXACT_HEIGHTS: f32 = 262_144.0;
 /// The share of a segment by which a trace retreats when it has stopped inside something.
 const RETREAT: f64 = 0.1;
 /// Enough retreats to pass the start. The engine has no limit, and so hangs on a NaN.
-const MAX_RETREATS: usize = 12;
+pub(super) const MAX_RETREATS: usize = 12;
 
 /// What happened to a box that moved along a line.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -85,7 +85,7 @@ pub(super) struct Hull<'a> {
     pub(super) trees: Trees<'a>,
     pub(super) root: i32,
     /// A quicker way to the contents at the end of a long trace.
-    pub(super) grid: Option<&'a Grid>,
+    pub(super) grid: Option<(&'a Grid, &'a Forest)>,
     /// How often a trace has set off down the tree.
     pub(super) descents: Cell<usize>,
 }
@@ -95,8 +95,8 @@ type Waypoint = Vec4;
 
 /// Indexing the vector itself would compile to a jump for each lane.
 #[inline(always)]
-fn coordinate(point: &Waypoint, fork: &Fork) -> f32 {
-    AsRef::<[f32; 4]>::as_ref(point)[fork.lane()]
+fn coordinate(point: &Waypoint, lane: usize) -> f32 {
+    AsRef::<[f32; 4]>::as_ref(point)[lane]
 }
 
 #[inline(always)]
@@ -149,12 +149,12 @@ impl Extent {
 
     /// The child that has all of it, if that is plain to see.
     #[inline(always)]
-    fn side_in(&self, fork: &Fork) -> Option<i32> {
-        let (lane, distance) = (fork.lane(), fork.distance);
+    fn side_in(&self, fork: Fork<'_>) -> Option<i32> {
+        let (lane, distance) = (fork.lane(), fork.distance());
         if self.low[lane] >= distance {
-            Some(fork.children[0])
+            Some(fork.side(0))
         } else if self.high[lane] < distance {
-            Some(fork.children[1])
+            Some(fork.side(1))
         } else {
             None
         }
@@ -209,46 +209,46 @@ impl<'a> Hull<'a> {
 
     /// How far in front of a plane two points are.
     #[inline(always)]
-    pub(super) fn heights(&self, fork: &Fork, from: &Waypoint, to: &Waypoint) -> (f32, f32) {
-        match fork.is_slanted() {
-            true => self.slanted_heights(fork, from, to),
-            false => (
-                coordinate(from, fork) - fork.distance,
-                coordinate(to, fork) - fork.distance,
-            ),
+    pub(super) fn heights(&self, fork: Fork<'_>, from: &Waypoint, to: &Waypoint) -> (f32, f32) {
+        match fork.lane() {
+            SLANTED => self.slanted_heights(fork, from, to),
+            lane => {
+                let distance = fork.distance();
+                (
+                    coordinate(from, lane) - distance,
+                    coordinate(to, lane) - distance,
+                )
+            }
         }
     }
 
     /// Inlined, it would be prepared for before each descent.
     #[inline(never)]
-    fn slanted_heights(&self, fork: &Fork, from: &Waypoint, to: &Waypoint) -> (f32, f32) {
-        (
-            self.slanted_height(fork, from),
-            self.slanted_height(fork, to),
-        )
+    fn slanted_heights(&self, fork: Fork<'_>, from: &Waypoint, to: &Waypoint) -> (f32, f32) {
+        let height = self.slanted_plane(fork);
+        (height(from), height(to))
     }
 
-    /// Slanted planes need double precision.
+    /// Gives the height of any point over it. Slanted planes need double precision.
     #[inline(always)]
-    fn slanted_height(&self, fork: &Fork, point: &Waypoint) -> f32 {
-        let along = self
-            .trees
-            .normal(fork)
-            .as_dvec3()
-            .dot(point.truncate().as_dvec3());
-        (along - f64::from(fork.distance)) as f32
+    fn slanted_plane(&self, fork: Fork<'_>) -> impl Fn(&Waypoint) -> f32 {
+        let (normal, distance) = (
+            self.trees.normal(fork).as_dvec3(),
+            f64::from(fork.distance()),
+        );
+        move |point| (normal.dot(point.truncate().as_dvec3()) - distance) as f32
     }
 
     #[inline(always)]
     fn contents_at(&self, point: &Waypoint) -> Contents {
         let nearer = self
             .grid
-            .and_then(|grid| grid.root_at(Vec3A::from_vec4(*point)));
+            .and_then(|(grid, forest)| grid.root_at(forest, Vec3A::from_vec4(*point)));
         let mut child = nearer.unwrap_or(self.root);
         while let Some(fork) = self.trees.fork(child) {
-            child = fork.child(match fork.is_slanted() {
-                true => self.slanted_height(fork, point) < 0.0,
-                false => coordinate(point, fork) < fork.distance,
+            child = fork.child(match fork.lane() {
+                SLANTED => self.slanted_plane(fork)(point) < 0.0,
+                lane => coordinate(point, lane) < fork.distance(),
             });
         }
         Contents(child)
@@ -291,7 +291,7 @@ impl<'a> Hull<'a> {
     /// heights.
     fn split(
         &self,
-        fork: &Fork,
+        fork: Fork<'_>,
         (first, second): (f32, f32),
         from: &Waypoint,
         to: &Waypoint,
@@ -302,17 +302,17 @@ impl<'a> Hull<'a> {
         let share = share_before_plane(first, second);
         let middle = between(from, to, share);
 
-        match self.cross(fork.children[usize::from(behind)], from, &middle, trace) {
+        match self.cross(fork.side(behind.into()), from, &middle, trace) {
             SegmentOutcome::Through => {}
             passage => return passage,
         }
-        match self.cross(fork.children[usize::from(!behind)], &middle, to, trace) {
+        match self.cross(fork.side((!behind).into()), &middle, to, trace) {
             SegmentOutcome::Barred if trace.all_solid => return SegmentOutcome::Stopped,
             SegmentOutcome::Barred => {}
             passage => return passage,
         }
 
-        let (normal, distance) = (self.trees.normal(fork), fork.distance);
+        let (normal, distance) = (self.trees.normal(fork), fork.distance());
         // Subtracting from zero keeps zero components positive, where negating would not.
         (trace.normal, trace.distance) = if behind {
             (Vec3::ZERO - normal, -distance)

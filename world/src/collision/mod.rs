@@ -1,8 +1,8 @@
 //! What is where, and what a moving box would hit.
 //!
 //! `hull` traces through one shape, `area` knows which entities are near a place, and `trace` and
-//! `obstacles` put the two together. `grid`, `tree`, `patch`, `level`, `last_line`, `cuboid`,
-//! `box_index` and `clearance` only make them quicker, and never change an answer.
+//! `obstacles` put the two together. `grid`, `pruner`, `tree`, `patch`, `level`, `last_line`,
+//! `cuboid`, `box_index` and `clearance` only make them quicker, and never change an answer.
 //!
 //! Vectors here are `Vec3A`, whose three lanes are worked on at once. Only operations that keep
 //! the lanes apart are used on them, so the results are those of scalar code.
@@ -19,6 +19,7 @@ mod link;
 mod obstacles;
 mod patch;
 mod plane;
+mod pruner;
 mod shape;
 #[cfg(test)]
 mod tests;
@@ -27,7 +28,7 @@ mod tree;
 
 use glam::{Vec3, Vec3A};
 
-pub(crate) use area::{Area, Class};
+pub(crate) use area::{Area, Class, PackedArea};
 pub(crate) use clearance::NodeBudget;
 pub(crate) use grid::Grid;
 pub use hull::Trace;
@@ -36,7 +37,7 @@ pub(crate) use patch::Patches;
 pub(crate) use plane::{Node, Plane};
 pub(crate) use shape::{Brush, Hulls};
 pub use trace::Clipping;
-pub(crate) use tree::Forest;
+pub(crate) use tree::{Forest, SLANTED};
 
 /// Adding this to a small float rounds it, and leaves the whole number in the sum's low bits, for
 /// less than a checked conversion costs.

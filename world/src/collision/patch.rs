@@ -5,15 +5,13 @@ use glam::{Vec3, Vec3A, Vec4};
 use qcvm_vm::Entity;
 
 use super::hull::Hull;
+use super::pruner::SLACK;
 use super::shape::hull_for;
-use super::{Bounds, Class, Hulls, lanes};
+use super::{Bounds, Class, Hulls, SLANTED, lanes};
 use crate::client::MAX_PLAYERS;
 use crate::entity::bindings::field::ORIGIN;
 use crate::entity::kinds::Contents;
 use crate::world::World;
-
-/// Far more than rounding can add to a height, anywhere that a grid covers.
-const SLACK: f32 = 0.5;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Patch {
@@ -40,8 +38,8 @@ impl Patch {
             [region.min, region.max].map(|corner| corner.extend(0.0).to_array());
         let (mut child, mut radius) = (hull.root, f32::INFINITY);
         while let Some(fork) = hull.trees.fork(child) {
-            let (lane, distance) = (fork.lane(), fork.distance);
-            child = if fork.is_slanted() || distance.is_nan() {
+            let (lane, distance) = (fork.lane(), fork.distance());
+            child = if lane == SLANTED {
                 std::hint::cold_path();
                 let (height, _) = hull.heights(fork, &place, &place);
                 let room =
@@ -58,14 +56,14 @@ impl Patch {
                 } else {
                     high[lane]
                 };
-                fork.children[1]
+                fork.side(1)
             } else {
                 low[lane] = if distance > low[lane] {
                     distance
                 } else {
                     low[lane]
                 };
-                fork.children[0]
+                fork.side(0)
             };
         }
         let [low, high] = [low, high].map(|corner| Vec3A::from_vec4(Vec4::from_array(corner)));
@@ -85,28 +83,28 @@ impl Patch {
     }
 }
 
-/// Where each entity last asked.
-#[derive(Clone, Debug)]
+/// Where each entity last asked. Nothing depends on them, so a snapshot leaves them out.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Patches {
     /// For what it stands in.
     by_slot: Vec<Patch>,
     /// For whether a player is stuck.
-    by_client: [Patch; MAX_PLAYERS],
-}
-
-impl Default for Patches {
-    fn default() -> Self {
-        Self {
-            by_slot: Vec::new(),
-            by_client: [Patch::NOWHERE; MAX_PLAYERS],
-        }
-    }
+    by_client: Vec<Patch>,
 }
 
 impl Patches {
+    /// With room for this many slots.
+    pub(crate) fn new(slots: usize) -> Self {
+        Self {
+            by_slot: vec![Patch::NOWHERE; slots],
+            by_client: vec![Patch::NOWHERE; slots.min(MAX_PLAYERS)],
+        }
+    }
+
     /// Makes room for the next slot.
     pub(crate) fn grow(&mut self) {
         self.by_slot.push(Patch::NOWHERE);
+        (self.by_client).resize(self.by_slot.len().min(MAX_PLAYERS), Patch::NOWHERE);
     }
 }
 
@@ -130,26 +128,33 @@ impl Hulls {
     }
 
     /// Whether a box at this place is sure not to be in anything solid. It keeps a patch for the
-    /// next call.
+    /// next call, but the answer is the same with any patch, since it decides what work is counted.
     #[inline(always)]
     pub(super) fn is_open_for(&self, mover: &Bounds, place: Vec3A, patch: &mut Patch) -> bool {
         let (size, offset) = hull_for(mover, Vec3A::ZERO);
         let point = place - offset;
         let is_known = usize::from(patch.size) == size && patch.holds(point)
-            || self.move_patch(size, point, patch) && patch.holds(point);
+            || self.is_in_level(point) && self.move_patch(size, point, patch);
         is_known && patch.contents != Contents::SOLID
+    }
+
+    fn is_in_level(&self, point: Vec3A) -> bool {
+        (point.cmpge(self.level.min) & point.cmplt(self.level.max)).all()
     }
 
     /// Says whether a grid covers the point.
     #[inline(never)]
     fn move_patch(&self, size: usize, point: Vec3A, patch: &mut Patch) -> bool {
-        let Some((root, region)) = self.grids[size].cell_at(point) else {
+        let Some((root, region)) = self.grids[size].cell_at(&self.forest, point) else {
             return false;
         };
         *patch = Patch::around(
             point,
             &Hull::new(self.forest.trees(), root),
-            region,
+            Bounds {
+                min: region.min.max(self.level.min),
+                max: region.max.min(self.level.max),
+            },
             size as u8,
         );
         true

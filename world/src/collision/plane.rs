@@ -28,6 +28,10 @@ impl Plane {
                 .unwrap_or(&Axis::None),
         }
     }
+
+    pub(crate) fn is_finite(&self) -> bool {
+        self.normal.extend(self.distance).is_finite()
+    }
 }
 
 /// A plane with its two sides. Its size sets the limit on how many a map may have.
@@ -42,20 +46,5 @@ pub(crate) struct Node {
 impl Node {
     pub(crate) fn with_children(self, children: [i32; 2]) -> Self {
         Self { children, ..self }
-    }
-
-    /// By bits, since a trace reports the sign of a zero in a plane.
-    pub(super) fn is_same(&self, other: &Self) -> bool {
-        let bits = |plane: &Plane| {
-            (
-                plane
-                    .normal
-                    .extend(plane.distance)
-                    .to_array()
-                    .map(f32::to_bits),
-                plane.axis,
-            )
-        };
-        self.children == other.children && bits(&self.plane) == bits(&other.plane)
     }
 }

@@ -30,6 +30,8 @@ pub(crate) struct Hulls {
     pub(super) grids: [Grid; 3],
     /// Whether the first of those starts at the first node, as the contents of a point always do.
     pub(super) has_usual_root: bool,
+    /// The level's box, all of which the grids cover if they cover anything.
+    pub(super) level: Bounds,
     /// The most work that one descent can be.
     pub(crate) steps: usize,
 }
@@ -41,20 +43,26 @@ impl Hulls {
 
     pub(crate) fn plain(nodes: &[Node], level: &Submodel) -> Self {
         Self {
-            forest: Forest::new(nodes),
+            forest: Forest::new(nodes, 0),
             steps: level.depth + 8,
             ..Self::default()
         }
     }
 
-    pub(crate) fn with_grids(mut nodes: Vec<Node>, level: &Submodel) -> Self {
-        let grids = level
-            .roots
-            .map(|root| Grid::build(&mut nodes, root, level.bounds, MIN_CELL_SIZE));
+    pub(crate) fn with_grids(nodes: &[Node], level: &Submodel) -> Self {
+        let forest = Forest::new(nodes, HULL_CORNERS.len());
+        // A plane with no finite place splits a trace even between two points that are the same.
+        let bounds = match nodes.iter().all(|node| node.plane.is_finite()) {
+            true => level.bounds,
+            false => Bounds::POINT,
+        };
+        let grid = |size| Grid::new(&forest, size, level.roots[size], bounds, MIN_CELL_SIZE);
         Self {
-            grids,
+            grids: std::array::from_fn(grid),
+            forest,
             has_usual_root: level.roots[0] == 0,
-            ..Self::plain(&nodes, level)
+            level: bounds,
+            steps: level.depth + 8,
         }
     }
 
@@ -63,7 +71,7 @@ impl Hulls {
     pub(crate) fn contents(&self, point: Vec3A) -> Contents {
         Hull::new(
             self.forest.trees(),
-            self.point_root(self.grids[0].root_at(point)),
+            self.point_root(self.grids[0].root_at(&self.forest, point)),
         )
         .contents(point)
     }
@@ -79,7 +87,7 @@ impl Hulls {
     /// Whether the level is solid at each corner of a level rectangle.
     #[inline(always)]
     pub(crate) fn is_solid_at_corners(&self, low: Vec3A, high: Vec3A) -> bool {
-        let root = self.point_root(self.grids[0].root_along(low, high).map(|(root, _)| root));
+        let root = self.point_root(Some(self.grids[0].start(&self.forest, low, high).root));
         let hull = Hull::new(self.forest.trees(), root).narrowed(low, high);
         hull.root == Contents::SOLID.0
             || [low, low.with_y(high.y), high.with_y(low.y), high]
@@ -87,8 +95,8 @@ impl Hulls {
                 .all(|corner| hull.contents(corner) == Contents::SOLID)
     }
 
-    /// Moves a box through the level by way of a grid, and says how much work that was. It gives
-    /// up if no grid covers the move, or the move leads out of solid.
+    /// Moves a box through the level by way of a grid, and says how much work that counts for. It
+    /// gives up unless the level is as compilers make them.
     #[inline(always)]
     pub(super) fn clip(
         &self,
@@ -97,15 +105,36 @@ impl Hulls {
         end: Vec3A,
         trace: &mut Trace,
     ) -> Option<usize> {
+        if !self.has_usual_root {
+            return None;
+        }
         let (size, offset) = hull_for(mover, Vec3A::ZERO);
-        let (root, grid) = self.grids[size].root_along(start - offset, end - offset)?;
+        let (grid, forest) = (&self.grids[size], &self.forest);
+        let first = grid.start(forest, start - offset, end - offset);
         let hull = Hull {
-            grid,
-            ..Hull::new(self.forest.trees(), root)
+            grid: first.finer.map(|grid| (grid, forest)),
+            ..Hull::new(forest.trees(), first.root)
         };
         let descents = clip(hull, offset, start, end, trace);
+        if trace.start_solid && !trace.all_solid && first.root != grid.root {
+            self.clip_whole(grid.root, offset, start, end, trace);
+        }
         trace.set_entity_if_hit(Entity::WORLD);
-        (!trace.start_solid || trace.all_solid).then_some(descents * self.steps)
+        Some(first.counted(descents) * self.steps)
+    }
+
+    /// Starts a trace afresh, with a whole tree.
+    #[cold]
+    #[inline(never)]
+    fn clip_whole(&self, root: i32, offset: Vec3A, start: Vec3A, end: Vec3A, trace: &mut Trace) {
+        *trace = Trace::towards(end.into());
+        clip(
+            Hull::new(self.forest.trees(), root),
+            offset,
+            start,
+            end,
+            trace,
+        );
     }
 }
 

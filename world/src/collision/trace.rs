@@ -201,10 +201,10 @@ impl World {
         Ok(())
     }
 
-    /// Starts a trace afresh, with the level's whole tree.
+    /// Takes the level for the entity that it is.
+    #[cold]
     #[inline(never)]
     fn clip_to_level(&self, motion: &Motion, nearest: &mut Trace) -> Result {
-        *nearest = Trace::towards(motion.end.into());
         self.clip(Entity::WORLD, motion, &motion.mover, nearest)?;
         self.spend_few(0)
     }

@@ -78,12 +78,14 @@ impl World {
             self.caches.eye_leaves.resize(self.entity_count(), None);
         }
         match self.caches.eye_leaves.get_mut(entity.index()) {
-            Some(Some((last_eye, leaf))) if *last_eye == eye && self.settings.shortcuts => *leaf,
+            Some(Some((last_eye, leaf))) if *last_eye == eye && self.settings.shortcuts => {
+                *leaf as usize
+            }
             Some(memory) => {
                 self.work.add(self.caches.hulls.steps);
-                memory
-                    .insert((eye, self.level.map.visibility.leaf_at(eye)))
-                    .1
+                let leaf = self.level.map.visibility.leaf_at(eye);
+                *memory = Some((eye, leaf as u32));
+                leaf
             }
             None => 0,
         }

@@ -73,6 +73,11 @@ impl Slots {
         self.free.contains(entity)
     }
 
+    #[inline]
+    pub(crate) fn count(&self) -> usize {
+        self.freed_at.len()
+    }
+
     fn push(&mut self) {
         self.freed_at.push(0.0);
         self.in_use.push(true);
@@ -100,7 +105,7 @@ impl World {
     /// How many slots there are, in use or not.
     #[inline]
     pub fn entity_count(&self) -> usize {
-        self.level.slots.freed_at.len()
+        self.level.slots.count()
     }
 
     /// Whether a slot exists and is in use.

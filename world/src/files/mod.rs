@@ -8,6 +8,7 @@ mod disk;
 mod loose;
 mod names;
 mod order;
+mod parts;
 mod source;
 mod unfindable;
 
@@ -199,10 +200,28 @@ impl Files {
 
     /// Passes over the folders below a rank.
     pub(crate) fn find_from(&self, name: &[u8], rank: usize) -> Result<Option<FoundFile>> {
+        self.find_with(name, rank, Source::read)
+    }
+
+    /// Like [`Self::find`], but what is not wanted of the file may be zeros.
+    pub(crate) fn find_parts(
+        &self,
+        name: &[u8],
+        wanted: parts::Wanted,
+    ) -> Result<Option<FoundFile>> {
+        self.find_with(name, 0, |source, file| source.read_parts(file, wanted))
+    }
+
+    fn find_with(
+        &self,
+        name: &[u8],
+        rank: usize,
+        contents: impl Fn(&Source, &Located) -> Result<Vec<u8>>,
+    ) -> Result<Option<FoundFile>> {
         let copies = self.ranked(name, self.searched().filter(|layer| layer.rank >= rank))?;
         let read = |copy: FileCopy| {
             Ok(FoundFile {
-                bytes: copy.layer.source.read(&copy.file)?,
+                bytes: contents(&copy.layer.source, &copy.file)?,
                 location: copy.location(),
                 spelled: copy.file.spelled,
                 rank: copy.layer.rank,

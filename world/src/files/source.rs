@@ -8,6 +8,7 @@ use super::Files;
 use super::disk::{MAX_FILE_BYTES, open_archive, shown};
 use super::loose::Folder;
 use super::names::Name;
+use super::parts::{self, Wanted};
 use crate::error::{Error, Result};
 use crate::formats::{pak, pk3};
 use crate::text;
@@ -157,6 +158,16 @@ impl Source {
                 self.label()
             ),
         }
+    }
+
+    /// What is not wanted may be zeros.
+    pub(super) fn read_parts(&self, file: &Located, wanted: Wanted) -> Result<Vec<u8>> {
+        let bytes = match &file.contents {
+            Contents::Loose(path) => parts::read(path, None, wanted),
+            Contents::Pak(path, at, length) => parts::read(path, Some((*at, *length)), wanted),
+            Contents::Pk3(..) | Contents::Memory(_) => None,
+        };
+        bytes.map_or_else(|| self.read(file), Ok)
     }
 
     pub(super) fn read(&self, file: &Located) -> Result<Vec<u8>> {

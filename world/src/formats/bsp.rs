@@ -3,6 +3,8 @@
 //! Whatever this returns can be walked blindly: every index is in range, and every tree is finite
 //! and of bounded depth.
 
+use std::ops::Range;
+
 use super::Problem;
 use super::reader::Reader;
 use crate::collision::{Bounds, Node, Plane};
@@ -24,6 +26,16 @@ const LUMP_NAMES: [&str; 15] = [
     "leaf faces",
     "edges",
     "face edges",
+    "models",
+];
+/// Those that [`parse`] reads. The rest, which only drawing needs, are most of a file.
+const SERVER_LUMPS: [&str; 7] = [
+    "entities",
+    "planes",
+    "visibility",
+    "nodes",
+    "clip nodes",
+    "leaves",
     "models",
 ];
 /// Traces recurse once for each plane that they cross. Real trees are under 200 deep.
@@ -74,6 +86,17 @@ pub(crate) struct Bsp<'a> {
 pub(super) struct Lumps<'a> {
     pub(super) format: Format,
     bytes: Vec<&'a [u8]>,
+}
+
+/// Where the lumps that [`parse`] reads are, if the file that starts so is a map.
+pub(crate) fn server_parts(start: &[u8]) -> Option<Vec<Range<usize>>> {
+    identify(start).ok()?;
+    let (mut header, mut parts) = (Reader::new(&start[4..]), Vec::new());
+    for name in LUMP_NAMES {
+        let (offset, length) = (header.unsigned(name).ok()?, header.unsigned(name).ok()?);
+        parts.extend((SERVER_LUMPS.contains(&name)).then_some(offset..offset + length));
+    }
+    Some(parts)
 }
 
 pub(crate) fn parse(bytes: &[u8]) -> Result<Bsp<'_>, Problem> {
@@ -242,11 +265,12 @@ impl<'a> Lumps<'a> {
                 "the {name} lump has {count} entries, and the limit is {limit}"
             ));
         }
-        let decode = |(index, bytes)| {
-            entry(&mut Reader::new(bytes), count)
-                .map_err(|problem| format!("entry {index} of the {name}: {problem}"))
-        };
-        bytes.chunks_exact(size).enumerate().map(decode).collect()
+        let mut table = Vec::with_capacity(count);
+        for (index, bytes) in bytes.chunks_exact(size).enumerate() {
+            let decoded = entry(&mut Reader::new(bytes), count);
+            table.push(decoded.map_err(|why| format!("entry {index} of the {name}: {why}"))?);
+        }
+        Ok(table)
     }
 }
 

@@ -7,6 +7,8 @@ use super::reader::Reader;
 use crate::collision::Bounds;
 
 const VERTEX_BYTES: usize = 4;
+/// The bytes of four vertices, which the compiler compares at once.
+const LANES: usize = 4 * VERTEX_BYTES;
 const FRAME_NAME_BYTES: usize = 16;
 
 /// An MDL model's box, and how much it has of each part.
@@ -56,24 +58,30 @@ pub(crate) fn read_mesh(bytes: &[u8]) -> Result<Mesh, Problem> {
     reader.items(vertices, 12)?;
     reader.items(triangles, 16)?;
 
-    let (mut low, mut high) = ([u8::MAX; VERTEX_BYTES], [0; VERTEX_BYTES]);
+    let (mut low, mut high) = ([u8::MAX; LANES], [0; LANES]);
     let mut poses = 0;
     for _ in 0..frames {
         for _ in 0..group_size(&mut reader, 2 * VERTEX_BYTES)? {
             poses += 1;
             reader.bytes(2 * VERTEX_BYTES + name_bytes)?;
-            for vertex in reader
-                .items(vertices, VERTEX_BYTES)?
-                .as_chunks::<VERTEX_BYTES>()
-                .0
-            {
-                low = std::array::from_fn(|axis| low[axis].min(vertex[axis]));
-                high = std::array::from_fn(|axis| high[axis].max(vertex[axis]));
+            let (fours, rest) = reader.items(vertices, VERTEX_BYTES)?.as_chunks::<LANES>();
+            for bytes in fours {
+                widen(&mut low, &mut high, bytes);
             }
+            widen(&mut low, &mut high, rest);
         }
     }
-    let [first, second] =
-        [low, high].map(|[x, y, z, _]| Vec3::new(x.into(), y.into(), z.into()) * scale + origin);
+    let corner = |lanes: [u8; LANES], pick: fn(u8, u8) -> u8| {
+        let along = |axis: usize| {
+            lanes
+                .into_iter()
+                .skip(axis)
+                .step_by(VERTEX_BYTES)
+                .reduce(pick)
+        };
+        Vec3::from_array([0, 1, 2].map(|axis| along(axis).unwrap_or(0).into())) * scale + origin
+    };
+    let (first, second) = (corner(low, u8::min), corner(high, u8::max));
     Ok(Mesh {
         bounds: Bounds::new(first.min(second), first.max(second)),
         version,
@@ -82,6 +90,13 @@ pub(crate) fn read_mesh(bytes: &[u8]) -> Result<Mesh, Problem> {
         triangles,
         poses,
     })
+}
+
+#[inline(always)]
+fn widen(low: &mut [u8; LANES], high: &mut [u8; LANES], bytes: &[u8]) {
+    for ((low, high), &byte) in low.iter_mut().zip(high).zip(bytes) {
+        (*low, *high) = (byte.min(*low), byte.max(*high));
+    }
 }
 
 /// How many skins or frames come next: one, or an animated group with its own header.

@@ -251,7 +251,7 @@ impl Assets {
 
     fn load_level(&self, name: &str, external: External) -> Result<LoadedMap> {
         let path = format!("maps/{name}.bsp");
-        let file = self.files().find(path.as_bytes())?;
+        let file = (self.files()).find_parts(path.as_bytes(), bsp::server_parts)?;
         let file = file.ok_or_else(|| self.map_not_found(name))?;
         let file_stem = (file.spelled.get("maps/".len().."maps/".len() + name.len()))
             .filter(|stem| stem.eq_ignore_ascii_case(name))
@@ -262,7 +262,7 @@ impl Assets {
         let patch = patch.transpose()?.flatten();
         let lumps =
             (patch.as_ref()).and_then(|patch| vis::lumps(&patch.bytes, &format!("{name}.bsp")));
-        let mut map = bsp::parse_with_visibility(&file.bytes, lumps).map_err(|problem| {
+        let map = bsp::parse_with_visibility(&file.bytes, lumps).map_err(|problem| {
             let patch = lumps
                 .and(patch.as_ref())
                 .map(|patch| format!(" with {}", patch.location));
@@ -279,10 +279,7 @@ impl Assets {
                 "there are no entities, not even a worldspawn",
             ));
         }
-        let hulls = Arc::new(Hulls::with_grids(
-            std::mem::take(&mut map.hull_nodes),
-            &map.submodels[0],
-        ));
+        let hulls = Arc::new(Hulls::with_grids(&map.hull_nodes, &map.submodels[0]));
         let budget = &mut NodeBudget::default();
         let pairs = entities.iter().map(|block| size_of_val(&*block.pairs));
         let text_bytes = 2 * entity_text.len() + pairs.sum::<usize>();

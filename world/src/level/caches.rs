@@ -24,7 +24,7 @@ pub(crate) struct Caches {
     /// The entities whose `effects` change at the end of the tick.
     pub(crate) flashing: BitSet,
     /// By entity: where its eyes last were, and in which leaf. Most monsters stand still.
-    pub(crate) eye_leaves: Vec<Option<(Vec3, usize)>>,
+    pub(crate) eye_leaves: Vec<Option<(Vec3, u32)>>,
     pub(crate) pitch_cache: PitchCache,
     pub(crate) trigonometry: Trigonometry,
 
@@ -48,6 +48,23 @@ impl Caches {
             trigonometry: Trigonometry::default(),
             pending_touches: Vec::new(),
             pushed: Vec::new(),
+        }
+    }
+
+    /// A copy with other patches.
+    pub(crate) fn with_patches(&self, patches: Patches) -> Self {
+        Self {
+            hulls: self.hulls.clone(),
+            patches,
+            last_line: self.last_line.clone(),
+            schedule: self.schedule.clone(),
+            riders: self.riders.clone(),
+            flashing: self.flashing.clone(),
+            eye_leaves: self.eye_leaves.clone(),
+            pitch_cache: self.pitch_cache.clone(),
+            trigonometry: self.trigonometry.clone(),
+            pending_touches: self.pending_touches.clone(),
+            pushed: self.pushed.clone(),
         }
     }
 

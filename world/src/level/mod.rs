@@ -24,15 +24,15 @@ use crate::world::RunState;
 use assets::LoadedMap;
 use precache::Precache;
 
-/// What each level starts afresh.
+/// What each level starts afresh. A snapshot has other types for the two largest parts.
 #[derive(Clone, Debug)]
-pub(crate) struct LevelState {
-    pub(crate) vm: Vm,
+pub(crate) struct LevelState<Machine = Vm, Links = Area> {
+    pub(crate) vm: Machine,
     pub(crate) map: Arc<LoadedMap>,
     pub(crate) precache: Arc<Precache>,
     pub(crate) slots: Slots,
     /// It is no cache, since the order in which entities were linked decides ties.
-    pub(crate) area: Area,
+    pub(crate) area: Links,
     pub(crate) sight_client: SightClient,
     pub(crate) messages: Messages,
     /// Spawn functions are running, so the game may precache, and assign to the world.

@@ -32,20 +32,17 @@ impl Visibility {
         tables + self.forest.bytes() + self.grid.bytes()
     }
 
-    pub(crate) fn new(mut map: Bsp<'_>) -> Self {
+    pub(crate) fn new(map: Bsp<'_>) -> Self {
         // A grid goes by a plane's axis, and the search for a leaf by its normal.
         let agrees = |node: &Node| {
             let axis = Vec3::AXES.get(node.plane.axis as usize);
             axis.is_none_or(|&axis| axis == node.plane.normal)
         };
-        let kept = map.nodes.len();
+        let forest = Forest::new(&map.nodes, 1);
         let grid = match map.nodes.iter().all(agrees) {
-            true => Grid::build(&mut map.nodes, 0, map.submodels[0].bounds, MIN_CELL_SIZE),
+            true => Grid::new(&forest, 0, 0, map.submodels[0].bounds, MIN_CELL_SIZE),
             false => Grid::default(),
         };
-        let forest = Forest::new(&map.nodes);
-        map.nodes.truncate(kept);
-        map.nodes.shrink_to_fit();
         Self {
             forest,
             grid,
@@ -59,15 +56,15 @@ impl Visibility {
     /// Unlike a hull test, this is in single precision, and a point on a plane is behind it.
     #[doc(alias = "Mod_PointInLeaf")]
     pub(crate) fn leaf_at(&self, point: Vec3) -> usize {
-        let Some(mut child) = self.grid.root_at(lanes(point)) else {
+        let Some(mut child) = self.grid.root_at(&self.forest, lanes(point)) else {
             return self.leaf_under(self.forest.first_root(), point);
         };
         // Within a grid the point is finite and normals agree with axes, so one coordinate will do.
         let (trees, coordinates) = (self.forest.trees(), point.to_array());
         while let Some(fork) = trees.fork(child) {
             let in_front = match coordinates.get(fork.lane()) {
-                Some(&coordinate) => coordinate > fork.distance,
-                None => point.dot(trees.normal(fork)) - fork.distance > 0.0,
+                Some(&coordinate) => coordinate > fork.distance(),
+                None => point.dot(trees.normal(fork)) - fork.distance() > 0.0,
             };
             child = fork.child(!in_front);
         }
@@ -78,7 +75,7 @@ impl Visibility {
     fn leaf_under(&self, mut child: i32, point: Vec3) -> usize {
         let trees = self.forest.trees();
         while let Some(fork) = trees.fork(child) {
-            let in_front = point.dot(trees.normal(fork)) - fork.distance > 0.0;
+            let in_front = point.dot(trees.normal(fork)) - fork.distance() > 0.0;
             child = fork.child(!in_front);
         }
         !child as usize
@@ -187,6 +184,7 @@ mod tests {
         let map = crate::formats::bsp::parse(bytes).unwrap();
         let Bounds { min, max } = map.submodels[0].bounds;
         let (visibility, mut random) = (Visibility::new(map), fastrand::Rng::with_seed(1));
+        visibility.grid.build_all(&visibility.forest);
         let mut shortened = 0;
         for round in 0..50_000 {
             let share = Vec3::from_array([(); 3].map(|()| random.f32() * 1.2 - 0.1));
@@ -201,7 +199,7 @@ mod tests {
             shortened += usize::from(
                 visibility
                     .grid
-                    .root_at(point.into())
+                    .root_at(&visibility.forest, point.into())
                     .is_some_and(|root| root != 0),
             );
         }

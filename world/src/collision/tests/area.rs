@@ -38,7 +38,12 @@ fn searches_meet_the_same_entities_in_the_same_order() {
     (0..ENTITIES).for_each(|_| area.grow());
     let mut fields = vec![(Bounds::POINT, Solid::NOT); ENTITIES as usize];
 
-    for _ in 0..10_000 {
+    for round in 0..10_000 {
+        if round % 100 == 99 {
+            let packed = area.pack();
+            area.link(Entity(0), &level);
+            area.restore(&packed);
+        }
         let (entity, bounds) = (Entity(random.u32(..ENTITIES)), random_box(random));
         let solid = [Solid::NOT, Solid::TRIGGER, Solid::BOX, Solid::BRUSH][random.usize(..4)];
         // The game writes the fields, and usually links afterwards.

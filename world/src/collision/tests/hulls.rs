@@ -21,6 +21,7 @@ const MOVERS: [(Vec3, Vec3); 3] = [
     (Vec3::new(-32.0, -32.0, -24.0), Vec3::new(32.0, 32.0, 64.0)),
 ];
 
+/// Compares grids that are all built, and grids that are built as they are asked, with no grid.
 /// Returns how many traces hit something, how many started in solid, and how many places were
 /// found open by a patch.
 fn compare(
@@ -29,15 +30,16 @@ fn compare(
     level: &Submodel,
     traces: usize,
 ) -> (usize, usize, usize) {
-    let hulls = Arc::new(Hulls::with_grids(nodes.to_vec(), level));
-    let brush = Brush::new(hulls.clone(), level.roots, &mut NodeBudget::default());
+    let hulls = Hulls::with_grids(nodes, level);
+    (hulls.grids.iter()).for_each(|grid| grid.build_all(&hulls.forest));
+    let (growing, mut growing_patch) = (Hulls::with_grids(nodes, level), Patch::NOWHERE);
     let (low, high) = (
         Vec3::from(level.bounds.min) - 80.0,
         Vec3::from(level.bounds.max) + 80.0,
     );
     let (mut hits, mut buried, mut open) = (0, 0, 0);
     let [mut level_patch, mut hull_patch] = [Patch::NOWHERE; 2];
-    let (mut start, work) = (Vec3::ZERO, &Default::default());
+    let mut start = Vec3::ZERO;
     for _ in 0..traces {
         let size = random.usize(..3);
         let plain = PlainHull {
@@ -48,21 +50,12 @@ fn compare(
             start + movement(random),
             Bounds::new(MOVERS[size].0, MOVERS[size].1),
         );
-        let mut trace = Trace::towards(end);
-        if hulls
-            .clip(start.into(), &mover, end.into(), &mut trace)
-            .is_none()
-        {
-            trace = Trace::towards(end);
-            brush.clip(
-                Vec3::ZERO.into(),
-                start.into(),
-                &mover,
-                end.into(),
-                &mut trace,
-                work,
-            );
-        }
+        let [(mut trace, work), (early_trace, early_work)] = [&hulls, &growing].map(|hulls| {
+            let mut trace = Trace::towards(end);
+            let work = hulls.clip(start.into(), &mover, end.into(), &mut trace);
+            (trace, work.unwrap())
+        });
+        assert_eq!((spelled(&early_trace), early_work), (spelled(&trace), work));
         trace.entity = None;
         assert_eq!(
             spelled(&trace),
@@ -82,7 +75,12 @@ fn compare(
                 plain.contents(0, place),
                 "at {place}"
             );
-            if hulls.is_open_for(&mover, place.into(), &mut hull_patch) {
+            let is_open = hulls.is_open_for(&mover, place.into(), &mut hull_patch);
+            assert_eq!(
+                growing.is_open_for(&mover, place.into(), &mut growing_patch),
+                is_open
+            );
+            if is_open {
                 assert!(
                     !plain.trace(Vec3::ZERO, place, place).start_solid,
                     "at {place}"
@@ -169,6 +167,46 @@ fn grids_change_nothing_in_random_trees() {
         total += compare(random, &nodes, &level, 3000).0;
     }
     assert!(total > 3000, "{total} hits");
+}
+
+#[test]
+fn a_trace_through_very_many_planes_counts_for_them_all() {
+    let sheet = |index: i32| Node {
+        plane: Plane::new(Vec3::X, index as f32 / 16.0, 0),
+        children: [if index < 499 { index + 1 } else { -1 }, -1],
+    };
+    let nodes: Vec<_> = (0..500).map(sheet).collect();
+    let level = Submodel {
+        bounds: Bounds::cube(100.0),
+        roots: [0; 3],
+        visible_leaves: 0,
+        depth: 500,
+    };
+    let (hulls, end) = (Hulls::with_grids(&nodes, &level), Vec3::X * 35.0);
+    for _ in 0..100 {
+        let trace = &mut Trace::towards(end);
+        let work = hulls.clip(Vec3::NEG_X.into(), &Bounds::POINT, end.into(), trace);
+        assert_eq!(work, Some(501 * hulls.steps));
+    }
+}
+
+#[test]
+fn threads_that_build_one_grid_agree_with_the_whole_tree() {
+    let (_, bytes) = (qcvm_sample::FILES.iter())
+        .find(|(name, _)| name.ends_with(".bsp"))
+        .unwrap();
+    let map = bsp::parse(bytes).unwrap();
+    let (nodes, Bounds { min, max }) = (&map.hull_nodes, map.submodels[0].bounds);
+    let hulls = Hulls::with_grids(nodes, &map.submodels[0]);
+    let ask_around = || {
+        // With one seed, the threads come to each cell together.
+        let random = &mut Rng::with_seed(7);
+        for place in (0..50_000).map(|_| point(random, min.into(), max.into())) {
+            let expected = PlainHull { nodes, root: 0 }.contents(0, place);
+            assert_eq!(hulls.contents(place.into()), expected, "at {place}");
+        }
+    };
+    std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(ask_around)));
 }
 
 #[test]
