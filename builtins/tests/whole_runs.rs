@@ -190,7 +190,7 @@ fn a_snapshot_is_small_and_replaces_any_world() {
     assert!(stated.abs_diff(bytes) < bytes / 4, "{stated} for {bytes}");
 
     let mut other = World::new(sample_game(), Settings::default()).unwrap();
-    other.restore_from(&snapshot);
+    other.restore_from(&snapshot.clone());
     for _ in 0..500 {
         assert_eq!(other.tick(), world.tick());
     }

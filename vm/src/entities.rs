@@ -50,7 +50,9 @@ pub struct Entities {
 impl Clone for Entities {
     /// Pages of the last row that are never touched cost nothing.
     fn clone(&self) -> Self {
-        let (mut words, used) = (vec![0; self.words.len()], self.count() * self.stride());
+        // In a snapshot it has no words.
+        let used = self.words.len().min(self.count() * self.stride());
+        let mut words = vec![0; self.words.len()];
         words[..used].copy_from_slice(&self.words[..used]);
         self.with_words(words)
     }
