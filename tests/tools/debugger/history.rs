@@ -191,8 +191,19 @@ fn a_clone_goes_its_own_way() {
 fn a_long_history_is_thinned_but_whole() {
     let mut session = session();
     let early = ask(&mut session, "goto 1600\nentity player");
+    // With these texts in each, all the snapshots would take about 200 MB. They are made after the
+    // sample's walk, which starts the level afresh.
+    ask(&mut session, "goto 5000");
+    let text = "a".repeat(1000);
+    for number in 0..250 {
+        ask(
+            &mut session,
+            &format!("player.netname = \"{text}{number}\""),
+        );
+    }
     ask(&mut session, "goto 400000");
-    assert!((32 << 20..=128 << 20).contains(&session.history_bytes()));
+    let bytes = session.history_bytes();
+    assert!((64 << 20..=128 << 20).contains(&bytes), "{bytes}");
     assert_eq!(ask(&mut session, "goto 1600\nentity player"), early);
 }
 
