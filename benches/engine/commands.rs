@@ -61,17 +61,21 @@ pub fn snapshots(criterion: &mut Criterion) {
 
 pub fn comparisons(criterion: &mut Criterion) {
     let setup = load();
-    let start = |()| {
-        let mut session = qcvm_harness::Session::new(&setup).unwrap();
-        session.start(setup.map()).unwrap();
-        session
-    };
+    let script = setup.given_script();
     let mut group = criterion.benchmark_group("diff");
-    group.bench_function("one run", |bencher| bencher.iter(|| play(&setup, TICKS)));
+    group.bench_function("one run", |bencher| {
+        bencher.iter(|| {
+            let mut input = script.input();
+            Runner::new(setup.map(), TICKS)
+                .input(&mut input)
+                .run(&mut setup.world())
+                .unwrap();
+        })
+    });
     group.bench_function("equal builds", |bencher| {
         bencher.iter(|| {
-            let comparison = compare_builds([(); 2].map(start), TICKS, &[], &mut |_| ()).unwrap();
-            assert!(comparison.divergence.is_none());
+            let comparison = compare_builds([&setup; 2], TICKS, &[], &mut |_| ()).unwrap();
+            assert!(comparison.is_equal());
         })
     });
     group.finish();

@@ -1,6 +1,7 @@
 //! Tests of the harness and of the `qcvm` binary, with a module for each feature.
 
 mod adapter;
+mod changes;
 mod check;
 mod command_line;
 mod conformance;

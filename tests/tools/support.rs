@@ -110,3 +110,24 @@ pub fn assert_in_order(text: &str, parts: &[&str]) {
         rest = after;
     }
 }
+
+/// A program with another value for one of its constants.
+pub fn patch_constant(program: &[u8], constant: &str, value: f32) -> Vec<u8> {
+    const GLOBALS_LUMP: usize = 48;
+    let (loaded, mut bytes) = (qcvm_vm::Program::load(program).unwrap(), program.to_vec());
+    let start = u32::from_le_bytes(bytes[GLOBALS_LUMP..][..4].try_into().unwrap());
+    let at = start + 4 * loaded.find_global(constant).unwrap().offset;
+    bytes[at as usize..][..4].copy_from_slice(&value.to_le_bytes());
+    bytes
+}
+
+/// Writes the sample game with another value for one of its constants.
+pub fn write_variant(sandbox: &Sandbox, folder: &str, constant: &str, value: f32) {
+    for (name, bytes) in qcvm_sample::FILES {
+        let patched = (*name == "progs.dat").then(|| patch_constant(bytes, constant, value));
+        sandbox.write(
+            &format!("{folder}/{name}"),
+            patched.as_deref().unwrap_or(bytes),
+        );
+    }
+}

@@ -49,6 +49,7 @@ pub struct Strings {
     /// Where the next temporary string goes, if it fits.
     next_temporary: usize,
     temporaries_made: u64,
+    revision: u64,
     latest: StringId,
     /// The room of each text that can be released, by where it starts. It is a power of two.
     allocated: BTreeMap<usize, usize>,
@@ -64,6 +65,7 @@ impl Strings {
             temporaries,
             next_temporary: 0,
             temporaries_made: 0,
+            revision: 0,
             latest: StringId::NULL,
             allocated: BTreeMap::new(),
             released: BTreeMap::new(),
@@ -141,6 +143,7 @@ impl Strings {
             return false;
         };
         self.made[start] = 0;
+        self.revision += 1;
         self.released.entry(room).or_default().push(start);
         true
     }
@@ -165,6 +168,16 @@ impl Strings {
         (self.temporaries_made, self.latest)
     }
 
+    /// A number that grows whenever a text is made or changed.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Whether each string made while running has the same text here as in another machine.
+    pub fn has_made_the_same(&self, other: &Self) -> bool {
+        self.made == other.made
+    }
+
     /// Whether this string is a temporary one.
     pub fn is_temporary(&self, string: StringId) -> bool {
         ((string.0 ^ RUNTIME_BIT) as usize) < self.temporaries.bytes()
@@ -180,6 +193,7 @@ impl Strings {
     /// One byte of a text made while running, to change. Those of the program are shared.
     pub(crate) fn byte_mut(&mut self, at: StringId) -> Option<&mut u8> {
         let end = self.made.len() - PADDING;
+        self.revision += 1;
         self.made[..end].get_mut((at.0 ^ RUNTIME_BIT) as usize)
     }
 
@@ -195,6 +209,7 @@ impl Strings {
     fn put(&mut self, start: usize, text: &[u8]) -> StringId {
         self.made[start..][..text.len()].copy_from_slice(text);
         self.made[start + text.len()] = 0;
+        self.revision += 1;
         StringId(RUNTIME_BIT | start as u32)
     }
 

@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 use glam::Vec3;
 
 /// The declared type of a global or a field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     /// No value.
     Void,

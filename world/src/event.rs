@@ -15,10 +15,12 @@ bitflags::bitflags! {
     /// Which [`Event`]s a world keeps.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct EventKinds: u8 {
-        /// Levels, prints, sounds, effects and warnings: all but the contacts.
+        /// Levels, prints, sounds, effects and warnings: all but the two kinds below.
         const STORY = 1;
         /// [`Event::Touch`] and [`Event::Use`], of which there can be many in every tick.
         const CONTACTS = 2;
+        /// [`Event::Message`].
+        const MESSAGES = 4;
     }
 }
 
@@ -66,6 +68,13 @@ impl World {
     pub(crate) fn emit_contact(&mut self, event: impl FnOnce(&Self) -> Event) {
         if self.run.events.kinds.contains(EventKinds::CONTACTS) {
             self.log_event(event);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn emit_message(&mut self, text: impl FnOnce(&Self) -> String) {
+        if self.run.events.kinds.contains(EventKinds::MESSAGES) {
+            self.log_event(|world| Event::Message(text(world)));
         }
     }
 
@@ -152,6 +161,9 @@ pub enum Event {
     Console(Vec<u8>),
     /// A temporary entity or a puff of particles, by the name of the builtin that made it.
     Effect { name: &'static str, origin: Vec3 },
+    /// Anything else that clients are sent, in words that no numbering of models or sounds changes:
+    /// `write all 27`, `particle ...`, `ambient "NAME" ...`, `static "MODEL" ...` or `localsound ...`.
+    Message(String),
     /// Something is wrong, but the game goes on.
     Warning(Warning),
 }
@@ -162,6 +174,7 @@ impl Event {
         match self {
             Self::Level(text)
             | Self::LevelEnd { next: text }
+            | Self::Message(text)
             | Self::Warning(Warning::Other(text)) => text.len(),
             Self::Sound { name: text, .. }
             | Self::Broadcast(text)

@@ -46,7 +46,7 @@ fn send(world: &mut World, origin: Vec3, items: &[Item<'_>]) -> Result {
     if world.message(Destination::Broadcast).len() > FULL_PACKET {
         return Ok(());
     }
-    world.write(Destination::Broadcast, items)
+    world.send(Destination::Broadcast, items)
 }
 
 fn point(vector: Vec3) -> [Item<'static>; 3] {

@@ -16,7 +16,7 @@ fn write(world: &mut World, item: Item<'_>) -> Result {
             )));
         }
     };
-    world.write(destination, &[item])
+    world.send(destination, &[item])
 }
 
 pub(crate) fn byte(world: &mut World) -> Result {

@@ -8,7 +8,7 @@ use merge::Merge;
 use qcvm_harness::check::{Baseline, CheckPlan, CheckResult, Rule, Severity};
 use qcvm_harness::disk::OutputPath;
 use qcvm_harness::report::Report;
-use qcvm_harness::run::keep_higher;
+use qcvm_harness::run::{Shard, keep_higher};
 use qcvm_harness::{Description, Error};
 use serde::Deserialize;
 
@@ -35,6 +35,9 @@ pub struct Arguments {
     /// Sets aside the findings of an earlier `check --json`, so that only new ones fail
     #[arg(long, value_name = "OLD.json")]
     baseline: Option<PathBuf>,
+    /// Checks every N-th map, from the I-th
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -72,6 +75,8 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
         ..arguments.game.describe(arguments.progs)
     })?;
     let mut plan = CheckPlan::new(&setup)?;
+    let may_be_empty = arguments.shard.is_some() && plan.map_count() > 0;
+    plan.keep_shard(arguments.shard);
     (plan.allowed, plan.denied) = (options.allow.clone(), options.deny.clone());
     plan.baseline = arguments
         .baseline
@@ -85,7 +90,7 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let mut progress = Progress::new(plan.map_count() as u64, "maps", !options.quiet);
     let mut result = plan.run(|done| progress.show(done as u64));
     drop(progress);
-    if result.level_count() == 0 {
+    if result.level_count() == 0 && !(may_be_empty && result.failures.is_empty()) {
         let none = "no map in the search path has a player start; name one with --map, or the \
                     folder that holds id1 with --basedir";
         let last = result.failures.pop();

@@ -2,32 +2,40 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use merge::Merge;
-use qcvm_harness::disk::OutputPath;
+use qcvm_harness::disk::{OutputPath, shown};
+use qcvm_harness::playtest::{DifferenceOptions, DifferenceSearch};
 use qcvm_harness::report::Report;
-use qcvm_harness::run::comma_list;
-use qcvm_harness::run::keep_higher;
+use qcvm_harness::run::{Shard, comma_list, keep_higher};
+use qcvm_harness::symbols::{CodeChanges, Symbols};
 use qcvm_harness::testing::{Comparison, compare_builds, compare_traces};
+use qcvm_harness::world::text;
 use qcvm_harness::{Description, Error, Session, Setup};
 use serde::Deserialize;
-
-use qcvm_harness::world::text;
 use serde_json::{Value, json};
 
+use super::playtest::load_for_bot;
+use super::scenario_files::{prepare_folder, write_all};
 use crate::failure::{Outcome, complain};
-use crate::flags::{Context, GameFlags};
+use crate::flags::{Context, GameFlags, several_maps};
 use crate::render::progress::Progress;
-use qcvm_harness::disk::shown;
+use crate::render::{changes, counted, safe_json};
 
-/// Plays two builds in lockstep, or compares two traces, and shows where they first differ
+/// Shows how two builds differ, in their code or as they play, or where two traces do
 ///
 /// Exits with 0 if they are equal and 1 if not.
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  qcvm diff old/progs.dat new/progs.dat --map e1m1 --input walk.input\n  qcvm diff old.trace new.trace --ignore nextthink"
+    // Otherwise the builds may follow --map, so it can take only one word.
+    mut_arg("map", |map| match std::env::args_os().any(|word| word == "--bot") {
+        true => several_maps(map),
+        false => map,
+    }),
+    after_help = "Examples:\n  qcvm diff --code old/progs.dat progs.dat\n  qcvm diff old/progs.dat progs.dat --bot --map e1m1 e1m2 --out found\n  qcvm diff old/progs.dat progs.dat --map e1m1 --input walk.input\n  qcvm diff old.trace new.trace --ignore nextthink"
 )]
 pub struct Arguments {
     /// A progs.dat, a game folder, a progs.src to compile, or a trace
@@ -36,7 +44,19 @@ pub struct Arguments {
     /// Another of the same kind [default: the game in this folder]
     #[arg(value_name = "B")]
     second: Option<PathBuf>,
-    /// How many ticks to play [default: up to the last input, or 10 seconds]
+    /// Compares the programs by name, and plays nothing
+    #[arg(long, conflicts_with_all = ["bot", "ticks", "ignore", "report"])]
+    code: bool,
+    /// Has a bot search for differences, aimed at the changed code; --map then takes several maps
+    #[arg(long, conflicts_with = "report")]
+    bot: bool,
+    /// With --bot, plays every map that has a player start
+    #[arg(long, requires = "bot")]
+    all_maps: bool,
+    /// With --bot, plays every N-th map, from the I-th
+    #[arg(long, value_name = "I/N", requires = "bot")]
+    shard: Option<Shard>,
+    /// How many ticks to play [default: up to the last input, or 10 seconds; for each of the bot's runs, 30]
     #[arg(long, value_name = "N")]
     ticks: Option<u64>,
     #[command(flatten)]
@@ -49,10 +69,16 @@ pub struct Arguments {
 #[merge(strategy = keep_higher)]
 #[serde(default)]
 pub struct Options {
-    /// Leaves out a field, a global, `rng` or `event`; repeat it for more
+    /// Leaves out a field, a global, a cvar, `rng`, `event` or `message`; repeat it for more
     #[arg(long, value_name = "FIELD", value_delimiter = ',')]
     #[serde(deserialize_with = "comma_list")]
     ignore: Vec<String>,
+    /// With --bot, the most runs over all maps [default: 24 for each, and at least 200]
+    #[arg(long, value_name = "N", requires = "bot")]
+    runs: Option<NonZeroU64>,
+    /// With --bot, the folder for a scenario of each difference
+    #[arg(long, value_name = "DIR", requires = "bot")]
+    out: Option<OutputPath>,
     /// Writes a web page with both builds' runs overlaid, which opens where they part
     #[arg(long, value_name = "FILE.html")]
     report: Option<OutputPath>,
@@ -83,67 +109,147 @@ fn is_trace(path: &Path) -> Outcome<bool> {
 pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let options = context.options(arguments.options)?;
     let (first, second) = (arguments.first.as_path(), arguments.second.as_deref());
-    let comparison = match (is_trace(first)?, second.map(is_trace).transpose()?, second) {
-        (true, Some(true), _) if options.report.is_some() => {
-            let problem = "--report needs two builds, since a trace has no level to draw";
-            return Err(Error::Usage(problem.into()).into());
+    let are_traces = (is_trace(first)?, second.map(is_trace).transpose()?);
+    let typed = Description {
+        ticks: arguments.ticks,
+        all_maps: arguments.all_maps,
+        ..arguments.game.describe(None)
+    };
+    let problem = match (are_traces, second) {
+        ((true, Some(true)), _) if options.report.is_some() => {
+            "--report needs two builds, since a trace has no level to draw"
         }
-        (true, Some(true), Some(second)) => compare_traces([first, second], &options.ignore)?,
-        (false, None | Some(false), _) => {
-            let typed = Description {
-                ticks: arguments.ticks,
-                ..arguments.game.describe(None)
+        ((true, Some(true)), _) if arguments.code || arguments.bot => {
+            "--code and --bot need two builds, and these are traces"
+        }
+        ((true, Some(true)), Some(second)) => {
+            return tell(&compare_traces([first, second], &options.ignore)?, &options);
+        }
+        ((false, None | Some(false)), _) => {
+            let setups = load_both(first, second, &|progs| {
+                let typed = Description {
+                    progs,
+                    ..typed.clone()
+                };
+                match arguments.bot {
+                    true => load_for_bot(typed, context),
+                    false => Ok(context.load(typed)?),
+                }
+            })?;
+            return match (arguments.code, arguments.bot) {
+                (true, _) => compare_code(&setups, &options),
+                (_, true) => search(&setups, arguments.shard, &options),
+                _ => tell(&play(&setups, &options)?, &options),
             };
-            play(&load_both(typed, first, second, context)?, &options)?
         }
-        _ => {
-            let problem = "only one of these is a trace; give two builds, or two traces from `qcvm run --trace`";
-            return Err(Error::Usage(problem.into()).into());
+        _ => "only one of these is a trace; give two builds, or two traces from `qcvm run --trace`",
+    };
+    Err(Error::Usage(problem.into()).into())
+}
+
+/// Prints a result. `problem` is nothing if the two are equal.
+fn conclude(options: &Options, problem: Option<String>, text: &str, json: &Value) -> Outcome {
+    let printed = match options.json {
+        true => writeln!(io::stdout(), "{}", safe_json(json, false)),
+        false if options.quiet && problem.is_none() => Ok(()),
+        false => io::stdout().write_all(text.as_bytes()),
+    };
+    // A reader that has gone away must not turn a difference into success.
+    problem.map_or_else(|| Ok(printed?), |problem| Err(Error::Unmet(problem).into()))
+}
+
+fn note_unmatched(fields: &[String], options: &Options) {
+    if !fields.is_empty() && !options.quiet && !options.json {
+        let note = "only one side has these fields, so they were not compared";
+        complain("note", format!("{note}: {}", fields.join(", ")));
+    }
+}
+
+fn announce([first, second]: &[Setup; 2], options: &Options) {
+    if !options.json && !options.quiet {
+        let (first, second) = (first.program_location(), Context::in_use(second));
+        _ = writeln!(io::stdout(), "Using A: {first} and B: {second}.");
+    }
+}
+
+fn tell(comparison: &Comparison, options: &Options) -> Outcome {
+    note_unmatched(&comparison.unmatched_fields, options);
+    let ending = comparison.ending.as_ref();
+    let ending =
+        ending.map(|ending| format!("both stopped in tick {}: {ending}", comparison.ticks));
+    let problem = match ending {
+        _ if comparison.divergence.is_some() => Some("A and B differ".into()),
+        Some(ending) if !comparison.both_failed => {
+            complain("note", ending);
+            None
         }
+        ending => ending,
     };
-    if !comparison.unmatched_fields.is_empty() && !options.quiet && !options.json {
-        let fields = comparison.unmatched_fields.join(", ");
-        complain(
-            "note",
-            format!("only one side has these fields, so they were not compared: {fields}"),
-        );
-    }
-    if let Some(ending) = &comparison.ending {
-        complain(
-            "note",
-            format!("both stopped in tick {}: {ending}", comparison.ticks),
-        );
-    }
-    let printed = match &comparison.divergence {
-        _ if options.json => writeln!(io::stdout(), "{}", as_json(&comparison)),
-        Some(divergence) => writeln!(
-            io::stdout(),
-            "first difference in {}",
-            divergence.describe(["A", "B"])
-        ),
-        None if options.quiet => Ok(()),
-        None => writeln!(io::stdout(), "equal up to tick {}", comparison.ticks),
+    conclude(
+        options,
+        problem,
+        &changes::comparison(comparison),
+        &changes::comparison_json(comparison),
+    )
+}
+
+fn compare_code(setups: &[Setup; 2], options: &Options) -> Outcome {
+    let [old, new] = setups.each_ref().map(Symbols::new);
+    let found = CodeChanges::between(&old, &new);
+    let mut json = json!(found);
+    json["equal"] = found.is_empty().into();
+    let problem = (!found.is_empty()).then(|| "A and B differ".into());
+    conclude(options, problem, &changes::code(&found), &json)
+}
+
+fn search(setups: &[Setup; 2], shard: Option<Shard>, options: &Options) -> Outcome {
+    let search_options = DifferenceOptions {
+        runs: options.runs.map(Into::into),
+        ignored: options.ignore.clone(),
+        shard,
     };
-    match comparison.divergence {
-        Some(_) => Err(Error::Unmet("A and B differ".into()).into()),
-        None => Ok(printed?),
-    }
+    let search = DifferenceSearch::new(setups.each_ref(), search_options)?;
+    let out = (options
+        .out
+        .as_ref()
+        .map(|out| prepare_folder(&setups[1], out)))
+    .transpose()?;
+    announce(setups, options);
+    let mut bar = Progress::new(search.runs(), "runs", !options.quiet);
+    let summary = search.run(&mut |done| bar.show(done))?;
+    drop(bar);
+    summary.notes.iter().for_each(|note| complain("note", note));
+    note_unmatched(&summary.unmatched_fields, options);
+    let scenarios = summary.differences.iter().map(|found| &found.scenario);
+    let files =
+        (out.as_ref()).map_or(Ok(Vec::new()), |out| write_all(out, scenarios, &setups[0]))?;
+    let found = counted(summary.differences.len(), "difference");
+    let problem = match &out {
+        _ if summary.both_failed => Some("both builds fail as each level spawns".into()),
+        _ if summary.differences.is_empty() => None,
+        Some(out) => Some(format!(
+            "found {found}; `qcvm test {}` passes on A and fails on B",
+            shown(out)
+        )),
+        None => Some(format!(
+            "found {found}; --out DIR writes a scenario of each"
+        )),
+    };
+    conclude(
+        options,
+        problem,
+        &changes::search(&summary, &files),
+        &changes::search_json(&summary, &files),
+    )
 }
 
 /// A program is loaded before a source is compiled, since that may write over it.
 fn load_both(
-    typed: Description,
     first: &Path,
     second: Option<&Path>,
-    context: &Context,
+    load: &dyn Fn(Option<PathBuf>) -> Outcome<Setup>,
 ) -> Outcome<[Setup; 2]> {
-    let load = |progs: Option<&Path>| {
-        let progs = progs.map(Path::to_owned);
-        context.load(Description {
-            progs,
-            ..typed.clone()
-        })
-    };
+    let load = |progs: Option<&Path>| load(progs.map(Path::to_owned));
     let is_source = first
         .extension()
         .is_some_and(|end| end.eq_ignore_ascii_case("src"));
@@ -152,52 +258,33 @@ fn load_both(
         [later.with_program(first)?, later]
     } else {
         let earlier = load(Some(first))?;
-        let later = second.map_or_else(|| load(None), |second| earlier.with_program(second))?;
+        let later =
+            second.map_or_else(|| load(None), |second| Ok(earlier.with_program(second)?))?;
         [earlier, later]
     };
     Ok(setups)
 }
 
 fn play(setups: &[Setup; 2], options: &Options) -> Outcome<Comparison> {
-    let start = |setup: &Setup| -> Outcome<Session> {
-        let mut session = Session::new(setup)?;
-        session.start(setup.map())?;
-        Ok(session)
-    };
-    let [first, second] = setups;
-    let (sessions, ticks) = (
-        [start(first)?, start(second)?],
-        first.ticks(&first.given_script())?,
-    );
-    let page = first.outputs().file(&options.report)?;
-    if !options.json && !options.quiet {
-        let (first, second) = (first.program_location(), Context::in_use(second));
-        _ = writeln!(io::stdout(), "Using A: {first} and B: {second}.");
-    }
-    let mut progress = Progress::new(ticks, "ticks", !options.quiet);
-    let replay = page.map(|file| (file, sessions.clone()));
-    let comparison = compare_builds(sessions, ticks, &options.ignore, &mut |tick| {
-        progress.show(tick)
+    let ticks = setups[0].ticks(&setups[0].given_script())?;
+    let page = setups[0].outputs().file(&options.report)?;
+    announce(setups, options);
+    let mut bar = Progress::new(ticks, "ticks", !options.quiet);
+    let comparison = compare_builds(setups.each_ref(), ticks, &options.ignore, &mut |tick| {
+        bar.show(tick)
     })?;
-    if let Some((file, sessions)) = replay {
+    if let Some(file) = page {
+        let start = |setup: &Setup| -> Outcome<Session> {
+            let mut session = Session::new(setup)?;
+            session.start(setups[0].map())?;
+            Ok(session)
+        };
         let names = setups
             .each_ref()
             .map(|setup| setup.program_location().to_owned());
+        let sessions = [start(&setups[0])?, start(&setups[1])?];
         let report = Report::of_comparison(names, sessions, ticks, &comparison)?;
         file.finish_with(report.html().as_bytes())?;
     }
     Ok(comparison)
-}
-
-fn as_json(comparison: &Comparison) -> Value {
-    let differences = comparison
-        .divergence
-        .iter()
-        .flat_map(|divergence| &divergence.differences);
-    json!({
-        "equal": comparison.divergence.is_none(),
-        "tick": comparison.ticks,
-        "differences": Vec::from_iter(differences),
-        "unmatched_fields": comparison.unmatched_fields,
-    })
 }

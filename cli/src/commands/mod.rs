@@ -14,6 +14,7 @@ mod map;
 mod playtest;
 mod repl;
 mod run;
+mod scenario_files;
 mod test;
 
 use clap::Subcommand;

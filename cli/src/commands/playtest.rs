@@ -1,19 +1,19 @@
 //! `qcvm playtest`
 
-use std::fs;
 use std::io::{self, Write};
 use std::num::NonZeroU64;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use merge::Merge;
 use qcvm_harness::check::Rule;
-use qcvm_harness::disk::{OutputFile, OutputPath, shown};
-use qcvm_harness::playtest::{FoundFault, Playtest, PlaytestOptions};
-use qcvm_harness::run::keep_higher;
-use qcvm_harness::{Description, Error};
+use qcvm_harness::disk::{OutputPath, shown};
+use qcvm_harness::playtest::{Playtest, PlaytestOptions};
+use qcvm_harness::run::{Shard, keep_higher};
+use qcvm_harness::{Description, Error, Setup};
 use serde::Deserialize;
 
+use super::scenario_files::{prepare_folder, write_all};
 use crate::failure::{Outcome, complain};
 use crate::flags::{Context, GAME_HELP, GameFlags, several_maps};
 use crate::render::progress::Progress;
@@ -37,6 +37,12 @@ pub struct Arguments {
     /// The most ticks in one run [default: those of 30 seconds]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     ticks: Option<u64>,
+    /// Plays every N-th map, from the I-th
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Writes a few scenarios with golden traces, which together run all that the bot ran
+    #[arg(long, value_name = "DIR")]
+    keep: Option<OutputPath>,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -63,46 +69,40 @@ pub struct Options {
 
 pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let options = context.options(arguments.options)?;
-    let no_folder = || Error::Usage("name a folder for the scenarios with --out".into());
-    let out = options.out.as_ref().ok_or_else(no_folder)?;
-    let mut typed = Description {
+    let Some(out) = options.out.as_ref().or(arguments.keep.as_ref()) else {
+        return Err(Error::Usage("name a folder for the scenarios with --out".into()).into());
+    };
+    let typed = Description {
         all_maps: arguments.all_maps,
         ticks: arguments.ticks,
         ..arguments.game.describe(arguments.progs)
     };
-    let mut defaults = context.defaults()?;
-    for layer in [&mut typed, &mut defaults] {
-        if layer.input.take().is_some() | layer.load.take().is_some() {
-            let note = "the bot plays new games by itself, so --input and --load are not used";
-            complain("note", note);
-        }
-    }
-    let setup = context.load_over(typed, defaults)?;
+    let setup = load_for_bot(typed, context)?;
     let playtest = Playtest::new(
         &setup,
         PlaytestOptions {
             runs: options.runs.map(Into::into),
             allowed: options.allow,
+            shard: arguments.shard,
+            keep: arguments.keep.is_some(),
         },
     )?;
 
-    // A folder that cannot be written to should not cost a whole play-test.
-    let out = setup.outputs().folder(out)?;
-    drop(OutputFile::create(&out.join("playtest"))?);
+    let out = prepare_folder(&setup, out)?;
+    let keep = (arguments.keep.map(|keep| prepare_folder(&setup, &keep))).transpose()?;
 
     let printed = Context::announce(&setup, !options.json);
     let mut bar = Progress::new(playtest.runs(), "runs", true);
     let report = playtest.run(&mut |done| bar.show(done))?;
     drop(bar);
     report.notes.iter().for_each(|note| complain("note", note));
-    let files = report
-        .failures
-        .iter()
-        .map(|failure| write_scenario(&out, failure));
-    let files = files.collect::<Outcome<Vec<_>>>()?;
+    let files = write_all(&out, report.failures.iter().map(|it| &it.scenario), &setup)?;
+    let kept = keep.map_or(Ok(Vec::new()), |keep| {
+        write_all(&keep, &report.kept, &setup)
+    })?;
     let mut output = io::stdout().lock();
     let printed = printed.and(match options.json {
-        true => writeln!(output, "{:#}", summary::json(&report, &files)),
+        true => writeln!(output, "{:#}", summary::json(&report, &files, &kept)),
         false => summary::write(&mut output, &report, &files),
     });
     // A reader that has gone away must not turn failures into success.
@@ -117,20 +117,14 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     }
 }
 
-/// Gives the file's name. A file that holds anything else is left alone.
-fn write_scenario(folder: &Path, failure: &FoundFault) -> Outcome<String> {
-    let contents = failure.scenario.as_bytes();
-    let (mut path, mut number) = (folder.join(format!("{}.qct", failure.name)), 1);
-    while path.symlink_metadata().is_ok() {
-        let is_as_long =
-            |metadata: fs::Metadata| metadata.is_file() && metadata.len() == contents.len() as u64;
-        if path.metadata().is_ok_and(is_as_long) && fs::read(&path).is_ok_and(|old| old == contents)
-        {
-            return Ok(shown(&path));
+/// A set-up with no input file and no saved game.
+pub fn load_for_bot(mut typed: Description, context: &Context) -> Outcome<Setup> {
+    let mut defaults = context.defaults()?;
+    for layer in [&mut typed, &mut defaults] {
+        if layer.input.take().is_some() | layer.load.take().is_some() {
+            let note = "the bot plays new games by itself, so --input and --load are not used";
+            complain("note", note);
         }
-        number += 1;
-        path.set_file_name(format!("{}-{number}.qct", failure.name));
     }
-    OutputFile::write_whole(&path, contents)?;
-    Ok(shown(&path))
+    Ok(context.load_over(typed, defaults)?)
 }

@@ -10,8 +10,8 @@ use clap::Args;
 use merge::Merge;
 use qcvm_harness::disk::{OutputFile, OutputPath, Outputs, folder_of, is_inside, shown};
 use qcvm_harness::report::Report;
-use qcvm_harness::run::{comma_list, keep_higher};
-use qcvm_harness::symbols::Symbols;
+use qcvm_harness::run::{Shard, comma_list, keep_higher};
+use qcvm_harness::symbols::{CodeChanges, Symbols};
 use qcvm_harness::testing::{Case, Scenario, Suite, SuiteOptions, SuiteResult, TestFailure};
 use qcvm_harness::world::{Protocol, text};
 use qcvm_harness::{Description, Error, Setup};
@@ -19,9 +19,9 @@ use serde::Deserialize;
 
 use crate::failure::{Outcome, complain};
 use crate::flags::{Context, GAME_HELP, GameFlags, SourceFlags, command_line, words_of};
-use crate::render::coverage;
 use crate::render::progress::Progress;
 use crate::render::tests::{self, Results};
+use crate::render::{changes, coverage};
 
 const USUAL_FOLDER: &str = "tests";
 /// One bug can fail a test under a thousand seeds.
@@ -44,12 +44,15 @@ pub struct Arguments {
     /// Lists the tests and runs none
     #[arg(long)]
     list: bool,
-    /// Writes the golden traces that are missing or differ
+    /// Writes the golden traces that are missing or differ, for the tests that then pass
     #[arg(long)]
     bless: bool,
     /// Runs the I-th of N equal shares of the tests
-    #[arg(long, value_name = "I/N", value_parser = parse_shard)]
-    shard: Option<(usize, usize)>,
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// With --coverage, lists the lines that have changed since this build and that no test ran
+    #[arg(long, value_name = "OLD")]
+    since: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -94,13 +97,6 @@ pub struct Options {
     quiet: bool,
 }
 
-fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
-    let numbers = (text.split_once('/'))
-        .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-    let shard = numbers.filter(|&(index, count)| (1..=count).contains(&index));
-    shard.ok_or("expected I/N with I from 1 to N, such as 2/4")
-}
-
 pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let mut typed = Description {
         source: arguments.source.source,
@@ -125,8 +121,13 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
         seeds: options.seeds.map(Into::into),
         rates: options.rates.clone(),
         bless: arguments.bless,
-        coverage: options.coverage.is_some(),
+        coverage: options.coverage.is_some() || arguments.since.is_some(),
     };
+    let old = (arguments
+        .since
+        .as_deref()
+        .map(|old| setup.with_program(old)))
+    .transpose()?;
     let mut outputs = setup.outputs();
     outputs.protect(scenarios.iter().flat_map(Scenario::files));
     let suite = Suite::new(&setup, scenarios, suite_options)?;
@@ -169,10 +170,17 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
         (files.iter()).try_for_each(|source| file.append(source.lcov().as_bytes()))?;
         file.finish()?;
     }
-    let table = || files.as_deref().map(coverage::table).unwrap_or_default();
-    let text = match options.json {
-        true => results.json(files.as_deref().map(coverage::json)) + "\n",
-        false => results.text(options.quiet, &table()),
+    let changed = old.zip(result.coverage.as_ref()).map(|(old, coverage)| {
+        let changes = CodeChanges::between(&Symbols::new(&old), suite.symbols());
+        changes.lines(suite.symbols(), &|index| coverage.runs()[index] > 0)
+    });
+    let text = match (options.json, &changed) {
+        (true, _) => results.json(files.as_deref().map(coverage::json), changed) + "\n",
+        (false, Some(lines)) => results.text(options.quiet, &changes::changed_lines(lines, false)),
+        (false, None) => {
+            let table = files.as_deref().map(coverage::table);
+            results.text(options.quiet, &table.unwrap_or_default())
+        }
     };
     let printed = printed.and(io::stdout().write_all(text.as_bytes()));
     replay_failures(&suite, &result, page, demos.as_deref(), &mut outputs)?;
@@ -304,8 +312,12 @@ fn repl_command(
             format!("{}:{}", case.file, failure.line),
         ],
     };
+    let mut start = Vec::from(start);
+    if failure.is_in_the_past {
+        start.extend(["--execute".into(), format!("goto {}", failure.tick)]);
+    }
     let game = words_of(&own.over(given.clone()));
-    command_line(&[vec!["repl".into()], game, context.words(), start.into()].concat())
+    command_line(&[vec!["repl".into()], game, context.words(), start].concat())
 }
 
 /// The page is written even if all passed, so that an old one never tells of a mended failure.

@@ -1,6 +1,7 @@
 //! How every command shows things, so that each is safe on a terminal.
 
 pub mod call_profile;
+pub mod changes;
 pub mod coverage;
 pub mod narrator;
 pub mod playtest;

@@ -55,10 +55,14 @@ pub fn write(
         share(report.functions),
         share(report.entities),
         files.len()
-    )
+    )?;
+    match report.kept.len() {
+        0 => Ok(()),
+        count => writeln!(output, "kept        {}", counted(count, "scenario")),
+    }
 }
 
-pub fn json(report: &PlaytestSummary, files: &[String]) -> Value {
+pub fn json(report: &PlaytestSummary, files: &[String], kept: &[String]) -> Value {
     let failures = report.failures.iter().zip(files).map(|(failure, file)| {
         let mut object = failure.finding.to_json();
         (object["scenario"], object["input_lines"]) = (json!(file), json!(failure.input_lines));
@@ -74,6 +78,7 @@ pub fn json(report: &PlaytestSummary, files: &[String]) -> Value {
         "entities": report.entities,
         "failures": Value::from_iter(failures),
         "functions_never_run": report.functions_never_run,
+        "kept": kept,
         "untriggered": report.untriggered,
     })
 }

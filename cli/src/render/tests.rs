@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::builder::styling::AnsiColor;
 use qcvm_harness::Error;
+use qcvm_harness::symbols::ChangedLine;
 use qcvm_harness::testing::{Case, SuiteResult, TestFailure, Verdict};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use serde_json::{Value, json};
@@ -120,7 +121,7 @@ impl Results<'_> {
         )
     }
 
-    pub fn json(&self, coverage: Option<Value>) -> String {
+    pub fn json(&self, coverage: Option<Value>, changed: Option<Vec<ChangedLine>>) -> String {
         let test = |verdict: &Verdict| {
             let mut test = json!(verdict.case);
             test["passed"] = verdict.failure.is_none().into();
@@ -139,12 +140,13 @@ impl Results<'_> {
             .map(|verdict| test(verdict).to_string())
             .collect();
         format!(
-            r#"{{"passed":{},"failed":{},"filtered_out":{},"tests":[{}],"coverage":{}}}"#,
+            r#"{{"passed":{},"failed":{},"filtered_out":{},"tests":[{}],"coverage":{},"changed_lines":{}}}"#,
             self.result.verdicts.len() - self.result.failures().count(),
             self.result.failures().count(),
             self.left_out,
             tests.join(","),
-            coverage.unwrap_or_default()
+            coverage.unwrap_or_default(),
+            json!(changed)
         )
     }
 

@@ -16,7 +16,7 @@ use super::messages::is_text_key;
 use super::rule::{Rule, Severity};
 use super::trial::{self, Trial};
 use crate::error::{Error, Result};
-use crate::run::{Mode, Script, Setup};
+use crate::run::{Mode, Script, Setup, Shard};
 
 /// Each is held in memory while it is checked.
 const LEVELS_AT_ONCE: usize = 3;
@@ -95,6 +95,11 @@ impl CheckPlan {
             maps,
             script,
         })
+    }
+
+    /// Leaves out the maps of the other shards.
+    pub fn keep_shard(&mut self, shard: Option<Shard>) {
+        self.maps = Shard::select(shard, std::mem::take(&mut self.maps)).collect();
     }
 
     /// How many maps there are to look at.

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use qcvm_world::{Protocol, World};
+use qcvm_world::{EventKinds, Protocol, World};
 
 use super::session::Session;
 use super::timeline::{Change, Moment, Timeline};
@@ -43,6 +43,26 @@ impl Session {
     pub fn demo(&self, protocol: Protocol) -> Result<Option<Vec<u8>>> {
         let mut replayed = self.replay_with(&mut (), |world| world.record_demo(protocol))?;
         Ok(replayed.world.finish_demo())
+    }
+
+    /// Plays one tick of the history again, with all that the user did after the one before, and
+    /// gives the world after it. `prepare` can attach observers.
+    pub(crate) fn replay_tick(&self, tick: u64, prepare: impl FnOnce(&mut World)) -> Result<World> {
+        let (mut session, history) = (self.clone(), &self.timeline.history);
+        let start = tick.checked_sub(1).map(|tick| history.end_of_tick(tick));
+        session.go_to(start.unwrap_or_default(), &mut ())?;
+        prepare(&mut session.world);
+        let is_last = tick == self.world.current_tick();
+        let end = history.end_of_tick(tick);
+        session.go_to(if is_last { self.now } else { end }, &mut ())?;
+        Ok(session.world)
+    }
+
+    /// Has the game also make these kinds of event. It must not have begun.
+    pub(crate) fn keep_events(&mut self, kinds: EventKinds) {
+        self.world.keep_events(self.world.kept_events() | kinds);
+        let history = self.timeline.branch(self.now).clone();
+        self.timeline = Timeline::new(Arc::new(self.world.clone()), history);
     }
 
     fn replay_with(

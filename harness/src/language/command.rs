@@ -20,6 +20,13 @@ use crate::run::parse_command;
 pub struct ReplCommand(pub(crate) Action, Arc<str>);
 
 /// A setting that a level is spawned with.
+#[derive(Clone, Debug)]
+pub(crate) struct Snapshot {
+    pub(crate) name: String,
+    /// Its golden trace has the events, and the state only as it is now.
+    pub(crate) is_brief: bool,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Setting {
     Seed(u32),
@@ -77,7 +84,7 @@ pub(crate) enum Action {
     Input(String),
     Expect(Expectation),
     Test(String),
-    Snapshot(String),
+    Snapshot(Snapshot),
     SaveTest(String),
     Look(View),
     Help(Option<&'static str>),
@@ -319,7 +326,10 @@ impl Reader<'_> {
                 .chars()
                 .all(|letter| is_in_name(letter) || letter == '-')
         {
-            true => Ok(Action::Snapshot(name)),
+            true => Ok(Action::Snapshot(Snapshot {
+                name,
+                is_brief: self.keyword("brief"),
+            })),
             false => Err(before.expected("a name made of letters, digits, `-` and `_`")),
         }
     }

@@ -117,7 +117,7 @@ pub(crate) const MANUAL: &[Page] = &[
         |_| Ok(Action::Look(View::Globals))),
     page("expect [always] EXPR | [no] EVENT", "", "Check a value, an event, or `no findings`", "expect sound \"doors/hydro1.wav\"",
         |line| Ok(Action::Expect(line.expectation()?))),
-    page("snapshot NAME", "", "In a test, compare with a golden trace", "snapshot door-opens",
+    page("snapshot NAME [brief]", "", "In a test, compare with a golden trace", "snapshot door-opens",
         |line| line.snapshot()),
     page("test NAME", "", "In a scenario file, start a test", "test the door opens",
         |line| line.title()),

@@ -1,9 +1,11 @@
 //! A player that tries everything. It knows the engine's fields, and nothing of any one game.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 use qcvm_vm::{Entity, Function, Vec3};
 use qcvm_world::field::{DEAD_FLAG, FLAGS, HEALTH, MOVE_TYPE, ORIGIN, SOLID, TAKE_DAMAGE, TOUCH};
-use qcvm_world::{Command, Flags, MoveType, Solid, World};
+use qcvm_world::{Command, Flags, MoveType, Solid, Supply, World};
 
 use super::spots;
 use crate::run::Input;
@@ -38,6 +40,18 @@ pub struct Bot {
     random: Rng,
     intents: Vec<Intent>,
     commands: Vec<(usize, Command)>,
+    interests: Option<Interests>,
+}
+
+/// What a bot that is aimed at some code should try most.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Interests {
+    /// The classnames of the entities to touch and to fight.
+    pub(super) classes: BTreeSet<Vec<u8>>,
+    /// What to have these amounts of, or one more or less.
+    pub(super) supplies: Vec<Supply>,
+    pub(super) amounts: BTreeSet<u16>,
+    pub(super) impulses: BTreeSet<u16>,
 }
 
 /// What one player is up to.
@@ -57,6 +71,7 @@ struct Turn<'a> {
     player: Entity,
     random: &'a mut Rng,
     intent: &'a mut Intent,
+    interests: Option<&'a Interests>,
     commands: &'a mut Vec<(usize, Command)>,
 }
 
@@ -67,7 +82,12 @@ impl Bot {
             random: Rng::with_seed(seed),
             intents: Vec::new(),
             commands: Vec::new(),
+            interests: None,
         }
+    }
+
+    pub(super) fn with_interests(self, interests: Option<Interests>) -> Self {
+        Self { interests, ..self }
     }
 
     /// The commands for the world's next tick, each with its player, counted from 1. Ask once a tick.
@@ -85,6 +105,7 @@ impl Bot {
                 player: Entity(number),
                 random: &mut self.random,
                 intent,
+                interests: self.interests.as_ref(),
                 commands: &mut self.commands,
             };
             turn.take();
@@ -125,6 +146,18 @@ impl Turn<'_> {
             self.hold(0.0, !was_held, false);
             return Some(self.between(0.2, 1.0));
         }
+        if let Some(interests) = self.interests {
+            match self.random.u32(0..10) {
+                0..2 if !interests.supplies.is_empty() => return self.take_supplies(interests),
+                2..6 if !interests.impulses.is_empty() => {
+                    let impulse = self.pick(&Vec::from_iter(&interests.impulses))?;
+                    self.say(Command::Impulse((*impulse).into()));
+                    return None;
+                }
+                6 if self.one_in(2) => self.take_weapons(),
+                _ => {}
+            }
+        }
         match self.random.u32(0..100) {
             0..42 => self.visit(),
             42..60 => self.fight(),
@@ -148,6 +181,41 @@ impl Turn<'_> {
                 }
                 None
             }
+        }
+    }
+
+    /// Has one supply of interest, or all of them, stand at or beside an amount of interest.
+    fn take_supplies(&mut self, interests: &Interests) -> Option<f32> {
+        let amount = self.pick(&Vec::from_iter(
+            interests.amounts.iter().copied().chain([0, 1]),
+        ))?;
+        let amount = amount.saturating_add_signed(self.pick(&[-1, 0, 0, 1])?);
+        let only = self
+            .one_in(2)
+            .then(|| self.pick(&interests.supplies))
+            .flatten();
+        for &supply in &interests.supplies {
+            if only.is_none_or(|only| only == supply) {
+                // With no health a player would be neither dead nor alive.
+                self.say(Command::Give(
+                    supply,
+                    amount.max((supply == Supply::Health).into()),
+                ));
+            }
+        }
+        None
+    }
+
+    /// Games refuse their own cheats in some modes.
+    fn take_weapons(&mut self) {
+        (2..=8).for_each(|key| self.say(Command::GiveWeapon(key)));
+        for supply in [
+            Supply::Shells,
+            Supply::Nails,
+            Supply::Rockets,
+            Supply::Cells,
+        ] {
+            self.say(Command::Give(supply, 50));
         }
     }
 
@@ -238,6 +306,18 @@ impl Turn<'_> {
             .entities()
             .filter(|&entity| entity != player && entity != Entity::WORLD);
         let mut candidates: Vec<Entity> = others.filter(|&entity| suits(entity)).collect();
+        let is_sought = |&entity: &Entity| {
+            self.interests
+                .is_some_and(|it| it.classes.contains(world.classname(entity)))
+        };
+        let sought = Vec::from_iter(candidates.iter().copied().filter(is_sought));
+        if !sought.is_empty() && !self.one_in(3) {
+            candidates = sought;
+        }
+        // Leaving the level ends a run, and code that hurts or targets anything is near an exit.
+        if self.interests.is_some() && !self.one_in(16) {
+            candidates.retain(|&entity| world.classname(entity) != b"trigger_changelevel");
+        }
         if self.one_in(2) {
             let mut classes: Vec<_> = candidates
                 .iter()

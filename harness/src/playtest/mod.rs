@@ -1,5 +1,5 @@
 //! Playing a game unattended: a bot, a search for code that has yet to run, and short scenarios
-//! for whatever goes wrong.
+//! for whatever goes wrong, or for whatever a new build does differently.
 //!
 //! ```
 //! use qcvm_harness::Description;
@@ -11,11 +11,16 @@
 //! # Ok::<(), qcvm_harness::Error>(())
 //! ```
 
+mod aim;
 mod bot;
+mod differences;
+mod explanation;
+mod faults;
 mod listeners;
 mod occurrence;
 mod opening;
 mod reach;
+mod regression;
 mod reproduction;
 mod run;
 mod search;
@@ -24,6 +29,8 @@ mod spots;
 mod summary;
 
 pub use bot::Bot;
-pub use reproduction::FoundFault;
-pub use search::{Playtest, PlaytestOptions};
-pub use summary::{PlaytestSummary, Untriggered};
+pub use differences::{DifferenceOptions, DifferenceSearch, DifferenceSummary};
+pub use explanation::FoundDifference;
+pub use faults::{Playtest, PlaytestOptions};
+pub use reproduction::WrittenScenario;
+pub use summary::{FoundFault, PlaytestSummary, Untriggered};

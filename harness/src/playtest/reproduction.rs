@@ -1,84 +1,88 @@
-//! A history that shows a fault, and the scenario that plays it again.
+//! A game from its start, and the scenario that plays it again.
 
 use qcvm_world::{Result, World};
 
 use super::occurrence::Occurrence;
 use super::opening::Opening;
-use crate::check::Finding;
 use crate::run::{InputLine, scenario_lines, spell_command};
 
+/// All that it takes to play a game again up to a tick.
 #[derive(Clone, Debug)]
-pub(super) struct Reproduction {
-    pub(super) occurrence: Occurrence,
+pub(super) struct History {
     pub(super) map: String,
     pub(super) opening: Opening,
     pub(super) lines: Vec<InputLine>,
-    /// The tick that shows it.
     pub(super) tick: u64,
 }
 
-/// One distinct thing that went wrong.
-#[derive(Clone, Debug, PartialEq)]
-pub struct FoundFault {
-    /// What went wrong, and where.
-    pub finding: Finding,
-    /// The tick of the scenario in which it does.
-    pub tick: u64,
-    /// How many commands the scenario gives its players.
-    pub input_lines: usize,
-    /// A short name, of letters, digits, `-` and `_`. Two failures may share one.
-    pub name: String,
-    /// The text of a `.qct` file that fails until the fault is mended.
-    pub scenario: String,
+/// A history whose last tick shows something.
+#[derive(Clone, Debug)]
+pub(super) struct Reproduction {
+    pub(super) occurrence: Occurrence,
+    pub(super) history: History,
 }
 
-impl Reproduction {
-    pub(super) fn failure(&self, base: &World) -> Result<FoundFault> {
-        let finding = &self.occurrence.finding;
-        let function = finding.function().unwrap_or_default();
-        let plain = |part: &str| -> String {
+/// A `.qct` file with one test.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WrittenScenario {
+    /// A short name, of letters, digits, `-` and `_`. Two scenarios may share one.
+    pub name: String,
+    /// The file's text.
+    pub text: String,
+    /// It has a `snapshot` line, so it passes only once it has been blessed.
+    pub takes_snapshot: bool,
+}
+
+impl History {
+    /// Its name is the map's and these parts. The test ends with the `closing` lines.
+    pub(super) fn scenario(
+        &self,
+        base: &World,
+        parts: &[&str],
+        comment: &str,
+        closing: &[String],
+    ) -> Result<WrittenScenario> {
+        let plain = |part: &&str| -> String {
             let is_plain = |letter: &char| letter.is_ascii_alphanumeric() || "-_".contains(*letter);
             part.chars().filter(is_plain).take(40).collect()
         };
-        let name = [&self.map, finding.rule.name(), function]
-            .map(plain)
-            .join("-");
+        let name = Vec::from_iter([self.map.as_str()].iter().chain(parts).map(plain)).join("-");
         let name = name.trim_matches('-').to_owned();
-        let mut lines = vec!["// Found by `qcvm playtest`:".to_owned()];
-        lines.extend(
-            finding
-                .to_string()
-                .lines()
-                .map(|line| format!("// {}", line.replace(char::is_control, " "))),
-        );
+        let comment = comment
+            .lines()
+            .map(|line| line.replace(char::is_control, " "));
+        let mut lines = Vec::from_iter(comment.map(|line| format!("// {line}")));
         lines.push(String::new());
         lines.extend(scenario_lines(&self.opening.world(base)?, &self.map)?);
         lines.push(format!("\ntest {name}"));
-        lines.extend(self.steps().iter().map(|line| format!("    {line}")));
-        Ok(FoundFault {
-            finding: finding.clone(),
-            tick: self.tick,
-            input_lines: self.lines.len(),
+        lines.extend(
+            self.steps()
+                .iter()
+                .chain(closing)
+                .map(|line| format!("    {line}")),
+        );
+        Ok(WrittenScenario {
             name,
-            scenario: lines.join("\n") + "\n",
+            text: lines.join("\n") + "\n",
+            takes_snapshot: closing.iter().any(|line| line.starts_with("snapshot ")),
         })
     }
 
     fn steps(&self) -> Vec<String> {
         let (mut lines, mut played) = (Vec::new(), 0);
-        for line in &self.lines {
-            if line.tick - 1 > played {
-                lines.push(format!("tick {}", line.tick - 1 - played));
-                played = line.tick - 1;
-            }
+        let mut play_to = |tick: u64| {
+            let count = tick - std::mem::replace(&mut played, tick);
+            (count > 0).then(|| format!("tick {count}"))
+        };
+        for line in self.lines.iter().take_while(|line| line.tick <= self.tick) {
+            lines.extend(play_to(line.tick - 1));
             lines.push(format!(
                 "player {} {}",
                 line.player,
                 spell_command(line.command)
             ));
         }
-        lines.push(format!("tick {}", self.tick - played));
-        lines.push(self.occurrence.expectation());
+        lines.extend(play_to(self.tick));
         lines
     }
 }

@@ -8,304 +8,272 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use fastrand::Rng;
-use qcvm_world::World;
 use rayon::prelude::*;
 
+use super::aim::Target;
+use super::bot::Bot;
+use super::occurrence::{Key, Subject};
 use super::opening::{AS_GIVEN, Opening, Variant, variants_of};
-use super::reach::reachable;
-use super::reproduction::Reproduction;
+use super::reproduction::{History, Reproduction};
 use super::run::{Checkpoint, MAX_FAILURES, Round, RunResult, Start};
 use super::shrink::shrink;
-use super::summary::{PlaytestSummary, Untriggered};
+use super::spots::pick;
 use crate::check::Rule;
 use crate::error::{Error, Result};
 use crate::run::Setup;
-use crate::symbols::Symbols;
-use crate::symbols::Tally;
 
-const RUNS_FOR_A_MAP: u64 = 200;
-const SECONDS_IN_A_RUN: f64 = 30.0;
-/// Divided by the number of maps, but each may keep at least [`FEWEST_SNAPSHOTS`].
-const MAX_SNAPSHOTS: usize = 128;
-const FEWEST_SNAPSHOTS: usize = 4;
+const MAX_SNAPSHOTS: usize = 64;
 const MAX_SNAPSHOT_BYTES: usize = 256 << 20;
 /// A history is at most this many runs long, so that it can still be shrunk.
 const LONGEST_HISTORY: u64 = 6;
 
-/// What a play-test needs besides its set-up, whose `ticks` are the most in one run.
-#[derive(Clone, Debug, Default)]
-pub struct PlaytestOptions {
-    /// How many runs, over all maps; by default 200 for each.
-    pub runs: Option<u64>,
-    /// Rules whose findings are left out.
-    pub allowed: Vec<Rule>,
-}
-
-/// A play-test that is ready to run.
+/// A map to play.
 #[derive(Debug)]
-pub struct Playtest {
-    allowed: Vec<Rule>,
-    base: World,
-    symbols: Symbols,
-    maps: Vec<(String, Vec<Variant>)>,
-    reachable: BTreeSet<usize>,
-    runs: u64,
-    ticks: u64,
-    notes: BTreeSet<String>,
+pub(super) struct Level {
+    pub(super) name: String,
+    pub(super) classnames: BTreeSet<Vec<u8>>,
+    /// Its place among all maps, which a shard does not change.
+    pub(super) number: usize,
+    variants: Vec<Variant>,
 }
 
-/// What is known of one map so far.
+/// The maps of a set-up, and a note for each that cannot be read.
+pub(super) fn levels_of(setup: &Setup) -> Result<(Vec<Level>, BTreeSet<String>)> {
+    let description = setup.description();
+    let (mut levels, mut notes) = (Vec::<Level>::new(), BTreeSet::new());
+    for name in setup.maps() {
+        let map = match setup.game().map(&name) {
+            Err(error) if description.all_maps => {
+                notes.insert(format!("a map was left out: {error}"));
+                continue;
+            }
+            map => map?,
+        };
+        let mut variants = variants_of(&map);
+        if variants.is_empty() && description.all_maps
+            || levels.iter().any(|it| it.name == map.name())
+        {
+            continue;
+        } else if variants.is_empty() || description.fixes_mode() {
+            variants = vec![AS_GIVEN];
+        }
+        levels.push(Level {
+            name: map.name().to_owned(),
+            classnames: map
+                .entities()
+                .iter()
+                .map(|block| block.classname().to_vec())
+                .collect(),
+            number: levels.len(),
+            variants,
+        });
+    }
+    if levels.is_empty() {
+        return Err(Error::Usage(
+            "no map with a player start was found; --basedir names the folder that holds id1"
+                .into(),
+        ));
+    }
+    Ok((levels, notes))
+}
+
+/// A search in progress.
+pub(super) struct Search<'a> {
+    subject: &'a Subject,
+    /// The most ticks in a run.
+    run_ticks: u64,
+    /// Rules whose findings are left out.
+    pub(super) allowed: &'a [Rule],
+    pub(super) runs: u64,
+    pub(super) ticks: u64,
+    /// By [sign](super::aim::Aim), whether it has been seen on any map.
+    pub(super) seen: Vec<bool>,
+    /// The games that were the first to show a sign, if they are wanted.
+    pub(super) histories: Option<Vec<History>>,
+    /// By key, the earliest that each thing has been seen.
+    pub(super) reproductions: BTreeMap<Key, Reproduction>,
+    pub(super) notes: BTreeSet<String>,
+}
+
+/// What is known of one map.
 #[derive(Default)]
-struct MapProgress {
-    seen: Vec<bool>,
+pub(super) struct Explored {
+    pub(super) seen: Vec<bool>,
+    /// Each entity's label, and whether it was set off.
+    pub(super) listeners: BTreeMap<String, bool>,
     /// Oldest first.
     snapshots: VecDeque<Checkpoint>,
     openings: usize,
-    listeners: BTreeMap<String, bool>,
 }
 
-/// What is known of them all.
-#[derive(Default)]
-struct Totals {
-    ticks: u64,
-    /// By statement, whether it has run on any map.
-    seen: Vec<bool>,
-    /// By map, each entity's label and whether it was set off.
-    listeners: Vec<BTreeMap<String, bool>>,
-    /// By key, the earliest that each fault has been seen.
-    reproductions: BTreeMap<(Rule, String), Reproduction>,
-    notes: BTreeSet<String>,
-}
-
-impl Playtest {
-    /// Reads the set-up's maps.
-    pub fn new(setup: &Setup, options: PlaytestOptions) -> Result<Self> {
-        let (description, world) = (setup.description(), setup.world());
-        let wants_all = description.all_maps;
-        let (mut maps, mut classnames, mut notes) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
-        for name in setup.maps() {
-            let map = match setup.game().map(&name) {
-                Err(error) if wants_all => {
-                    notes.insert(format!("a map was left out: {error}"));
-                    continue;
-                }
-                map => map?,
-            };
-            let mut modes = variants_of(&map);
-            if modes.is_empty() && wants_all || maps.iter().any(|(known, _)| known == map.name()) {
-                continue;
-            } else if modes.is_empty() || description.fixes_mode() {
-                modes = vec![AS_GIVEN];
-            }
-            classnames.extend(
-                map.entities()
-                    .iter()
-                    .map(|block| block.classname().to_vec()),
-            );
-            maps.push((map.name().to_owned(), modes));
-        }
-        if maps.is_empty() {
-            return Err(Error::Usage(
-                "no map with a player start was found; --basedir names the folder that holds id1"
-                    .into(),
-            ));
-        }
-        let symbols = Symbols::new(setup);
-        let usual_ticks = (SECONDS_IN_A_RUN * world.settings().rate) as u64;
-        Ok(Self {
-            reachable: reachable(&symbols, &world, &classnames),
-            runs: options
-                .runs
-                .unwrap_or(RUNS_FOR_A_MAP * maps.len() as u64)
-                .max(maps.len() as u64),
-            ticks: description.ticks.unwrap_or(usual_ticks).max(1),
-            allowed: options.allowed,
-            base: world,
-            symbols,
-            maps,
+impl<'a> Search<'a> {
+    pub(super) fn new(subject: &'a Subject, run_ticks: u64, notes: BTreeSet<String>) -> Self {
+        let statements = subject.base.game().program().statements().len();
+        Self {
+            subject,
+            run_ticks,
+            allowed: &[],
+            runs: 0,
+            ticks: 0,
+            seen: vec![false; subject.aim().map_or(statements, |aim| aim.signs())],
+            histories: None,
+            reproductions: BTreeMap::new(),
             notes,
-        })
-    }
-
-    /// How many runs there will be, which is at least one for each map.
-    pub fn runs(&self) -> u64 {
-        self.runs
-    }
-
-    /// Plays on rayon's threads, telling `progress` how many runs are over, and then shrinks.
-    pub fn run(&self, progress: &mut dyn FnMut(u64)) -> Result<PlaytestSummary> {
-        let statements = self.symbols.program().statements().len();
-        let mut totals = Totals {
-            seen: vec![false; statements],
-            notes: self.notes.clone(),
-            ..Totals::default()
-        };
-        let mut random = Rng::with_seed(self.base.settings().seed.into());
-        let count = self.maps.len() as u64;
-        let (share, mut done) = (self.runs / count, 0);
-        let round_size = (share / 4).clamp(4, 32).min(share);
-        for index in 0..self.maps.len() {
-            let mut explored = MapProgress {
-                seen: vec![false; statements],
-                ..MapProgress::default()
-            };
-            let last = done + share + u64::from((index as u64) < self.runs % count);
-            while done < last {
-                let size = round_size.min(last - done);
-                for outcome in self.play_round(index, &mut explored, size, &mut random)? {
-                    self.merge(outcome, &mut explored, &mut totals);
-                }
-                done += size;
-                progress(done);
-            }
-            totals.listeners.push(explored.listeners);
         }
-        self.report(totals)
+    }
+
+    /// Plays a map for so many runs, or until `is_done` says so after a round. Each `visit` of one
+    /// map plays other games.
+    pub(super) fn explore(
+        &mut self,
+        level: &Level,
+        visit: u64,
+        runs: u64,
+        is_done: &mut dyn FnMut(&Self) -> bool,
+    ) -> Result<Explored> {
+        let seed = u64::from(self.subject.base.settings().seed);
+        let mut random = Rng::with_seed(seed | (level.number as u64) << 32 | visit << 60);
+        let mut explored = Explored {
+            seen: vec![false; self.seen.len()],
+            // Each map begins with another mode, so that a short search still tries them all.
+            openings: level.number,
+            ..Explored::default()
+        };
+        // Loaded here, it is not loaded by every thread at once.
+        self.subject.base.game().map(&level.name)?;
+        let (last, round_size) = (self.runs + runs, (runs / 8).clamp(4, 32));
+        while self.runs < last {
+            let size = round_size.min(last - self.runs);
+            for outcome in self.play_round(level, &mut explored, size, &mut random)? {
+                self.merge(outcome, &mut explored);
+            }
+            self.runs += size;
+            if is_done(self) {
+                break;
+            }
+        }
+        explored.snapshots.clear();
+        Ok(explored)
+    }
+
+    /// The changed functions that no difference has been put down to, each with its place.
+    pub(super) fn unexplained(&self) -> impl Iterator<Item = (usize, &Target)> {
+        let targets = self.subject.aim().into_iter().flat_map(|aim| &aim.targets);
+        let has_shown = |target: &Target| {
+            self.reproductions
+                .contains_key(&(None, target.name.clone()))
+        };
+        targets
+            .enumerate()
+            .filter(move |(_, target)| !has_shown(target))
     }
 
     fn play_round(
         &self,
-        index: usize,
-        explored: &mut MapProgress,
+        level: &Level,
+        explored: &mut Explored,
         size: u64,
         random: &mut Rng,
     ) -> Result<Vec<RunResult>> {
-        let (map, modes) = &self.maps[index];
+        let all = Vec::from_iter(&explored.snapshots);
+        let aimed = Vec::from_iter(explored.snapshots.iter().filter(|it| it.is_aimed));
+        let targets = self.unexplained().map(|(_, target)| target);
+        let targets = Vec::from_iter(targets.filter(|it| it.distance(&level.classnames).is_some()));
         let mut plan = || {
-            let kept = explored.snapshots.len() as u32;
-            let start = if kept > 0 && random.bool() {
-                // The later of two draws, since the newest have been tried least.
-                Start::From(
-                    &explored.snapshots[random.u32(0..kept).max(random.u32(0..kept)) as usize],
-                )
+            let kept = if aimed.is_empty() || random.u8(0..3) == 0 {
+                &all
             } else {
-                // Each map begins with another mode, so that a short test still tries them all.
-                let variant = modes[(index + explored.openings) % modes.len()];
+                &aimed
+            };
+            let count = kept.len() as u32;
+            let start = if count > 0 && random.bool() {
+                // The later of two draws, since the newest have been tried least.
+                Start::From(kept[random.u32(0..count).max(random.u32(0..count)) as usize])
+            } else {
+                let variant = level.variants[explored.openings % level.variants.len()];
                 explored.openings += 1;
                 Start::New(Opening {
                     variant,
                     seed: random.u32(0..1_000_000),
                 })
             };
-            (start, random.u64(..))
+            let interests = pick(&targets, random).map(|target| target.interests.clone());
+            (start, Bot::new(random.u64(..)).with_interests(interests))
         };
         let runs: Vec<_> = (0..size).map(|_| plan()).collect();
         let round = Round {
-            base: &self.base,
-            map,
-            ticks: self.ticks,
+            subject: self.subject,
+            map: &level.name,
+            ticks: self.run_ticks,
             seen: &explored.seen,
         };
-        // Loaded here, it is not loaded by every thread at once.
-        self.base.game().map(map)?;
-        let runs = runs.par_iter().with_max_len(1);
-        let outcomes: Vec<_> = runs.map(|(start, seed)| round.play(start, *seed)).collect();
+        let runs = runs.into_par_iter().with_max_len(1);
+        let outcomes: Vec<_> = runs.map(|(start, bot)| round.play(&start, bot)).collect();
         outcomes.into_iter().collect()
     }
 
-    fn merge(&self, outcome: RunResult, explored: &mut MapProgress, totals: &mut Totals) {
-        let is_new = outcome.fresh.iter().any(|&index| !explored.seen[index]);
-        for &index in &outcome.fresh {
-            (explored.seen[index], totals.seen[index]) = (true, true);
+    fn merge(&mut self, outcome: RunResult, explored: &mut Explored) {
+        let is_new_to = |seen: &[bool]| outcome.fresh.iter().any(|&sign| !seen[sign]);
+        let (is_new_here, is_new_anywhere) = (is_new_to(&explored.seen), is_new_to(&self.seen));
+        for &sign in &outcome.fresh {
+            (explored.seen[sign], self.seen[sign]) = (true, true);
         }
-        let longest = self.ticks.saturating_mul(LONGEST_HISTORY - 1);
-        explored.snapshots.extend(
+        if let Some(histories) = self.histories.as_mut().filter(|_| is_new_anywhere) {
+            histories.extend(outcome.history);
+        }
+        let (kept, longest) = (
+            &mut explored.snapshots,
+            self.run_ticks.saturating_mul(LONGEST_HISTORY - 1),
+        );
+        kept.extend(
             outcome
                 .snapshot
-                .filter(|snapshot| is_new && snapshot.tick() <= longest),
+                .filter(|it| is_new_here && it.tick() <= longest),
         );
-        while explored.snapshots.len() > FEWEST_SNAPSHOTS.max(MAX_SNAPSHOTS / self.maps.len())
-            || explored
-                .snapshots
-                .iter()
-                .map(Checkpoint::weight)
-                .sum::<usize>()
-                > MAX_SNAPSHOT_BYTES
+        while kept.len() > MAX_SNAPSHOTS
+            || kept.iter().map(Checkpoint::weight).sum::<usize>() > MAX_SNAPSHOT_BYTES
         {
-            explored.snapshots.pop_front();
+            kept.remove(kept.iter().position(|it| !it.is_aimed).unwrap_or_default());
         }
         for (label, set_off) in outcome.listeners {
             *explored.listeners.entry(label).or_default() |= set_off;
         }
-        let is_wanted = |reproduction: &Reproduction| {
-            !self.allowed.contains(&reproduction.occurrence.finding.rule)
-        };
-        for reproduction in outcome.reproductions.into_iter().filter(is_wanted) {
-            let is_full = totals.reproductions.len() >= MAX_FAILURES;
-            match totals.reproductions.entry(reproduction.occurrence.key()) {
+        for (key, found) in outcome.reproductions {
+            let is_full = self.reproductions.len() >= MAX_FAILURES;
+            match self.reproductions.entry(key) {
+                entry
+                    if entry
+                        .key()
+                        .0
+                        .is_some_and(|rule| self.allowed.contains(&rule)) => {}
                 Entry::Vacant(_) if is_full => {
-                    totals.notes.insert(format!(
+                    self.notes.insert(format!(
                         "failures past the limit of {MAX_FAILURES} are left out"
                     ));
                 }
-                Entry::Vacant(entry) => _ = entry.insert(reproduction),
-                Entry::Occupied(mut entry) if reproduction.tick < entry.get().tick => {
-                    _ = entry.insert(reproduction)
+                Entry::Vacant(entry) => _ = entry.insert(found),
+                Entry::Occupied(mut entry) if found.history.tick < entry.get().history.tick => {
+                    _ = entry.insert(found)
                 }
                 Entry::Occupied(_) => {}
             }
         }
-        totals.ticks += outcome.ticks;
-        totals.notes.extend(
+        self.ticks += outcome.ticks;
+        self.notes.extend(
             outcome
                 .note
                 .map(|note| format!("some runs ended early: {note}")),
         );
     }
 
-    fn report(&self, totals: Totals) -> Result<PlaytestSummary> {
-        let reproductions: Vec<Reproduction> = totals.reproductions.into_values().collect();
-        let shrunk = reproductions.into_par_iter().with_max_len(1);
-        let failures: Vec<_> = shrunk
-            .map(|reproduction| Ok(shrink(reproduction, &self.base)?.failure(&self.base)?))
-            .collect();
-        let mut report = PlaytestSummary {
-            maps: self.maps.iter().map(|(name, _)| name.clone()).collect(),
-            runs: self.runs,
-            seconds: totals.ticks as f64 / self.base.settings().rate,
-            program_statements: self.symbols.program().statements().len(),
-            failures: failures.into_iter().collect::<Result<_>>()?,
-            notes: totals.notes.into_iter().collect(),
-            ..PlaytestSummary::default()
-        };
-        report
-            .failures
-            .sort_by(|first, second| first.name.cmp(&second.name));
-        let has_run = |&index: &usize| totals.seen[index];
-        for (function, info) in self.symbols.distinct_functions() {
-            let statements = self.symbols.statements(function);
-            if statements.is_empty() || !self.reachable.contains(&function.index()) {
-                continue;
-            }
-            let hit = statements.clone().filter(has_run).count();
-            report.statements = report.statements
-                + Tally {
-                    hit,
-                    total: statements.len(),
-                };
-            report.functions = report.functions
-                + Tally {
-                    hit: hit.min(1),
-                    total: 1,
-                };
-            report
-                .functions_never_run
-                .extend((hit == 0).then(|| info.name.clone()));
-        }
-        for (map, listeners) in report.maps.iter().zip(&totals.listeners) {
-            for (label, &set_off) in listeners {
-                report.entities = report.entities
-                    + Tally {
-                        hit: set_off.into(),
-                        total: 1,
-                    };
-                let untriggered = || Untriggered {
-                    map: map.clone(),
-                    entity: label.clone(),
-                };
-                report.untriggered.extend((!set_off).then(untriggered));
-            }
-        }
-        Ok(report)
+    /// Shrinks all that was found, on rayon's threads, and makes something of each.
+    pub(super) fn shrink_each<T: Send>(
+        &mut self,
+        finish: impl Fn(Key, Reproduction) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let found = Vec::from_iter(std::mem::take(&mut self.reproductions));
+        let finish = |(key, found)| finish(key, shrink(found, self.subject)?);
+        let finished: Vec<_> = found.into_par_iter().with_max_len(1).map(finish).collect();
+        finished.into_iter().collect()
     }
 }

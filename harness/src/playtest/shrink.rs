@@ -1,45 +1,54 @@
-//! Cutting a history down to the few commands that make a fault appear.
+//! Cutting a history down to the few commands that make a fault or a difference appear.
 
 use std::mem::discriminant;
 
-use qcvm_world::World;
-
-use super::occurrence::Occurrence;
-use super::reproduction::Reproduction;
-use crate::check::Monitor;
+use super::occurrence::{Occurrence, StoredGame, Subject};
+use super::reproduction::{History, Reproduction};
 use crate::error::Result;
 use crate::run::{InputLine, Runner, Script};
 
 /// How many ticks may be spent on one fault. A clock would make the result vary.
 const BUDGET: u64 = 250_000;
+/// Likewise on one difference, for which someone is waiting, and each tick is played twice.
+const BUDGET_FOR_A_DIFFERENCE: u64 = 40_000;
 /// What starting a trial counts as.
 const TICKS_FOR_A_TRIAL: u64 = 30;
 /// How much later than before the fault may appear.
 const SLACK_TICKS: u64 = 72;
 
-struct Shrinker {
+struct Shrinker<'a> {
+    subject: &'a Subject,
     /// The level as it has just spawned.
-    start: (World, Monitor),
-    best: Reproduction,
+    start: StoredGame,
+    occurrence: Occurrence,
+    best: History,
     budget: u64,
 }
 
 /// The shortest history that it can find with the same fault.
-pub(super) fn shrink(reproduction: Reproduction, base: &World) -> Result<Reproduction> {
-    if reproduction.tick == 0 {
+pub(super) fn shrink(reproduction: Reproduction, subject: &Subject) -> Result<Reproduction> {
+    if reproduction.history.tick == 0 {
         return Ok(reproduction);
     }
-    let mut world = reproduction.opening.world(base)?;
-    world.attach(Monitor::default());
-    Runner::new(&reproduction.map, 0).run_until(&mut world, |world, played| {
-        Occurrence::all_in(world, played);
+    let Reproduction {
+        occurrence,
+        history,
+    } = reproduction;
+    let (mut world, mut judge) = subject.open(history.opening)?;
+    judge.attach(&mut world);
+    Runner::new(&history.map, 0).run_until(&mut world, |world, played| {
+        judge.occurrences(&history.map, world, played);
         true
     })?;
-    let monitor = world.detach().unwrap_or_default();
     let mut shrinker = Shrinker {
-        start: (world, monitor),
-        best: reproduction,
-        budget: BUDGET,
+        subject,
+        start: StoredGame::new(&world, &judge),
+        occurrence,
+        best: history,
+        budget: subject
+            .old
+            .as_ref()
+            .map_or(BUDGET, |_| BUDGET_FOR_A_DIFFERENCE),
     };
     shrinker.attempt(Vec::new(), 0);
     loop {
@@ -49,26 +58,32 @@ pub(super) fn shrink(reproduction: Reproduction, base: &World) -> Result<Reprodu
         shrinker.drop_stretches();
         shrinker.shorten_pauses();
         if (shrinker.best.lines.len(), shrinker.best.tick) == before {
-            return Ok(shrinker.best);
+            return Ok(Reproduction {
+                occurrence: shrinker.occurrence,
+                history: shrinker.best,
+            });
         }
     }
 }
 
-impl Shrinker {
+impl Shrinker<'_> {
     /// The fault and its tick, if these commands bring it about by the last tick.
     fn trial(&mut self, script: &Script, last: u64) -> Option<(Occurrence, u64)> {
         self.budget = self.budget.checked_sub(TICKS_FOR_A_TRIAL)?;
-        let (mut world, wanted) = (self.start.0.clone(), &self.best.occurrence);
+        let ((mut world, mut judge), wanted) =
+            (self.start.restore(&self.subject.base), &self.occurrence);
         // A failure shows without an observer, and play is several times faster so.
-        if !wanted.is_fatal {
-            world.attach(self.start.1.clone());
+        if !matches!(wanted, Occurrence::Fault { is_fatal: true, .. }) {
+            judge.attach(&mut world);
         }
         let (mut input, mut found) = (script.input(), None);
         let runner = Runner::new(&self.best.map, last.min(self.budget)).input(&mut input);
         _ = runner.run_until(&mut world, |world, played| {
-            let mut occurrences = Occurrence::all_in(world, played).into_iter();
-            found = occurrences.find(|occurrence| occurrence.key() == wanted.key());
-            found.is_some() || world.map_name() != self.best.map
+            let occurrences = judge.occurrences(&self.best.map, world, played);
+            // Builds that have parted in another way do not meet again.
+            let have_parted = matches!(occurrences[..], [Occurrence::Difference(_)]);
+            found = occurrences.into_iter().find(|it| it.key() == wanted.key());
+            found.is_some() || have_parted || world.map_name() != self.best.map
         });
         self.budget -= world.current_tick();
         Some((found?, world.current_tick()))
@@ -85,8 +100,7 @@ impl Shrinker {
         script.lines.retain(|line| line.tick <= tick);
         let is_better = (script.lines.len(), tick) < (self.best.lines.len(), self.best.tick);
         if is_better {
-            (self.best.lines, self.best.occurrence, self.best.tick) =
-                (script.lines, occurrence, tick);
+            (self.best.lines, self.occurrence, self.best.tick) = (script.lines, occurrence, tick);
         }
         is_better
     }

@@ -2,8 +2,22 @@
 
 use serde::Serialize;
 
-use super::reproduction::FoundFault;
+use super::reproduction::WrittenScenario;
+use crate::check::Finding;
 use crate::symbols::Tally;
+
+/// One distinct thing that went wrong.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FoundFault {
+    /// What went wrong, and where.
+    pub finding: Finding,
+    /// The tick of the scenario in which it does.
+    pub tick: u64,
+    /// How many commands the scenario gives its players.
+    pub input_lines: usize,
+    /// It fails until the fault is mended.
+    pub scenario: WrittenScenario,
+}
 
 /// An entity whose `use`, or else `touch`, never ran.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -37,6 +51,8 @@ pub struct PlaytestSummary {
     pub untriggered: Vec<Untriggered>,
     /// Each distinct failure, shrunk.
     pub failures: Vec<FoundFault>,
+    /// If they were asked for, scenarios that together run all that ran without a failure.
+    pub kept: Vec<WrittenScenario>,
     /// What the user should be told, such as that an exit leads to a missing map.
     pub notes: Vec<String>,
 }

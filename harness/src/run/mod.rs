@@ -17,6 +17,7 @@ mod replacements;
 mod runner;
 mod search_path;
 mod setup;
+mod shard;
 mod sinks;
 mod spelling;
 mod summary;
@@ -29,15 +30,18 @@ pub(crate) use input::{COMMANDS, InputLine, MAX_INPUT_MEBIBYTES, parse_command, 
 pub use input::{Input, Script, ScriptInput};
 pub use layer::{Layer, comma_list, keep_higher};
 pub(crate) use mode::{MODE_CVARS, Mode};
-pub(crate) use opening::{changed_cvars, scenario_lines, with_settings};
+pub(crate) use opening::{changed_cvars, scenario_lines, usual_world, with_settings};
 pub use project::{PROJECT_FILE, Project};
 pub(crate) use runner::play_tick;
 pub use runner::{MAX_TICKS, Played, Runner};
 pub use search_path::find_program;
 pub use setup::Setup;
 pub(crate) use setup::{START_MAP, map_name, read_save};
+pub use shard::Shard;
 pub use sinks::{InputFile, TraceFile};
 pub(crate) use spelling::{Float, Spelled};
 pub use summary::Summary;
 pub use trace::Tracer;
-pub(crate) use trace::{GLOBALS, event_line, traced_fields};
+pub(crate) use trace::{
+    GLOBALS, Parts, event_line, is_traced_type, message_line, same_float, traced_fields,
+};

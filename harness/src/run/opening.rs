@@ -4,13 +4,15 @@ use qcvm_world::{Result, Settings, World, text};
 
 use super::mode::MODE_CVARS;
 
+/// A world of the same game whose cvars are all as its engine starts them.
+pub(crate) fn usual_world(world: &World) -> Result<World> {
+    World::new(world.game().clone(), Settings::default())
+}
+
 /// The cvars that differ from their engine's, and those of the mode, since a project's defaults
 /// may have another.
 pub(crate) fn changed_cvars(world: &World) -> Result<Vec<(&str, &[u8])>> {
-    let (usual, cvars) = (
-        World::new(world.game().clone(), Settings::default())?,
-        world.cvars(),
-    );
+    let (usual, cvars) = (usual_world(world)?, world.cvars());
     let changed = cvars.names().filter_map(|name| {
         let value = cvars.text(name.as_bytes())?;
         let is_changed = usual.cvars().text(name.as_bytes()) != Some(value);

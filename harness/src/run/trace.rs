@@ -1,9 +1,10 @@
 //! Traces: for each tick, its events and then what changed. `docs/traces.md` has the format.
 
-use std::fmt::{self, Write};
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Write};
 
-use qcvm_vm::{Definition, Entity, Program, StringId, Type};
-use qcvm_world::{Event, GlobalKey, World, global, text};
+use qcvm_vm::{Definition, Entity, Global, Program, StringId, Type};
+use qcvm_world::{Event, GlobalKey, Warning, World, global, text};
 
 use crate::error::{Error, Result};
 use crate::run::{Float, Spelled};
@@ -41,7 +42,7 @@ impl Write for BoundedText<'_> {
     }
 }
 
-/// What the trace has last said of one slot.
+/// What the trace has last said of one slot, or of the game's own globals.
 #[derive(Clone, Debug, Default)]
 struct Slot {
     /// Empty while the slot is free.
@@ -60,17 +61,41 @@ pub struct Tracer {
     random_state: Option<u32>,
     /// The tick that passed the limit. What was last said is unknown from then on.
     cut_at: Option<u64>,
+    extras: Option<Extras>,
+}
+
+/// What a complete trace follows besides.
+#[derive(Clone, Debug, Default)]
+struct Extras {
+    /// With offsets into `words`.
+    globals: Vec<Definition>,
+    words: Vec<Global<u32>>,
+    said: Slot,
+    cvars: BTreeMap<String, Vec<u8>>,
+    cvar_revision: Option<u64>,
+}
+
+/// The parts of a world to look at.
+#[derive(Clone, Copy)]
+pub(crate) enum Parts<'a> {
+    All,
+    /// Only these entities and, if so told, the globals may have changed.
+    Some(&'a [Entity], bool),
+}
+
+/// Whether traces spell values of this type.
+pub(crate) fn is_traced_type(kind: Type) -> bool {
+    matches!(
+        kind,
+        Type::Float | Type::Vector | Type::String | Type::Entity | Type::Function
+    )
 }
 
 /// The fields that a trace follows: `origin`, but not `origin_x`.
 pub(crate) fn traced_fields(program: &Program) -> Vec<Definition> {
     let mut taken = vec![false; program.entity_words()];
     let is_traced = |field: &&Definition| {
-        let typed = matches!(
-            field.kind,
-            Type::Float | Type::Vector | Type::String | Type::Entity | Type::Function
-        );
-        if !typed || field.name.is_empty() {
+        if !is_traced_type(field.kind) || field.name.is_empty() {
             return false;
         }
         let words = &mut taken[field.offset as usize..][..field.kind.words()];
@@ -84,7 +109,7 @@ pub(crate) fn traced_fields(program: &Program) -> Vec<Definition> {
 }
 
 /// Floats differ when their bits do, but all NaNs are alike.
-fn same_float(first: u32, second: u32) -> bool {
+pub(crate) fn same_float(first: u32, second: u32) -> bool {
     first == second || f32::from_bits(first).is_nan() && f32::from_bits(second).is_nan()
 }
 
@@ -97,19 +122,50 @@ impl Tracer {
             globals: [0.0; GLOBALS.len()],
             random_state: None,
             cut_at: None,
+            extras: None,
         }
+    }
+
+    /// Has it also follow messages, cvars and these globals. Of the cvars that `known` has, it
+    /// tells only the changes.
+    pub(crate) fn complete(mut self, globals: &[Definition], known: Option<&World>) -> Self {
+        let mut extras = Extras::default();
+        for global in globals {
+            extras.globals.push(Definition {
+                offset: extras.words.len() as u32,
+                ..global.clone()
+            });
+            let words = global.offset..global.offset + global.kind.words() as u32;
+            extras.words.extend(words.map(Global::at));
+        }
+        if let Some(world) = known {
+            _ = extras.write_cvars(world, &mut String::new());
+        }
+        self.extras = Some(extras);
+        self
     }
 
     /// Appends the tick that the world has just played, given that tick's events.
     /// It appends nothing and fails from the first tick whose lines, with the strings that they are
     /// about, pass 128 MiB.
     pub fn record(&mut self, world: &World, events: &[Event], output: &mut String) -> Result {
+        self.record_parts(world, events, Parts::All, output)
+    }
+
+    /// Only all the parts make a tick, with its heading.
+    pub(crate) fn record_parts(
+        &mut self,
+        world: &World,
+        events: &[Event],
+        parts: Parts<'_>,
+        output: &mut String,
+    ) -> Result {
         let start = output.len();
         let mut bounded = BoundedText {
             text: output,
             room: MAX_TICK_BYTES,
         };
-        if self.cut_at.is_none() && self.write_tick(world, events, &mut bounded).is_err() {
+        if self.cut_at.is_none() && self.write(world, events, parts, &mut bounded).is_err() {
             (self.cut_at, self.slots) = (Some(world.current_tick()), Vec::new());
             output.truncate(start);
             output.shrink_to_fit();
@@ -122,32 +178,43 @@ impl Tracer {
         })
     }
 
-    fn write_tick(
+    fn write(
         &mut self,
         world: &World,
         events: &[Event],
+        parts: Parts<'_>,
         output: &mut BoundedText<'_>,
     ) -> fmt::Result {
-        writeln!(output, "tick {}", world.current_tick())?;
+        if let Parts::All = parts {
+            writeln!(output, "tick {}", world.current_tick())?;
+        }
         for event in events {
             if matches!(event, Event::Level(_)) {
                 self.slots.clear();
                 (self.globals, self.random_state) = Default::default();
+                self.extras
+                    .iter_mut()
+                    .for_each(|it| it.said = Slot::default());
             }
-            if let Some(line) = event_line(event) {
+            let message = || self.extras.as_ref().and_then(|_| message_line(event));
+            if let Some(line) = event_line(event).or_else(message) {
                 writeln!(output, "{line}")?;
             }
         }
-        self.slots
-            .resize_with(self.slots.len().max(world.entity_count()), Slot::default);
-        for (entity, slot) in (0..).map(Entity).zip(&mut self.slots) {
-            slot.write_changes(world, entity, &self.fields, output)?;
+        let count = self.slots.len().max(world.entity_count());
+        self.slots.resize_with(count, Slot::default);
+        let mut write = |entity: Entity| {
+            self.slots[entity.index()].write_entity(world, entity, &self.fields, output)
+        };
+        match parts {
+            Parts::All => (0..count as u32).map(Entity).try_for_each(&mut write)?,
+            Parts::Some(entities, _) => entities.iter().copied().try_for_each(&mut write)?,
         }
-        for ((name, key), last) in GLOBALS.into_iter().zip(&mut self.globals) {
-            let value = world.global(key);
-            if !same_float(std::mem::replace(last, value).to_bits(), value.to_bits()) {
-                writeln!(output, "global.{name} {}", Float(value))?;
-            }
+        if !matches!(parts, Parts::Some(_, false)) {
+            self.write_globals(world, output)?;
+        }
+        if let Some(extras) = &mut self.extras {
+            extras.write_cvars(world, output)?;
         }
         let state = world.random_state();
         if self.random_state.replace(state) != Some(state) {
@@ -155,32 +222,73 @@ impl Tracer {
         }
         Ok(())
     }
+
+    fn write_globals(&mut self, world: &World, output: &mut BoundedText<'_>) -> fmt::Result {
+        for ((name, key), last) in GLOBALS.into_iter().zip(&mut self.globals) {
+            let value = world.global(key);
+            if !same_float(std::mem::replace(last, value).to_bits(), value.to_bits()) {
+                writeln!(output, "global.{name} {}", Float(value))?;
+            }
+        }
+        let Some(extras) = &mut self.extras else {
+            return Ok(());
+        };
+        let words = Vec::from_iter(extras.words.iter().map(|&word| world.vm().get(word)));
+        (extras.said).write_changes(world, &"global", &words, &extras.globals, output)
+    }
+}
+
+impl Extras {
+    fn write_cvars(&mut self, world: &World, output: &mut dyn Write) -> fmt::Result {
+        let cvars = world.cvars();
+        if self.cvar_revision.replace(cvars.revision()) == Some(cvars.revision()) {
+            return Ok(());
+        }
+        for (name, value) in cvars.texts() {
+            if self.cvars.get(name).map_or(&[][..], Vec::as_slice) != value {
+                self.cvars.insert(name.to_owned(), value.to_vec());
+                let name = name.replace(|letter: char| !letter.is_ascii_graphic(), "_");
+                writeln!(output, "cvar.{name} {}", text::quoted(value))?;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Slot {
-    fn write_changes(
+    fn write_entity(
         &mut self,
         world: &World,
         entity: Entity,
         fields: &[Definition],
         output: &mut BoundedText<'_>,
     ) -> fmt::Result {
-        let vm = world.vm();
-        let words = vm.entities().words(entity);
         match (world.is_in_use(entity), self.words.is_empty()) {
             (false, true) => return Ok(()),
             (false, false) => {
                 *self = Self::default();
                 return writeln!(output, "free {}", entity.0);
             }
-            (true, true) => {
-                self.words.resize(words.len(), 0);
-                writeln!(output, "spawn {}", entity.0)?;
-            }
-            (true, false) if self.words == words && self.volatile.is_empty() => return Ok(()),
+            (true, true) => writeln!(output, "spawn {}", entity.0)?,
             (true, false) => {}
         }
+        let words = world.vm().entities().words(entity);
+        self.write_changes(world, &entity.0, words, fields, output)
+    }
 
+    fn write_changes(
+        &mut self,
+        world: &World,
+        owner: &dyn Display,
+        words: &[u32],
+        fields: &[Definition],
+        output: &mut BoundedText<'_>,
+    ) -> fmt::Result {
+        let vm = world.vm();
+        self.words.resize(words.len(), 0);
+        if self.words == words && self.volatile.is_empty() {
+            return Ok(());
+        }
         let text = |word: u32| world.text(StringId(word)).unwrap_or_default();
         let mut remembered = std::mem::take(&mut self.volatile).into_iter().peekable();
         for field in fields {
@@ -210,8 +318,7 @@ impl Slot {
             if !same {
                 writeln!(
                     output,
-                    "{}.{} {}",
-                    entity.0,
+                    "{owner}.{} {}",
                     field.name,
                     Spelled {
                         vm,
@@ -223,6 +330,17 @@ impl Slot {
         }
         self.words.copy_from_slice(words);
         Ok(())
+    }
+}
+
+/// An event as a complete trace has it, if no other trace does.
+pub(crate) fn message_line(event: &Event) -> Option<String> {
+    match event {
+        Event::Message(text) => Some(format!("message {text}")),
+        Event::Warning(Warning::SoundNotPrecached(name)) => {
+            Some(format!("message unheard {}", text::quoted(name)))
+        }
+        _ => None,
     }
 }
 

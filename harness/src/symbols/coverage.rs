@@ -53,12 +53,15 @@ pub struct FileCoverage {
 }
 
 impl Tally {
-    fn of(counts: impl Iterator<Item = u64>) -> Self {
-        let one = |count| Self {
-            hit: usize::from(count > 0),
+    pub(crate) fn of(have_run: impl IntoIterator<Item = bool>) -> Self {
+        let one = |has_run| Self {
+            hit: usize::from(has_run),
             total: 1,
         };
-        counts.map(one).fold(Self::default(), Add::add)
+        have_run
+            .into_iter()
+            .map(one)
+            .fold(Self::default(), Add::add)
     }
 }
 
@@ -186,7 +189,7 @@ impl Coverage {
                 range
                     .clone()
                     .filter(is_written)
-                    .map(|index| self.runs[index]),
+                    .map(|index| self.runs[index] > 0),
             ),
             line: line_of(first),
         });
@@ -205,17 +208,21 @@ impl Coverage {
 impl FileCoverage {
     /// The lines that have statements.
     pub fn lines(&self) -> Tally {
-        Tally::of(self.lines.values().copied())
+        Tally::of(self.lines.values().map(|&runs| runs > 0))
     }
 
     /// Two for each condition.
     pub fn branches(&self) -> Tally {
-        Tally::of(self.branches.iter().flat_map(|(_, ways)| *ways))
+        Tally::of(
+            self.branches
+                .iter()
+                .flat_map(|(_, ways)| ways.map(|runs| runs > 0)),
+        )
     }
 
     /// The functions.
     pub fn calls(&self) -> Tally {
-        Tally::of(self.functions.iter().map(|function| function.calls))
+        Tally::of(self.functions.iter().map(|function| function.calls > 0))
     }
 
     /// Its record in an lcov file.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use qcvm_vm::{Body, Function, Global, Limits, Opcode, Operand, Type, Vm};
+use qcvm_vm::{Body, Function, Global, Opcode, Operand, Type};
 
 use super::layout;
 use super::{RESERVED_WORDS, Symbols, is_named};
@@ -86,9 +86,6 @@ impl Symbols {
         labels.sort_unstable();
         labels.dedup();
         let label = |index: usize| Some(format!("L{}", labels.binary_search(&index).ok()? + 1));
-        let vm = self
-            .constants
-            .get_or_init(|| Vm::new(program.clone(), Limits::default()));
         let mut bytes = 0;
         let (mut lines, mut last_line) = (Vec::new(), None);
         for index in wanted.start.max(all.start)..wanted.end.min(all.end) {
@@ -119,8 +116,8 @@ impl Symbols {
             for (role, offset) in layout::operands(&statement) {
                 let (joint, operand) = match (role, target(index)) {
                     (Operand::Read(_), _) if returns && offset == 0 => continue,
-                    (Operand::Read(kind), _) => (", ", self.operand(vm, function, offset, kind)),
-                    (Operand::Write(kind), _) => (" -> ", self.operand(vm, function, offset, kind)),
+                    (Operand::Read(kind), _) => (", ", self.operand(function, offset, kind)),
+                    (Operand::Write(kind), _) => (" -> ", self.operand(function, offset, kind)),
                     (Operand::Jump, Some(target)) => {
                         (", ", label(target).unwrap_or_else(|| target.to_string()))
                     }
@@ -140,7 +137,21 @@ impl Symbols {
         lines
     }
 
-    fn operand(&self, vm: &Vm, function: Function, offset: u32, kind: Type) -> String {
+    fn operand(&self, function: Function, offset: u32, kind: Type) -> String {
+        let locals = self.locals(function);
+        match locals[..locals.partition_point(|local| local.offset <= offset)].last() {
+            Some(local)
+                if offset >= RESERVED_WORDS
+                    && offset - local.offset < local.kind.words() as u32 =>
+            {
+                part_of(&local.name, local.kind, offset - local.offset, kind)
+            }
+            _ => self.shared_operand(offset, kind),
+        }
+    }
+
+    /// An operand that is no function's local.
+    pub(super) fn shared_operand(&self, offset: u32, kind: Type) -> String {
         if (1..RESERVED_WORDS).contains(&offset) {
             let (register, place) = ((offset - 1) / 3, (offset - 1) % 3);
             let name = register
@@ -148,12 +159,7 @@ impl Symbols {
                 .map_or("RESULT".into(), |index| format!("ARG{index}"));
             return part_of(&name, Type::Vector, place, Type::Void);
         }
-        let locals = self.locals(function);
-        if let Some(local) = locals[..locals.partition_point(|local| local.offset <= offset)].last()
-            && offset - local.offset < local.kind.words() as u32
-        {
-            return part_of(&local.name, local.kind, offset - local.offset, kind);
-        }
+        let vm = self.constants();
         let (word, definition) = (self.word(offset), self.definition_at(offset));
         match definition {
             Some(global) if is_named(global) && global.kind == Type::Field => {

@@ -5,6 +5,7 @@
 
 mod call;
 mod call_profile;
+mod changes;
 mod constants;
 mod coverage;
 mod disassembly;
@@ -30,6 +31,7 @@ use crate::run::Setup;
 use crate::symbols::layout::{Layout, operands};
 pub use call::call;
 pub use call_profile::{CallProfile, FunctionCost};
+pub use changes::{ChangedLine, CodeChanges, DeclarationChange, Edit, FunctionChange, Status};
 pub use coverage::{Coverage, FileCoverage, FunctionCoverage, Tally};
 pub use inventory::{BuiltinUse, Inventory};
 use locals::LocalNames;
@@ -174,6 +176,11 @@ impl Symbols {
         self.game.program()
     }
 
+    fn constants(&self) -> &Vm {
+        let machine = || Vm::new(self.program().clone(), qcvm_vm::Limits::default());
+        self.constants.get_or_init(machine)
+    }
+
     fn word(&self, offset: u32) -> Word {
         self.words.get(offset as usize).copied().unwrap_or_default()
     }
@@ -198,9 +205,15 @@ impl Symbols {
         let globals = self.program().globals().iter().enumerate();
         globals.filter_map(|(index, global)| {
             let word = self.word(global.offset);
-            let varies = word.written || global.saved;
+            let varies = self.varies(global);
             (varies && word.definition == Some(index) && is_named(global)).then_some(global)
         })
+    }
+
+    /// Some compilers mark every function as saved, though nothing assigns to it.
+    fn varies(&self, global: &Definition) -> bool {
+        let is_fixed_kind = matches!(global.kind, Type::Function | Type::Field);
+        self.word(global.offset).written || global.saved && !is_fixed_kind
     }
 
     /// The words that hold arguments and half-finished results, which no call preserves.

@@ -1,25 +1,28 @@
-//! Golden traces: a gzip file of a version line, the program's fields, and then a trace.
+//! Golden traces: a gzip file of a header and then a complete trace.
 
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
-use qcvm_vm::Program;
-use qcvm_world::{Event, World};
+use qcvm_vm::Entity;
+use qcvm_world::{Event, EventKinds, World};
 
-use super::difference::compare_texts;
+use super::comparison::{
+    Header, Lost, VERSION, change_of, compare_texts, complete_tracer, name_writers_in, whole_state,
+};
 use super::scenario::{Origin, Scenario};
+use crate::debugger::Session;
 use crate::disk::shown;
 use crate::disk::{OutputFile, is_windows_device};
 use crate::disk::{refuse_stream, unreadable};
 use crate::error::{Error, Result};
 use crate::excerpt;
-use crate::run::{Tracer, traced_fields};
+use crate::language::command::Snapshot;
+use crate::run::{Tracer, usual_world};
 
-pub(super) const SIGNATURE: &str = "qcvm golden ";
-pub(super) const VERSION: &str = "1";
 /// Each thread holds the trace of its run, and then the golden one too.
 const MAX_BYTES: usize = 256 << 20;
 
@@ -27,26 +30,32 @@ const MAX_BYTES: usize = 256 << 20;
 #[derive(Clone, Debug)]
 pub(super) struct TraceText {
     tracer: Tracer,
+    /// One that has said nothing yet.
+    unused_tracer: Arc<Tracer>,
     events: Vec<Event>,
     event_bytes: usize,
     text: String,
+    /// Where each tick of the text starts.
+    starts: Vec<usize>,
     /// The limit that it has passed, after which it keeps nothing.
     overflow: Option<String>,
 }
 
 impl TraceText {
-    pub(super) fn new(program: &Program) -> Self {
-        let fields: Vec<String> = traced_fields(program)
-            .into_iter()
-            .map(|field| field.name)
-            .collect();
-        Self {
-            tracer: Tracer::new(program),
+    /// The session has not begun.
+    pub(super) fn new(session: &mut Session) -> Result<Self> {
+        session.keep_events(EventKinds::MESSAGES);
+        // A cvar is told alike whether an option or a line has set it.
+        let tracer = complete_tracer(session.symbols(), Some(&usual_world(session.world())?));
+        Ok(Self {
+            unused_tracer: Arc::new(tracer.clone()),
+            tracer,
             events: Vec::new(),
             event_bytes: 0,
             overflow: None,
-            text: format!("{SIGNATURE}{VERSION}\nfields {}\n", fields.join(" ")),
-        }
+            text: String::new(),
+            starts: Vec::new(),
+        })
     }
 
     pub(super) fn hear(&mut self, events: &[Event]) {
@@ -61,6 +70,7 @@ impl TraceText {
         if self.overflow.is_some() {
             return;
         }
+        self.starts.push(self.text.len());
         let recorded = self.tracer.record(world, &self.events, &mut self.text);
         self.overflow = recorded.err().map(|error| error.to_string());
         self.events.clear();
@@ -80,56 +90,117 @@ impl TraceText {
         }
     }
 
-    /// What has been recorded since it was last taken.
-    pub(super) fn take_text(&mut self) -> Result<String> {
-        match &self.overflow {
-            Some(problem) => Err(Error::Usage(problem.clone())),
-            None => Ok(std::mem::take(&mut self.text)),
+    /// The golden trace of the run from after so many ticks.
+    fn golden(&self, session: &Session, skipped: usize, is_brief: bool) -> Result<String> {
+        let (symbols, world) = (session.symbols(), session.world());
+        let mut text = Header::text(symbols, skipped, is_brief);
+        let ticks = &self.text[self.starts.get(skipped).copied().unwrap_or(self.text.len())..];
+        // Calls and assignments since the last tick belong to the run too.
+        if !is_brief {
+            return Ok(text + ticks + &whole_state(self.tracer.clone(), world, &self.events)?);
+        }
+        let last = whole_state(Tracer::clone(&self.unused_tracer), world, &self.events)?;
+        let is_kept = |line: &&str| change_of(line).is_none();
+        let (mut heading, mut written) = ("", "");
+        for line in ticks.lines().filter(is_kept).chain(last.lines()) {
+            if line.starts_with("tick ") {
+                heading = line;
+                continue;
+            } else if std::mem::replace(&mut written, heading) != heading {
+                text.extend([heading, "\n"]);
+            }
+            text.extend([line, "\n"]);
+        }
+        Ok(text)
+    }
+}
+
+/// The golden traces of one test.
+pub(super) struct Goldens<'a> {
+    scenario: &'a Scenario,
+    may_bless: bool,
+    /// How many ticks its earlier snapshots have covered.
+    covered: usize,
+    /// The goldens to write, should the test pass.
+    blessed: Vec<(PathBuf, String)>,
+    /// The tick in which the run left a golden, and the entity that differs.
+    pub(super) left_at: Option<(u64, Option<Entity>)>,
+}
+
+impl<'a> Goldens<'a> {
+    pub(super) fn new(scenario: &'a Scenario, bless: bool) -> Self {
+        Self {
+            scenario,
+            may_bless: bless && scenario.origin == Origin::Disk,
+            covered: 0,
+            blessed: Vec::new(),
+            left_at: None,
         }
     }
 
-    /// Compares the run with a golden trace. If blessing changes the file, this gives its path.
-    pub(super) fn compare(
-        &self,
-        world: &World,
-        scenario: &Scenario,
-        name: &str,
-        bless: bool,
-    ) -> Result<Option<PathBuf>> {
-        // Calls and assignments since the last tick belong to the run too.
-        let mut whole = self.clone();
-        whole.end_tick(world);
-        let mut text = whole.take_text()?;
-        text.shrink_to_fit();
-        let stem = scenario.path().file_stem().unwrap_or_default();
-        let path = scenario
-            .beside("snapshots")
-            .join(stem)
-            .join(format!("{name}.trace.gz"));
-        let (file, is_on_disk) = (shown(&path), scenario.origin == Origin::Disk);
-        let compare = || {
-            if is_on_disk && !path.exists() {
+    /// Compares the run since the last snapshot with a golden trace.
+    pub(super) fn take(
+        &mut self,
+        trace: &TraceText,
+        session: &Session,
+        snapshot: &Snapshot,
+    ) -> Result {
+        if let Some(problem) = &trace.overflow {
+            return Err(Error::Usage(problem.clone()));
+        }
+        let stem = self.scenario.path().file_stem().unwrap_or_default();
+        let folder = self.scenario.beside("snapshots").join(stem);
+        let path = folder.join(format!("{}.trace.gz", snapshot.name));
+        let (file, covered) = (
+            shown(&path),
+            std::mem::replace(&mut self.covered, trace.starts.len()),
+        );
+        let golden = match self.scenario.origin == Origin::Disk && !path.exists() {
+            true => Err(Error::Unmet(format!(
+                "there is no golden trace {file}; --bless writes it"
+            ))),
+            false => (self.scenario.read_file(&path, MAX_BYTES >> 20))
+                .and_then(|bytes| unpack(bytes, &path, MAX_BYTES >> 20)),
+        };
+        // A newer qcvm's golden holds more than this one could write, so it is never replaced.
+        let header = golden.as_ref().ok().map(|golden| Header::of(golden, &file));
+        let (version, skipped, is_brief) = (header.transpose()?).map_or((0, 0, false), |header| {
+            (header.version, header.skipped, header.is_brief)
+        });
+        let divergence = golden.and_then(|golden| {
+            if skipped > covered || is_brief != snapshot.is_brief {
                 return Err(Error::Unmet(format!(
-                    "there is no golden trace {file}; --bless writes it"
+                    "{file} was made for other `snapshot` lines; --bless writes it again"
                 )));
             }
-            let golden = unpack(
-                scenario.read_file(&path, MAX_BYTES >> 20)?,
-                &path,
-                MAX_BYTES >> 20,
-            )?;
-            match compare_texts([(&golden, &file), (&text, "this run")], &[])?.divergence {
-                None => Ok(None),
-                Some(divergence) => Err(Error::Unmet(format!(
-                    "this run leaves {file} in {}\nIf that is intended, --bless records it.",
-                    divergence.describe(["golden", "now"])
-                ))),
-            }
-        };
-        match compare() {
-            Err(_) if bless && is_on_disk => write(&path, &text).map(|()| Some(path)),
-            outcome => outcome,
+            let text = trace.golden(session, skipped, is_brief)?;
+            let sides = [(&*golden, &*file), (&*text, "this run")];
+            Ok(compare_texts(sides, &[], Lost::Compared)?.divergence)
+        });
+        if self.may_bless && (version < VERSION || !matches!(divergence, Ok(None))) {
+            let text = trace.golden(session, covered, snapshot.is_brief)?;
+            self.blessed.push((path, text));
+            return Ok(());
         }
+        let Some(mut divergence) = divergence? else {
+            return Ok(());
+        };
+        name_writers_in(session, &mut divergence);
+        let entity = divergence
+            .differences
+            .first()
+            .and_then(|first| first.entity);
+        self.left_at = Some((divergence.tick, entity.map(Entity)));
+        Err(Error::Unmet(format!(
+            "this run leaves {file} in {}\nIf that is intended, --bless records it.",
+            divergence.describe(["golden", "now"])
+        )))
+    }
+
+    /// Writes the goldens that were missing or differed, and gives their paths.
+    pub(super) fn bless(self) -> Result<Vec<PathBuf>> {
+        let written = |(path, text): (PathBuf, String)| write(&path, &text).map(|()| path);
+        self.blessed.into_iter().map(written).collect()
     }
 }
 

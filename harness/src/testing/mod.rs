@@ -12,7 +12,7 @@
 //! # Ok::<(), qcvm_harness::Error>(())
 //! ```
 
-mod difference;
+pub(crate) mod comparison;
 mod discovery;
 mod event_log;
 mod expectations;
@@ -20,19 +20,16 @@ mod findings;
 mod functions;
 mod golden;
 mod idle_lines;
-mod lockstep;
 mod object_errors;
 mod playing;
 mod scenario;
 mod selection;
 mod suite;
-mod ticks;
 mod transcript;
 mod verdict;
 
-pub use difference::{Comparison, Difference, Divergence, compare_traces};
+pub use comparison::{Comparison, Difference, Divergence, compare_builds, compare_traces};
 pub use expectations::Expectations;
-pub use lockstep::compare_builds;
 pub use scenario::Scenario;
 pub use suite::{Suite, SuiteOptions};
 pub use verdict::{Case, SuiteResult, TestFailure, Verdict};

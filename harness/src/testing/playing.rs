@@ -8,12 +8,12 @@ use super::object_errors::{ObjectErrors, expected_by};
 use super::scenario::{Line, Origin, Scenario, Test};
 use crate::debugger::{Reason, Session};
 use crate::error::{Error, Result};
-use crate::language::command::{Action, Duration};
+use crate::language::command::{Action, Duration, Snapshot};
 use crate::language::{Motion, ReplCommand};
 use crate::run::{MAX_INPUT_MEBIBYTES, MAX_TICKS, MODE_CVARS};
 
-/// Deals with a `snapshot` line, given its name.
-pub(super) type Snapshots<'a> = &'a mut dyn FnMut(&str, &Session, &Expectations) -> Result;
+/// Deals with a `snapshot` line.
+pub(super) type Snapshots<'a> = &'a mut dyn FnMut(&Snapshot, &Session, &Expectations) -> Result;
 
 /// Any failure comes with the line to blame.
 type Played = std::result::Result<(), (Box<Line>, Error)>;
@@ -166,7 +166,7 @@ impl Scenario {
             .execute(session, &command, &mut ())?
             .unwrap_or_default();
         let problem = match (&command.0, stop.reason, stop.returned) {
-            (Action::Snapshot(name), ..) => return snapshots(name, session, expectations),
+            (Action::Snapshot(line), ..) => return snapshots(line, session, expectations),
             (.., Some(result)) if self.origin == Origin::Program && result.is_true() => {
                 let result = result.spelled(session.world());
                 format!("the test returned {result}, and only 0 passes")

@@ -163,7 +163,7 @@ impl Scenario {
                 }
                 Action::Test(_) => "an earlier test has this name",
                 // Some file systems ignore letter case.
-                Action::Snapshot(name) if !snapshots.insert(name.to_ascii_lowercase()) => {
+                Action::Snapshot(new) if !snapshots.insert(new.name.to_ascii_lowercase()) => {
                     "an earlier snapshot has this name"
                 }
                 Action::Snapshot(_) if tests.is_empty() => {

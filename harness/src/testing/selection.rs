@@ -10,7 +10,7 @@ use super::verdict::Case;
 use crate::disk::shown;
 use crate::error::{Error, Result};
 use crate::language::command::{Action, Setting};
-use crate::run::{MAX_INPUT_MEBIBYTES, header};
+use crate::run::{MAX_INPUT_MEBIBYTES, Shard, header};
 
 const MAX_CASES: usize = 1_000_000;
 /// A session is held for each.
@@ -134,14 +134,8 @@ impl Selection {
         }
         let found = cases.len();
         keep_matching(&mut cases, &options.filters)?;
-        let (index, shards) = options.shard.unwrap_or((1, 1));
-        if !(1..=shards).contains(&index) {
-            return Err(Error::Usage(format!(
-                "there is no shard {index} of {shards}; they count from 1"
-            )));
-        }
         Ok(Self {
-            cases: cases.into_iter().skip(index - 1).step_by(shards).collect(),
+            cases: Shard::select(options.shard, cases).collect(),
             found,
             rates,
         })

@@ -7,15 +7,15 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use super::expectations::Expectations;
-use super::golden::TraceText;
+use super::golden::{Goldens, TraceText};
 use super::scenario::{Line, Scenario, Test};
 use super::selection::{MAX_TEXT_BYTES, Selection};
 use super::verdict::{Case, SuiteResult, TestFailure, Verdict};
 use crate::debugger::Session;
 use crate::error::{Error, Result};
 use crate::language::Motion;
-use crate::language::command::{Action, Setting};
-use crate::run::{START_MAP, Setup};
+use crate::language::command::{Action, Setting, Snapshot};
+use crate::run::{START_MAP, Setup, Shard};
 use crate::symbols::Coverage;
 use crate::symbols::Symbols;
 
@@ -26,13 +26,13 @@ const LONGEST_FAILURE: usize = 64 << 10;
 pub struct SuiteOptions {
     /// Only tests whose names contain one of these, in any letter case. None means all.
     pub filters: Vec<String>,
-    /// Only the I-th of every N tests, counting from 1.
-    pub shard: Option<(usize, usize)>,
+    /// Only some of the tests.
+    pub shard: Option<Shard>,
     /// Runs each test with this many seeds, counting up from the session's.
     pub seeds: Option<u32>,
     /// Runs each test at each of these rates, in place of the session's.
     pub rates: Vec<f64>,
-    /// Writes the golden traces that are missing or differ.
+    /// Writes the golden traces that are missing or differ, for the tests that then pass.
     pub bless: bool,
     /// Counts the statements that run.
     pub coverage: bool,
@@ -86,6 +86,7 @@ impl TestState {
             tick: self.session.world().current_tick(),
             events: self.expectations.event_log.last_lines(),
             entity: self.expectations.subject,
+            is_in_the_past: false,
         }
     }
 
@@ -155,6 +156,9 @@ impl Suite {
             _ = expectations.execute(&mut session, &self.test(case).heading.command, &mut ());
         } else {
             _ = scenario.replay(failure.line, &mut session, &mut expectations);
+        }
+        if failure.is_in_the_past {
+            session.go(Motion::Goto(failure.tick), &mut ())?;
         }
         Ok(session)
     }
@@ -248,7 +252,9 @@ impl Suite {
             expectations: Expectations::default(),
         };
         if (group.iter()).any(|(_, case)| case.is_usual && self.test(case).takes_snapshot()) {
-            state.expectations.trace = Some(TraceText::new(session.symbols().program()));
+            let trace = TraceText::new(&mut state.session);
+            let trace = trace.map_err(|error| state.failure(&self.test(case).heading, &error))?;
+            state.expectations.trace = Some(trace);
         }
         let map = self.map_of(case);
         let configured = state.session.configure(Setting::Seed(case.seed));
@@ -274,20 +280,25 @@ impl Suite {
             .expectations
             .trace
             .take_if(|_| !(case.is_usual && test.takes_snapshot()));
-        let mut snapshots = |name: &str, session: &Session, expectations: &Expectations| {
+        let mut goldens = Goldens::new(scenario, self.options.bless);
+        let mut snapshots = |line: &Snapshot, session: &Session, expectations: &Expectations| {
             // There is no trace with another seed or rate, which no golden trace would match.
-            if let Some(trace) = &expectations.trace {
-                blessed.extend(trace.compare(
-                    session.world(),
-                    scenario,
-                    name,
-                    self.options.bless,
-                )?);
-            }
-            Ok(())
+            let trace = expectations.trace.as_ref();
+            trace.map_or(Ok(()), |trace| goldens.take(trace, session, line))
         };
         let (session, expectations) = (&mut state.session, &mut state.expectations);
-        let played = scenario.play_test(test, session, expectations, &mut snapshots);
-        played.map_err(|(line, error)| state.failure(&line, &error))
+        if let Err((line, error)) = scenario.play_test(test, session, expectations, &mut snapshots)
+        {
+            let failure = state.failure(&line, &error);
+            let (tick, entity) = goldens.left_at.unwrap_or((failure.tick, failure.entity));
+            return Err(TestFailure {
+                is_in_the_past: tick < failure.tick,
+                tick,
+                entity,
+                ..failure
+            });
+        }
+        *blessed = (goldens.bless()).map_err(|error| state.failure(&test.heading, &error))?;
+        Ok(())
     }
 }

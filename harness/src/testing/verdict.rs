@@ -45,8 +45,11 @@ pub struct TestFailure {
     pub command: String,
     /// What went wrong, with the values involved.
     pub message: String,
-    /// The tick that the game was in.
+    /// The tick that the game was in, or the one in which it left a golden trace.
     pub tick: u64,
+    /// Whether that tick came before the line.
+    #[serde(skip)]
+    pub is_in_the_past: bool,
     /// The last few events, oldest first.
     pub events: Vec<String>,
     /// The entity that the line was about, if it was about one.

@@ -120,7 +120,6 @@ fn a_session_holds_only_so_many_names_and_breakpoints() {
 fn traces_are_compared_in_bounded_memory() {
     for (lines, limit) in [
         ("x\n".repeat(2_000_001), "limit of 2000000 lines"),
-        (numbered(65_537, "1.f@ 1"), "limit of 65536 names"),
         (numbered(400_000, "spawn @"), "limit of 256 MiB"),
     ] {
         let sandbox = Sandbox::empty();
@@ -128,6 +127,11 @@ fn traces_are_compared_in_bounded_memory() {
         sandbox.qcvm("diff a a").fails(2, &[limit]);
     }
     let sandbox = Sandbox::empty();
+    let names = numbered(262_145, "f@").replace('\n', " ");
+    sandbox.write("a", format!("qcvm golden 2\nfields {names}"));
+    sandbox
+        .qcvm("diff a a")
+        .fails(2, &["limit of 262144 names"]);
     sandbox.write("a", format!("tick 0\n{}", numbered(70_000, "@.frame 1")));
     sandbox.write("b", "tick 0\n");
     assert_in_order(

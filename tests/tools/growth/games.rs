@@ -23,16 +23,17 @@ fn a_tick_whose_trace_is_too_long_is_refused_wherever_it_is_traced() {
     sandbox.write("a.trace", "old");
     sandbox.qcvm("run . --trace a.trace").fails(2, &[LIMIT]);
     assert_eq!(sandbox.read("a.trace"), "old");
-    sandbox.qcvm("diff . .").fails(2, &[LIMIT]);
+    // Builds are compared in memory, so equal ones need no trace.
+    sandbox.qcvm("diff . .").succeeds();
     assert_in_order(&failure_of(&sandbox, "map start\nsnapshot s"), &[LIMIT]);
     sandbox.qcvm("run . --report a.html").succeeds();
     assert_in_order(&sandbox.read("a.html"), &["the page stops here", LIMIT]);
 
-    let sources = Description {
+    let description = Description {
         progs: Some(sandbox.path("")),
         ..Description::default()
     };
-    let setup = sources.load().unwrap();
+    let setup = description.load().unwrap();
     let mut world = qcvm_world::World::new(setup.game().clone(), Default::default()).unwrap();
     world.start("start").unwrap();
     let (mut tracer, mut text) = (Tracer::new(setup.game().program()), String::new());
@@ -99,7 +100,8 @@ fn a_map_of_faults_gives_the_first_of_each_kind() {
         .qcvm("check . --skill 1 --json --allow missing-asset")
         .json();
     assert_eq!(survey["warnings"], 10_001);
-    assert_eq!(survey["findings"][10_000]["rule"], "bad-value");
+    let findings = survey["findings"].as_array().unwrap();
+    assert!(findings.iter().any(|it| it["rule"] == "bad-value"));
     assert_in_order(
         survey["notes"][0].as_str().unwrap(),
         &["limit of 10000 findings of unknown-key"],

@@ -17,7 +17,9 @@ fn shards_part_the_tests_between_them() {
     assert_eq!(list("--shard 2/2"), "b\nDoor\n");
     assert_eq!(list("--filter door"), "Door\n");
     sandbox.qcvm("test --shard 9/9").shows(0, &["0 passed"]);
-    sandbox.qcvm("test --shard 0/2").fails(2, &["I/N"]);
+    sandbox
+        .qcvm("test --shard 0/2")
+        .fails(2, &["no shard 0 of 2"]);
 }
 
 #[test]

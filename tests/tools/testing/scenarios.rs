@@ -162,8 +162,8 @@ fn golden_traces_are_written_only_when_asked_and_catch_changes() {
     sandbox
         .qcvm("test")
         .shows(1, &["tick 5", "#1 (player) frags", "golden: 25", "now: 26"]);
-    sandbox.write("tests/snapshots/a/s.trace.gz", "qcvm golden 2\n");
-    sandbox.qcvm("test").shows(1, &["version 2"]);
+    sandbox.write("tests/snapshots/a/s.trace.gz", "qcvm golden 3\n");
+    sandbox.qcvm("test").shows(1, &["version 3"]);
 }
 
 #[test]

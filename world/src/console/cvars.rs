@@ -90,6 +90,7 @@ pub struct Cvars {
     engine_values: [f32; ENGINE_CVARS],
     /// Where some names from the program's own strings lead. Games ask for a few on every tick.
     recent: [Option<(StringId, u32)>; 1 << REMEMBERED_BITS],
+    revision: u64,
 }
 
 impl Default for Cvars {
@@ -104,6 +105,7 @@ impl Default for Cvars {
             engine_values: std::array::from_fn(|place| variables[place].value),
             variables,
             recent: Default::default(),
+            revision: 0,
         }
     }
 }
@@ -124,6 +126,16 @@ impl Cvars {
     pub fn is_numeric(name: &str) -> bool {
         let mut read_by_engine = DEFAULTS[..ENGINE_CVARS].iter();
         read_by_engine.any(|&(known, _)| known == name) || ANNOUNCED.contains(&name)
+    }
+
+    /// A number that grows whenever one of them is changed.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    /// Each name with its text.
+    pub fn texts(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        (self.variables.iter()).map(|variable| (&*variable.name, &*variable.text))
     }
 
     /// The names of those that exist.
@@ -162,6 +174,7 @@ impl Cvars {
         if *variable.text == *text {
             return Some(false);
         }
+        self.revision += 1;
         variable.value = number::read_cvar(text);
         if let Some(copy) = self.engine_values.get_mut(place) {
             *copy = variable.value;

@@ -14,9 +14,22 @@ pub(crate) enum WriteFlag {
     Physics = 1,
     /// The world entity may no longer be as the engine made it.
     Level = 2,
+    /// [`World::take_written`] has yet to name it.
+    Host = 4,
 }
 
 impl World {
+    /// Appends the slots that may have been written to since this was last called, in order. At
+    /// first, and on each new level, that is all of them.
+    pub fn take_written(&mut self, written: &mut Vec<Entity>) {
+        let mut slots = 0..self.level.vm.entities().count();
+        while let Some(entity) = self.next_written(WriteFlag::Host, slots.clone()) {
+            self.forget_writes(WriteFlag::Host, entity);
+            written.push(entity);
+            slots.start = entity.index() + 1;
+        }
+    }
+
     /// The first of these slots that is flagged, found sixteen at a time.
     #[inline(always)]
     pub(crate) fn next_written(&mut self, flag: WriteFlag, slots: Range<usize>) -> Option<Entity> {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::entity::bindings::field::*;
 use crate::error::{Error, Result};
 use crate::event::{Event, Warning};
-use crate::net::messages::{Destination, Item, MAX_MESSAGE_BYTES, Service};
+use crate::net::messages::{Destination, Item, MAX_MESSAGE_BYTES, Service, spell};
 use crate::world::World;
 
 const MUZZLE_FLASH: i32 = 2;
@@ -170,6 +170,7 @@ impl World {
 
     /// Plays a sound that only one player hears.
     pub fn play_local_sound(&mut self, entity: Entity, name: &[u8]) {
+        self.emit_message(|_| spell(&format!("localsound {entity}"), &[Item::Text(name)]));
         if self.client_index(entity).is_none() {
             self.send_if_client(entity, &[]);
         } else if let Some(number) = self.sound_number(name) {
@@ -199,6 +200,7 @@ impl World {
         };
         let [x, y, z] = position(origin);
         let (volume, attenuation) = (Item::byte(volume * 255.0), Item::byte(attenuation * 64.0));
+        self.emit_message(|_| spell("ambient", &[Item::Text(name), x, y, z, volume, attenuation]));
         self.write(
             Destination::Signon,
             &[service.into(), x, y, z, sized(number), volume, attenuation],
@@ -232,6 +234,7 @@ impl World {
             Item::Byte(count),
             Item::Byte(colour),
         ];
+        self.emit_message(|_| spell("particle", &items[1..]));
         self.write(Destination::Broadcast, &items)
     }
 

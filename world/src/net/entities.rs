@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::level::visibility::MAX_TOUCHED_LEAVES;
 use crate::math::round;
 use crate::net::effects::{bit_if, is_large, sized};
-use crate::net::messages::{Destination, Item, Service};
+use crate::net::messages::{Destination, Item, Service, spell};
 use crate::world::World;
 
 const USUAL_SCALE: u8 = 16;
@@ -90,6 +90,17 @@ impl World {
             let model = self.model_number(self.get(entity, MODEL))? as i32;
             let dialect = self.network.0.as_ref().map(|network| &network.dialect);
             let appearance = self.appearance(entity, model, dialect);
+            self.emit_message(|world| {
+                // Without a dialect, since a demo that is being recorded must change nothing.
+                let look = world.appearance(entity, model, None);
+                let name = world.text(world.get(entity, MODEL)).unwrap_or_default();
+                let numbers = [look.frame, look.skin, look.color_map, look.alpha.0.into()];
+                let mut items = vec![Item::Text(name)];
+                items.extend(look.origin.to_array().map(Item::Coordinate));
+                items.extend(look.angles.to_array().map(Item::Angle));
+                items.extend(numbers.map(Item::Short));
+                spell("static", &items)
+            });
             if self.level.messages.can_send(appearance.model)
                 && self.level.messages.can_send(appearance.frame)
             {

@@ -106,6 +106,19 @@ impl Item<'_> {
     }
 }
 
+/// A word and then items, as an [`Event::Message`](crate::Event::Message) has them.
+pub(super) fn spell(word: &str, items: &[Item<'_>]) -> String {
+    let spelled = items.iter().map(|item| match *item {
+        Item::Byte(value) => format!(" {}", value as u8),
+        Item::Short(value) => format!(" short {}", value as i16),
+        Item::Long(value) => format!(" long {value}"),
+        Item::Coordinate(value) => format!(" coord {value}"),
+        Item::Angle(value) => format!(" angle {value}"),
+        Item::Text(text) => format!(" {}", crate::text::quoted(text)),
+    });
+    std::iter::once(word.to_owned()).chain(spelled).collect()
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Messages {
     pub(crate) protocol: Protocol,
@@ -172,6 +185,18 @@ impl World {
                 .get(entity.index().wrapping_sub(1))
                 .map_or(&[], Vec::as_slice),
         }
+    }
+
+    /// Like [`Self::write`], for what no other event tells of.
+    #[inline]
+    pub fn send(&mut self, destination: Destination, items: &[Item<'_>]) -> Result {
+        self.emit_message(|_| match destination {
+            Destination::Broadcast => spell("write broadcast", items),
+            Destination::Client(entity) => spell(&format!("write {entity}"), items),
+            Destination::All => spell("write all", items),
+            Destination::Signon => spell("write signon", items),
+        });
+        self.write(destination, items)
     }
 
     /// Appends to a message.

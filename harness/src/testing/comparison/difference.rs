@@ -7,12 +7,14 @@ use std::path::Path;
 use qcvm_world::text;
 use serde::Serialize;
 
-use super::golden::unpack;
+use super::pairing::{bare_name, is_ignored};
 use super::ticks::{Key, SLOT, Tick, Ticks};
 use crate::disk::shown;
 use crate::disk::{MAX_MEBIBYTES, read_within};
 use crate::error::{Error, Result};
 use crate::excerpt;
+use crate::run::GLOBALS;
+use crate::testing::golden::unpack;
 
 /// Of the differences in one tick.
 pub(super) const MAX_SHOWN: usize = 5;
@@ -37,6 +39,25 @@ pub struct Comparison {
     pub unmatched_fields: Vec<String>,
     /// Why both runs stopped early, if they did.
     pub ending: Option<String>,
+    /// Whether that was an error of the game's, which leaves the rest of the run uncompared.
+    pub both_failed: bool,
+    /// For equal builds, the functions with changes of which none ran.
+    pub never_ran: Vec<String>,
+}
+
+impl Comparison {
+    /// Whether the runs are equal, to their end.
+    pub fn is_equal(&self) -> bool {
+        self.divergence.is_none() && !self.both_failed
+    }
+}
+
+/// What to make of a field that the first side lists and the second does not.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Lost {
+    LeftOut,
+    /// It counts as never set.
+    Compared,
 }
 
 /// The first tick in which two runs differ.
@@ -55,12 +76,15 @@ pub struct Difference {
     pub entity: Option<u32>,
     /// That entity's classname, if it has one.
     pub classname: Option<String>,
-    /// A field, or `(slot)`, `global.NAME`, `rng`, `event` or `tick`.
+    /// A field, or `(slot)`, `global.NAME`, `cvar.NAME`, `rng`, `event` or `tick`.
     pub field: String,
     /// Each side's value, as traces spell it.
     pub values: [String; 2],
     /// What last changed it on each side, where that is known.
     pub writers: [Option<String>; 2],
+    /// For an event, how many of its tick come before it.
+    #[serde(skip)]
+    pub(super) position: usize,
 }
 
 impl Divergence {
@@ -115,80 +139,116 @@ fn zero_like(field: &str, value: &str) -> &'static str {
     }
 }
 
-/// Compares two runs a stretch at a time.
-pub(super) struct Comparer {
-    left_out: BTreeSet<String>,
+/// Compares two runs a tick at a time.
+struct Comparer<'a> {
+    ignored: &'a [String],
+    /// Only the fields on each of these lists are compared.
+    field_lists: Vec<BTreeSet<&'a str>>,
+    /// The globals that both sides have, if both traces are complete.
+    globals: Option<BTreeSet<&'a str>>,
+    /// The traces begin within a level, so a value that neither has mentioned is unknown.
+    is_partial: bool,
     /// What both sides have agreed on so far.
     state: BTreeMap<Option<u32>, BTreeMap<String, String>>,
     state_bytes: usize,
-    pub(super) comparison: Comparison,
+    comparison: Comparison,
 }
 
-impl Comparer {
-    pub(super) fn new(sides: &[Ticks<'_>; 2], ignored: &[String]) -> Result<Self> {
-        let (first, second) = (sides[0].known_fields()?, sides[1].known_fields()?);
-        let globals = crate::run::GLOBALS.map(|(name, _)| name);
-        let names = || {
-            first
-                .union(&second)
-                .copied()
-                .chain(globals)
-                .chain(["rng", "event"])
-        };
-        let is_known =
-            |name: &&String| names().any(|known| known == name.trim_start_matches("global."));
-        // A plain trace cannot say which fields there are.
-        if let Some(unknown) = ignored
-            .iter()
-            .find(|name| !is_known(name))
-            .filter(|_| sides[0].fields.is_some())
-        {
-            let (name, suggestion) = (
-                text::name(unknown.as_bytes()),
-                text::suggestion(unknown, names()),
-            );
-            return Err(Error::Usage(format!(
-                "neither side has a field `{name}` to ignore{suggestion}"
-            )));
+impl<'a> Comparer<'a> {
+    fn new(sides: &[Ticks<'a>; 2], ignored: &'a [String], lost: Lost) -> Result<Self> {
+        let headers = sides.each_ref().map(|side| &side.header);
+        let mut comparison = Comparison::default();
+        // A plain trace cannot say which names there are.
+        if let [Some(first), Some(second)] = headers.map(|header| header.fields.as_ref()) {
+            let unmatched = first.symmetric_difference(second);
+            comparison.unmatched_fields =
+                unmatched.map(|name| text::name(name.as_bytes())).collect();
+            let names = || {
+                let globals = headers
+                    .iter()
+                    .flat_map(|header| header.globals.iter().flatten());
+                (first.union(second).chain(globals).copied())
+                    .chain(GLOBALS.map(|(name, _)| name))
+                    .chain(["rng", "event", "message"])
+            };
+            let is_known = |name: &&String| {
+                name.starts_with("cvar.") || names().any(|known| known == bare_name(name))
+            };
+            if let Some(unknown) = ignored.iter().find(|name| !is_known(name)) {
+                let suggestion = text::suggestion(unknown, names());
+                let name = text::name(unknown.as_bytes());
+                return Err(Error::Usage(format!(
+                    "neither side has a field `{name}` to ignore{suggestion}"
+                )));
+            }
         }
-        let unmatched = || first.symmetric_difference(&second);
-        let ignored = ignored
-            .iter()
-            .flat_map(|name| [name.clone(), format!("global.{name}")]);
+        let listing = &headers[..if lost == Lost::Compared { 1 } else { 2 }];
+        let globals = headers[0].globals.as_ref().zip(headers[1].globals.as_ref());
         Ok(Self {
-            left_out: unmatched()
-                .map(|&name| name.to_owned())
-                .chain(ignored)
+            ignored,
+            field_lists: listing
+                .iter()
+                .filter_map(|header| header.fields.clone())
                 .collect(),
+            globals: globals.map(|(first, second)| first & second),
+            is_partial: headers
+                .iter()
+                .any(|header| header.skipped > 0 && !header.is_brief),
             state: BTreeMap::new(),
             state_bytes: 0,
-            comparison: Comparison {
-                unmatched_fields: unmatched()
-                    .map(|name| text::name(name.as_bytes()))
-                    .collect(),
-                ..Comparison::default()
-            },
+            comparison,
         })
     }
 
-    pub(super) fn compare(&mut self, mut sides: [Ticks<'_>; 2]) -> Result {
+    fn is_compared(&self, (slot, name): Key<'_>) -> bool {
+        let is_shared = match (slot, name.strip_prefix("global.")) {
+            (Some(_), _) => name == SLOT || self.field_lists.iter().all(|list| list.contains(name)),
+            (None, Some(global)) => {
+                GLOBALS.iter().any(|(known, _)| *known == global)
+                    || self
+                        .globals
+                        .as_ref()
+                        .is_some_and(|list| list.contains(global))
+            }
+            (None, None) => name == "rng" || self.globals.is_some(),
+        };
+        is_shared && !is_ignored(self.ignored, name)
+    }
+
+    /// A failure and a new level explain everything else, so they cannot be ignored.
+    fn is_event_compared(&self, event: &str) -> bool {
+        match event.split(' ').next() {
+            Some("error" | "level") => true,
+            Some("message") if self.globals.is_none() || is_ignored(self.ignored, "message") => {
+                false
+            }
+            _ => !is_ignored(self.ignored, "event"),
+        }
+    }
+
+    fn compare(&mut self, mut sides: [Ticks<'_>; 2]) -> Result {
+        let is_brief = sides.iter().all(|side| side.header.is_brief);
+        let mut waiting = [None, None];
         while self.comparison.divergence.is_none() {
-            let (tick, differences) = match [sides[0].next()?, sides[1].next()?] {
-                [None, None] => break,
-                [Some(first), Some(second)] if first.number == second.number => {
-                    (first.number, self.compare_tick([first, second])?)
+            for (waiting, side) in waiting.iter_mut().zip(&mut sides) {
+                if waiting.is_none() {
+                    *waiting = side.next()?;
                 }
-                ticks => {
-                    let numbers = ticks.map(|tick| tick.map(|tick| tick.number));
-                    let values = numbers.map(|number| {
-                        number.map_or("the run is over".into(), |number| number.to_string())
-                    });
-                    let tick = numbers.into_iter().flatten().min().unwrap_or_default();
-                    (
-                        tick,
-                        vec![difference((None, "tick"), [&values[0], &values[1]])],
-                    )
-                }
+            }
+            let numbers = waiting.each_ref().map(|tick| Some(tick.as_ref()?.number));
+            let Some(tick) = numbers.into_iter().flatten().min() else {
+                break;
+            };
+            let differences = if numbers[0] == numbers[1] || is_brief && !numbers.contains(&None) {
+                let ticks = waiting
+                    .each_mut()
+                    .map(|next| next.take_if(|it| it.number == tick));
+                self.compare_tick(ticks.map(Option::unwrap_or_default))?
+            } else {
+                let values = numbers.map(|number| {
+                    number.map_or("the run is over".into(), |number| number.to_string())
+                });
+                vec![difference((None, "tick"), [&values[0], &values[1]])]
             };
             self.comparison.ticks = tick;
             self.comparison.divergence =
@@ -197,7 +257,10 @@ impl Comparer {
         Ok(())
     }
 
-    fn compare_tick(&mut self, ticks: [Tick<'_>; 2]) -> Result<Vec<Difference>> {
+    fn compare_tick(&mut self, mut ticks: [Tick<'_>; 2]) -> Result<Vec<Difference>> {
+        for tick in &mut ticks {
+            tick.events.retain(|event| self.is_event_compared(event));
+        }
         let starts_level =
             |tick: &Tick<'_>| tick.events.iter().any(|event| event.starts_with("level "));
         let mut unequal = Vec::new();
@@ -207,12 +270,18 @@ impl Comparer {
                 .each_ref()
                 .map(|tick| tick.events.get(index).copied().unwrap_or("none"))
         };
-        let event = (0..count)
-            .map(events)
-            .find(|[first, second]| first != second);
-        let event = event.map(|values| difference((None, "event"), values));
+        let unequal_events = || (0..count).filter(|&index| events(index)[0] != events(index)[1]);
+        let is_failure =
+            |&index: &usize| events(index).iter().any(|line| line.starts_with("error "));
+        let failure = unequal_events().find(is_failure);
+        let event = failure
+            .or(unequal_events().next())
+            .map(|position| Difference {
+                position,
+                ..difference((None, "event"), events(position))
+            });
         match ticks.each_ref().map(starts_level) {
-            [true, true] => (self.state, self.state_bytes) = Default::default(),
+            [true, true] => (self.state, self.state_bytes, self.is_partial) = Default::default(),
             [false, false] => {}
             _ => return Ok(Vec::from_iter(event)),
         }
@@ -223,12 +292,13 @@ impl Comparer {
             let slots = ticks.each_ref().map(|tick| tick.changes.get(&(slot, SLOT)));
             // The fields of an entity that only one side has would say nothing more.
             if given[0] == given[1]
-                || self.left_out.contains(field)
+                || !self.is_compared(key)
                 || field != SLOT && slots[0] != slots[1]
             {
                 continue;
             }
-            let old = self.agreed(key);
+            let is_unknown = self.is_partial || field.starts_with("cvar.");
+            let old = self.agreed(key).or(is_unknown.then_some("as before"));
             let values = given.map(|given| given.or(old).unwrap_or(zero_like(field, value)));
             if values[0] != values[1] {
                 unequal.push((key, values));
@@ -254,13 +324,11 @@ impl Comparer {
             .map(describe)
             .collect();
         if let Some(event) = event {
-            // A failure explains everything else, and cannot be ignored.
-            if event.values.iter().any(|value| value.starts_with("error ")) {
-                differences.insert(0, event);
-            } else if !self.left_out.contains("event") {
-                differences.push(event);
-            }
+            differences.insert(failure.map_or(differences.len(), |_| 0), event);
         }
+        // Other draws follow from any other difference, so they say least.
+        differences
+            .sort_by_key(|difference| difference.entity.is_none() && difference.field == "rng");
         if differences.is_empty() {
             self.remember(&ticks[0])?;
         }
@@ -308,19 +376,21 @@ fn difference((entity, field): Key<'_>, values: [&str; 2]) -> Difference {
         field: text::name(field.as_bytes()),
         values: values.map(|value| text::name(value.as_bytes())),
         writers: [None, None],
+        position: 0,
     }
 }
 
 /// Each side is a text and its name for messages.
-pub(super) fn compare_texts(
+pub(crate) fn compare_texts(
     [first, second]: [(&str, &str); 2],
     ignored: &[String],
+    lost: Lost,
 ) -> Result<Comparison> {
     let sides = [
         Ticks::new(first.0, first.1)?,
         Ticks::new(second.0, second.1)?,
     ];
-    let mut comparer = Comparer::new(&sides, ignored)?;
+    let mut comparer = Comparer::new(&sides, ignored, lost)?;
     comparer.compare(sides)?;
     Ok(comparer.comparison)
 }
@@ -335,5 +405,6 @@ pub fn compare_traces(paths: [&Path; 2], ignored: &[String]) -> Result<Compariso
     compare_texts(
         [(&first, &shown(paths[0])), (&second, &shown(paths[1]))],
         ignored,
+        Lost::LeftOut,
     )
 }

@@ -1,0 +1,17 @@
+//! Telling two runs apart: two traces by their text, or two builds as they play.
+
+mod builds;
+mod difference;
+mod journal;
+mod lockstep;
+mod pairing;
+mod ticks;
+
+pub(crate) use builds::BuildPair;
+pub use builds::compare_builds;
+pub use difference::{Comparison, Difference, Divergence, compare_traces};
+pub(super) use difference::{Lost, compare_texts};
+pub(super) use journal::name_writers_in;
+pub(crate) use lockstep::Lockstep;
+pub(super) use pairing::{complete_tracer, whole_state};
+pub(super) use ticks::{Header, VERSION, change_of};
