@@ -56,7 +56,7 @@ pub struct Arguments {
     /// With --bot, plays every N-th map, from the I-th
     #[arg(long, value_name = "I/N", requires = "bot")]
     shard: Option<Shard>,
-    /// How many ticks to play [default: up to the last input, or 10 seconds; for each of the bot's runs, 30]
+    /// How many ticks to play [default: up to the last input, or 10 seconds; with --bot, 30 seconds in each run]
     #[arg(long, value_name = "N")]
     ticks: Option<u64>,
     #[command(flatten)]
@@ -198,7 +198,7 @@ fn compare_code(setups: &[Setup; 2], options: &Options) -> Outcome {
     let found = CodeChanges::between(&old, &new);
     let mut json = json!(found);
     json["equal"] = found.is_empty().into();
-    let problem = (!found.is_empty()).then(|| "A and B differ".into());
+    let problem = (!found.is_empty()).then(|| "the programs differ".into());
     conclude(options, problem, &changes::code(&found), &json)
 }
 
@@ -228,7 +228,7 @@ fn search(setups: &[Setup; 2], shard: Option<Shard>, options: &Options) -> Outco
         _ if summary.both_failed => Some("both builds fail as each level spawns".into()),
         _ if summary.differences.is_empty() => None,
         Some(out) => Some(format!(
-            "found {found}; `qcvm test {}` passes on A and fails on B",
+            "found {found}; with the same game options, `qcvm test {}` passes on A and fails on B",
             shown(out)
         )),
         None => Some(format!(

@@ -50,7 +50,7 @@ pub struct Arguments {
     /// Runs the I-th of N equal shares of the tests
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// With --coverage, lists the lines that have changed since this build and that no test ran
+    /// Lists the lines that have changed since this build and that no test ran
     #[arg(long, value_name = "OLD")]
     since: Option<PathBuf>,
     #[command(flatten)]

@@ -84,7 +84,11 @@ pub(super) fn explain(
     };
     let all = &divergence.differences;
     let is_failure = |it: &&Difference| it.values.iter().any(|value| value.starts_with("error "));
-    let told = all.iter().find(is_failure).or(all.iter().find(is_direct));
+    // One more entity gives others new numbers, and their fields then differ for no other reason.
+    let is_another_entity = |it: &&Difference| it.field == "classname";
+    let told = (all.iter().find(is_failure))
+        .or(all.iter().find(is_another_entity))
+        .or(all.iter().find(is_direct));
     let Some(told) = told.or(all.first()) else {
         return Ok(None);
     };

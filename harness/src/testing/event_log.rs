@@ -137,6 +137,20 @@ impl EventLog {
         texts
     }
 
+    /// The game can start a sound that it has not precached, but no player hears it.
+    fn check_audible(&self, sound: &[u8]) -> Result {
+        for (tick, entry) in &self.entries {
+            if let Entry::Event(Event::Warning(warning @ Warning::SoundNotPrecached(name))) = entry
+                && name.eq_ignore_ascii_case(sound)
+            {
+                return Err(Error::Unmet(format!(
+                    "no player heard it in tick {tick}: {warning}"
+                )));
+            }
+        }
+        Ok(())
+    }
+
     /// Fails unless an event has happened so many times, and gives that number.
     pub(super) fn check(
         &self,
@@ -144,6 +158,9 @@ impl EventLog {
         sought: Option<&[u8]>,
         times: &RangeInclusive<usize>,
     ) -> Result<usize> {
+        if let (EventKind::Sound, Some(name), 1..) = (kind, sought, times.start()) {
+            self.check_audible(name)?;
+        }
         let (texts, sought) = (self.texts(kind), sought.map(text::readable));
         let occurrences = |text: &str| match (sought.as_deref(), kind) {
             (None | Some(""), _) => 1,

@@ -287,3 +287,16 @@ fn a_saved_session_goes_on_from_the_same_saved_game() {
     assert!(sandbox.read("b.qct").starts_with("load \"a.sav\"\n"));
     sandbox.qcvm("test b.qct").shows(0, &["1 passed"]);
 }
+
+#[test]
+fn a_sound_that_no_player_hears_does_not_pass_for_one() {
+    let playing = |name: &str| {
+        project(&format!(
+            "test a\ncall sound(player, 1, \"{name}\", 1, 1)\nexpect sound \"{name}\""
+        ))
+    };
+    playing("sample/chime.wav").qcvm("test").succeeds();
+    playing("new.wav")
+        .qcvm("test")
+        .shows(1, &["no player heard it", "precache_sound"]);
+}
