@@ -7,7 +7,7 @@ use qcvm_world::{Command, text};
 use super::reproduction::{History, WrittenScenario};
 use crate::error::Result;
 use crate::excerpt::shortened;
-use crate::run::{Script, Setup};
+use crate::run::Setup;
 use crate::testing::comparison::BuildPair;
 use crate::testing::{Difference, Divergence, Scenario, Suite, SuiteOptions};
 
@@ -42,9 +42,7 @@ pub(super) fn explain(
     suspect: Option<&str>,
 ) -> Result<Option<FoundDifference>> {
     let bases = setups.map(Setup::world);
-    let script = Script {
-        lines: history.lines.clone(),
-    };
+    let script = history.script();
     let (opening, map) = (history.opening, history.map.clone());
     let compare = |pair: &BuildPair, ticks: u64| -> Result<Option<Divergence>> {
         let worlds = [opening.world(&bases[0])?, opening.world(&bases[1])?];
@@ -75,6 +73,7 @@ pub(super) fn explain(
     if closing.is_empty() {
         closing.push("snapshot old brief".into());
     }
+    closing.extend(history.expected_errors(&bases[0])?);
     // The game's own statement says more than what the engine made of it.
     let is_direct = |it: &&Difference| {
         it.writers
@@ -130,14 +129,16 @@ fn telling_lines(
     history: &History,
     divergence: &Divergence,
 ) -> Result<Vec<String>> {
-    let mut lines = Vec::new();
+    let (mut lines, base) = (Vec::new(), setups[0].world());
+    let errors = history.expected_errors(&base)?;
     for line in divergence
         .differences
         .iter()
         .flat_map(candidates)
         .take(MOST_TRIED)
     {
-        let written = history.scenario(&setups[0].world(), &[], "", std::slice::from_ref(&line))?;
+        let closing = Vec::from_iter([&line].into_iter().chain(&errors).cloned());
+        let written = history.scenario(&base, &[], "", &closing)?;
         let passes = |setup: &Setup| -> Result<bool> {
             let scenario = Scenario::parse(written.text.as_bytes(), Path::new("found.qct"))?;
             let suite = Suite::new(setup, vec![scenario], SuiteOptions::default())?;

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::reproduction::{History, WrittenScenario};
 use crate::error::Result;
-use crate::run::{Runner, Script};
+use crate::run::Runner;
 
 /// What a golden's last state weighs, as ticks of events.
 const TICKS_FOR_A_STATE: u64 = 2000;
@@ -29,9 +29,7 @@ fn statements_of(base: &World, history: &History) -> Result<Vec<(usize, u64)>> {
         None;
         base.game().program().statements().len()
     ]));
-    let script = Script {
-        lines: history.lines.clone(),
-    };
+    let script = history.script();
     Runner::new(&history.map, history.tick)
         .input(&mut script.input())
         .run(&mut world)?;
@@ -79,10 +77,9 @@ pub(super) fn covering_scenarios(
             "Kept by `qcvm playtest`. It runs {} statements that no scenario with a lower number does.",
             statements.len()
         );
-        let (number, closing) = (
-            format!("{:02}", scenarios.len() + 1),
-            ["snapshot end brief".to_owned()],
-        );
+        let number = format!("{:02}", scenarios.len() + 1);
+        let mut closing = vec!["snapshot end brief".to_owned()];
+        closing.extend(history.expected_errors(base)?);
         scenarios.push(history.scenario(base, &[&number], &comment, &closing)?);
     }
 }

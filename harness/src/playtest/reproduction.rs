@@ -1,10 +1,12 @@
 //! A game from its start, and the scenario that plays it again.
 
-use qcvm_world::{Result, World};
+use std::collections::BTreeSet;
+
+use qcvm_world::{Event, Result, Warning, World, text};
 
 use super::occurrence::Occurrence;
 use super::opening::Opening;
-use crate::run::{InputLine, scenario_lines, spell_command};
+use crate::run::{InputLine, Runner, Script, scenario_lines, spell_command};
 
 /// All that it takes to play a game again up to a tick.
 #[derive(Clone, Debug)]
@@ -66,6 +68,30 @@ impl History {
             text: lines.join("\n") + "\n",
             takes_snapshot: closing.iter().any(|line| line.starts_with("snapshot ")),
         })
+    }
+
+    /// An `objerror` fails a test that does not expect it, so one that is to pass on this game
+    /// ends with these lines.
+    pub(super) fn expected_errors(&self, base: &World) -> Result<BTreeSet<String>> {
+        let (mut lines, script) = (BTreeSet::new(), self.script());
+        let mut input = script.input();
+        let runner = Runner::new(&self.map, self.tick).input(&mut input);
+        // A failure that ends the game is for the closing lines to expect.
+        _ = runner.run_until(&mut self.opening.world(base)?, |world, played| {
+            for event in played.events.iter().filter(|_| world.current_tick() > 0) {
+                if let Event::Warning(Warning::ObjectError { text, .. }) = event {
+                    lines.insert(format!("expect error {}", text::quoted(text)));
+                }
+            }
+            false
+        });
+        Ok(lines)
+    }
+
+    pub(super) fn script(&self) -> Script {
+        Script {
+            lines: self.lines.clone(),
+        }
     }
 
     fn steps(&self) -> Vec<String> {

@@ -127,3 +127,21 @@ fn kept_scenarios_run_what_the_search_ran_and_catch_a_change() {
         .qcvm("test kept --progs new")
         .shows(1, &["this run leaves"]);
 }
+
+#[test]
+fn a_written_scenario_expects_the_errors_that_the_old_build_has_too() {
+    let sandbox = reworked();
+    let entities = sandbox
+        .qcvm("map old/maps/sample.bsp --entities")
+        .succeeds()
+        .output;
+    let broken = entities.replace("\"targetname\"", "\"netname\"");
+    sandbox.write("old/maps/sample.ent", broken);
+    sandbox
+        .qcvm("playtest old --runs 24 --ticks 900 --allow runtime-error --keep kept")
+        .succeeds();
+    let files = std::fs::read_dir(sandbox.path("kept")).unwrap();
+    let texts = files.filter_map(|file| std::fs::read_to_string(file.unwrap().path()).ok());
+    assert!(String::from_iter(texts).contains("expect error \"This teleporter leads nowhere"));
+    sandbox.qcvm("test kept --progs old").succeeds();
+}
