@@ -98,6 +98,23 @@ fn every_swapped_operator_is_one_edit() {
 }
 
 #[test]
+fn a_builtin_with_no_name_is_known_by_its_number() {
+    const FUNCTIONS_LUMP: usize = 32;
+    const NAME: usize = 16;
+    let (sandbox, mut program) = (reworked(), include_bytes!("reworked/progs.dat").to_vec());
+    let number = qcvm_vm::Program::load(&program)
+        .unwrap()
+        .find_function("vlen")
+        .unwrap();
+    let start = u32::from_le_bytes(program[FUNCTIONS_LUMP..][..4].try_into().unwrap());
+    program[start as usize + 36 * number.index() + NAME..][..4].fill(0);
+    write_reworked(&sandbox, "new", &program);
+    sandbox
+        .qcvm("diff --code old new")
+        .shows(1, &["new", "#12", "removed", "vlen"]);
+}
+
+#[test]
 fn changed_lines_that_no_test_ran_are_listed() {
     let sandbox = reworked();
     sandbox.write(

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use qcvm_vm::{Function, Opcode, Operand, Statement, Type};
+use qcvm_vm::{Function, Global, Opcode, Operand, Statement, Type};
 
 use crate::symbols::layout::operands;
 use crate::symbols::{RESERVED_WORDS, Symbols, is_named};
@@ -110,10 +110,13 @@ impl<'a> Forms<'a> {
     fn number(&mut self, offset: u32, kind: Type, texts: &mut Texts) -> u32 {
         let symbols = self.symbols;
         *self.known.entry((offset, kind)).or_insert_with(|| {
-            let (text, mut rest) = (symbols.shared_operand(offset, kind), DefaultHasher::new());
-            if text.starts_with('"') {
-                let vm = symbols.constants();
-                let string = vm.strings().get(vm.get(qcvm_vm::Global::at(offset)));
+            let (mut text, mut rest) = (symbols.shared_operand(offset, kind), DefaultHasher::new());
+            let vm = symbols.constants();
+            if text.is_empty() {
+                let function = symbols.program().function(vm.get(Global::at(offset)));
+                text.extend(function.map(super::name_of));
+            } else if text.starts_with('"') {
+                let string = vm.strings().get(vm.get(Global::at(offset)));
                 string.ok().hash(&mut rest);
             }
             texts.number(text, rest.finish())

@@ -16,7 +16,7 @@ mod form;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use qcvm_vm::{Function, Opcode};
+use qcvm_vm::{Body, Function, FunctionInfo, Opcode};
 use serde::Serialize;
 
 use super::Symbols;
@@ -112,13 +112,21 @@ impl Status {
     }
 }
 
+/// An optimising compiler leaves a builtin only its number.
+fn name_of(info: &FunctionInfo) -> String {
+    match info.body {
+        Body::Builtin(number) if info.name.is_empty() => format!("#{number}"),
+        _ => info.name.clone(),
+    }
+}
+
 /// Each function under its name, and under its place among those that share the name.
-fn by_name(symbols: &Symbols) -> BTreeMap<(&str, usize), Function> {
+fn by_name(symbols: &Symbols) -> BTreeMap<(String, usize), Function> {
     let mut counts = BTreeMap::new();
     let keyed = symbols.functions().map(|(function, info)| {
-        let count = counts.entry(&info.name).or_insert(0);
+        let count = counts.entry(name_of(info)).or_insert(0);
         *count += 1;
-        ((info.name.as_str(), *count), function)
+        ((name_of(info), *count), function)
     });
     keyed.collect()
 }
@@ -163,7 +171,7 @@ impl CodeChanges {
                         .function(function)
                         .map(|info| FunctionChange {
                             status,
-                            name: info.name.clone(),
+                            name: name_of(info),
                             file: info.file.clone(),
                             edits,
                             function: (status != Status::Removed).then_some(function),
