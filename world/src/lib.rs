@@ -58,7 +58,6 @@ pub mod number;
 mod physics;
 mod profile;
 mod save;
-mod snapshot;
 pub mod text;
 mod work;
 mod world;
@@ -83,6 +82,6 @@ pub use net::{
     PacketKind, Protocol,
 };
 pub use profile::{ClientLimits, EngineProfile, Rules};
+pub use save::snapshot::Snapshot;
 pub use save::{Save, SaveLoss, SaveLossKind, SaveMismatch, SaveMismatchKind};
-pub use snapshot::Snapshot;
 pub use world::{Settings, World};

@@ -1,11 +1,13 @@
-//! Saved games, in the version 5 text that every Quake engine reads.
+//! Keeping a game for later: saved games, in the version 5 text that every Quake engine reads, and
+//! snapshots.
 //!
 //! A save rounds floats, and keeps neither the order of links nor the random state. It is an
-//! export: for a snapshot, clone the [`crate::World`].
+//! export: a [`crate::Snapshot`] loses nothing.
 
 mod losses;
 mod mismatches;
 mod restore;
+pub(crate) mod snapshot;
 mod write;
 
 use crate::error::{Error, Result};
