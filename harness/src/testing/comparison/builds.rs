@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use qcvm_world::{Observer, World};
+use qcvm_world::World;
 
 use super::difference::{Comparison, Divergence, Lost, compare_texts};
 use super::journal::{Journal, name_writers};
@@ -11,25 +11,13 @@ use super::pairing::Pairing;
 use super::ticks::Header;
 use crate::error::Result;
 use crate::run::{Runner, Script, Setup, play_tick};
-use crate::symbols::{CodeChanges, Symbols};
+use crate::symbols::{CodeChanges, Coverage, Symbols};
 
 /// An old build and a new one, ready to be played side by side any number of times.
 #[derive(Clone, Debug)]
 pub(crate) struct BuildPair {
     pairing: Arc<Pairing>,
     pub(crate) unmatched_fields: Vec<String>,
-}
-
-/// By statement, whether it has run.
-struct Seen(Vec<bool>);
-
-impl Observer for Seen {
-    fn statement(&mut self, world: &mut World) -> qcvm_world::Result {
-        if let Some(seen) = self.0.get_mut(world.vm().next_statement()) {
-            *seen = true;
-        }
-        Ok(())
-    }
 }
 
 /// Plays two builds on the first's map and input, up to a tick or until they differ in anything
@@ -46,21 +34,21 @@ pub fn compare_builds(
     let mut waiting = Vec::from_iter(changes.with_statements(new));
     let mut watch = |world: &mut World| {
         progress(world.current_tick());
-        let Some(Seen(seen)) = world.observer() else {
+        let Some(coverage) = world.observer::<Coverage>() else {
             return;
         };
         waiting.retain(|(_, change)| {
             let mut statements = change.edits.iter().flat_map(|edit| edit.statements.clone());
-            !statements.any(|index| seen[index])
+            !statements.any(|index| coverage.runs()[index] > 0)
         });
         // An observer slows play, so it stays only while there is something to learn.
         if waiting.is_empty() {
-            world.detach::<Seen>();
+            world.detach::<Coverage>();
         }
     };
     let mut worlds = setups.map(Setup::world);
     if changes.with_statements(new).next().is_some() {
-        worlds[1].attach(Seen(vec![false; new.program().statements().len()]));
+        worlds[1].attach(Coverage::new(new.program()));
     }
     let (map, script) = (setups[0].map(), setups[0].given_script());
     let comparison = pair.compare(worlds, map, &script, ticks, &mut watch)?;
