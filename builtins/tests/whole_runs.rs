@@ -58,6 +58,7 @@ fn meddle(world: &mut World, random: &mut Rng) {
                 Command::Look {
                     pitch: 0.0,
                     yaw: random.f32() * 360.0,
+                    roll: 0.0,
                 },
             )
             .unwrap(),

@@ -15,6 +15,7 @@ pub(crate) const PADDING: usize = 8;
 const RUNTIME_BIT: u32 = 1 << 31;
 
 const TEMPORARY_BYTES: usize = 1024;
+const BUFFER_BYTES: usize = 32;
 const PACKED_BYTES: usize = 1 << 18;
 const MAX_PACKED_BYTES: usize = PACKED_BYTES / 8;
 const MAX_BYTES: usize = 1 << 28;
@@ -55,6 +56,8 @@ pub struct Strings {
     allocated: BTreeMap<usize, usize>,
     /// Where released room starts, by its size.
     released: BTreeMap<usize, Vec<usize>>,
+    /// The strings that the host can rewrite.
+    buffers: Vec<StringId>,
 }
 
 impl Strings {
@@ -69,6 +72,7 @@ impl Strings {
             latest: StringId::NULL,
             allocated: BTreeMap::new(),
             released: BTreeMap::new(),
+            buffers: Vec::new(),
         }
     }
 
@@ -78,6 +82,7 @@ impl Strings {
             program: self.program.clone(),
             allocated: self.allocated.clone(),
             released: self.released.clone(),
+            buffers: self.buffers.clone(),
             ..*self
         }
     }
@@ -119,6 +124,19 @@ impl Strings {
     pub fn add(&mut self, text: &[u8]) -> Result<StringId, Fault> {
         let start = self.grow(text.len() + 1)?;
         Ok(self.put(start, text))
+    }
+
+    /// Writes up to 31 bytes over a string that this method gave, so that each copy of it changes
+    /// too. Given any other string, it makes a new one.
+    pub fn rewrite(&mut self, string: StringId, text: &[u8]) -> Result<StringId, Fault> {
+        let text = &text[..text.len().min(BUFFER_BYTES - 1)];
+        if self.buffers.contains(&string) {
+            return Ok(self.put((string.0 ^ RUNTIME_BIT) as usize, text));
+        }
+        let start = self.grow(BUFFER_BYTES)?;
+        let string = self.put(start, text);
+        self.buffers.push(string);
+        Ok(string)
     }
 
     /// Keeps a text until it is [released](Self::release).
@@ -187,7 +205,10 @@ impl Strings {
     pub fn is_volatile(&self, string: StringId) -> bool {
         let start = (string.0 ^ RUNTIME_BIT) as usize;
         let is_released = || self.released.values().any(|starts| starts.contains(&start));
-        self.is_temporary(string) || self.allocated.contains_key(&start) || is_released()
+        self.is_temporary(string)
+            || self.buffers.contains(&string)
+            || self.allocated.contains_key(&start)
+            || is_released()
     }
 
     /// One byte of a text made while running, to change. Those of the program are shared.

@@ -31,8 +31,10 @@ pub struct Settings {
     pub rate: f64,
     /// The first state of the random number generator.
     pub seed: u32,
-    /// How many scripted players join, up to [`MAX_PLAYERS`].
+    /// How many players join in tick 0, up to [`MAX_PLAYERS`].
     pub players: usize,
+    /// How many can be present at once, if that is more: see [`Self::slot_count`].
+    pub slots: usize,
     /// How many statements one call from the engine may run. `None` leaves it to the game's
     /// [`crate::EngineProfile`], and zero means that there is no limit.
     pub max_statements: Option<u64>,
@@ -47,9 +49,17 @@ impl Default for Settings {
             rate: 72.0,
             seed: 0,
             players: 1,
+            slots: 1,
             max_statements: None,
             shortcuts: true,
         }
+    }
+}
+
+impl Settings {
+    /// How many client slots there are. Their entities are the first after the world.
+    pub fn slot_count(&self) -> usize {
+        self.slots.max(self.players).max(1)
     }
 }
 
@@ -99,8 +109,9 @@ pub(crate) struct RunState {
     pub(crate) console: Console,
     /// One for each client slot.
     pub(crate) players: Vec<Player>,
-    /// What the players do in the next tick, each with its client slot.
+    /// What the players do in the next tick, each with its number.
     pub(crate) commands: Vec<(usize, Command)>,
+    pub(crate) is_paused: bool,
     pub(crate) server_flags: i32,
     pub(crate) tick: u64,
     /// The serial number of the latest entity.
@@ -122,10 +133,10 @@ impl World {
     /// A world with no level, in which functions can be [called](Self::call) and entities spawned.
     /// [`Self::start`] loads one.
     pub fn new(game: Arc<Game>, settings: Settings) -> Result<Self> {
-        if settings.players > MAX_PLAYERS {
+        if settings.slot_count() > MAX_PLAYERS {
             return Err(Error::invalid(format!(
                 "at most {MAX_PLAYERS} players can join, not {}",
-                settings.players
+                settings.slot_count()
             )));
         }
         if !RATES.contains(&settings.rate) {
@@ -140,7 +151,7 @@ impl World {
         }
         let map = Arc::new(LoadedMap::empty());
         let run = RunState {
-            players: vec![Player::default(); settings.players.max(1)],
+            players: Player::slots(&settings),
             ..RunState::default()
         };
         let mut world = Self {
@@ -185,7 +196,9 @@ impl World {
         self.set_global(global::FRAME_TIME, self.run.frame_time as f32);
         self.check_level();
         self.move_players()?;
-        self.run_physics()?;
+        if !self.run.is_paused {
+            self.run_physics()?;
+        }
         self.send_client_messages()?;
         self.clear_muzzle_flashes();
         self.spend(0)

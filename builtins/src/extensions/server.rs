@@ -111,7 +111,7 @@ pub(super) fn call_function(world: &mut World) -> Result {
 /// Runs a command as if a player had typed it.
 pub(super) fn client_command(world: &mut World) -> Result {
     let (player, line) = (entity(world, 0)?, bounded_text(world, 1)?);
-    if !(1..=world.settings().players).contains(&player.index()) {
+    if !world.is_present(player) {
         warn_of_misuse(world, format_args!("{player} is not a player"));
         return Ok(());
     }

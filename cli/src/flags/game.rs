@@ -38,6 +38,9 @@ pub struct GameFlags {
     /// How many scripted players join, from 0 to 16 [default: 1]
     #[arg(long, value_name = "N")]
     players: Option<usize>,
+    /// Room for this many, so that the input can have more join [default: the players]
+    #[arg(long, value_name = "N")]
+    slots: Option<usize>,
     /// Sets a cvar before the level spawns; repeat it for more
     #[arg(long, value_name = "CVAR=VALUE", value_parser = parse_assignment)]
     set: Vec<(String, String)>,
@@ -155,6 +158,7 @@ impl GameFlags {
             rate: self.rate,
             seed: self.seed,
             players: self.players,
+            slots: self.slots,
             set: self.set.into_iter().collect(),
             skill: self.skill,
             coop: self.coop,

@@ -112,7 +112,7 @@ impl Narrator {
         output: &mut dyn Write,
     ) -> io::Result<()> {
         // With one player there is only one console, whichever builtin prints on it.
-        let listener = if world.settings().players > 1 {
+        let listener = if world.settings().slot_count() > 1 {
             listener
         } else {
             Entity::WORLD
@@ -163,7 +163,7 @@ fn write_line(
     let tick = world.current_tick();
     match listener {
         _ if line.trim().is_empty() => Ok(()),
-        Entity(player @ 1..) if world.settings().players > 1 => {
+        Entity(player @ 1..) if world.settings().slot_count() > 1 => {
             writeln!(output, "tick {tick:<6} (player {player}) {line}")
         }
         _ if !world.has_level() => writeln!(output, "{line}"),

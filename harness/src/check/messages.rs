@@ -46,7 +46,7 @@ impl Monitor {
             "bprint" => self.check_keys(world, call, 0),
             name @ ("sprint" | "centerprint" | "localsound") => {
                 let listener: Entity = world.vm().get(argument(call, 0));
-                if !(1..=world.settings().players.max(1)).contains(&listener.index()) {
+                if !(1..=world.settings().slot_count()).contains(&listener.index()) {
                     self.blame(world, Rule::NotAPlayer, world.global(global::SELF), || {
                         let who = match world.classname(listener) {
                             _ if listener == Entity::WORLD => "the world".into(),

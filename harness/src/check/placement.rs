@@ -27,7 +27,7 @@ fn obstacle(world: &World, entity: Entity) -> Option<Entity> {
 }
 
 fn is_player(world: &World, entity: Entity) -> bool {
-    (1..=world.settings().players).contains(&entity.index())
+    (1..=world.settings().slot_count()).contains(&entity.index())
 }
 
 /// Monsters are packed into closets outside the level, where they have no need to move.

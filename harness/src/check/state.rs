@@ -13,7 +13,7 @@ const PLAYER_MODEL: &str = "progs/player.mdl";
 impl Monitor {
     /// Looks at the entities as a tick has left them.
     pub(super) fn check_state(&mut self, world: &World, events: &[Event]) {
-        let players = 1..=world.settings().players.max(1);
+        let players = 1..=world.settings().slot_count();
         if events.iter().any(|event| matches!(event, Event::Level(_))) {
             self.check_level_start(world);
         }
@@ -69,7 +69,7 @@ impl Monitor {
         if world.game().resumed_save().is_some() && world.current_tick() == 0 {
             return;
         }
-        for entity in world.entities_after(Entity(world.settings().players.max(1) as u32)) {
+        for entity in world.entities_after(Entity(world.settings().slot_count() as u32)) {
             if world.get(entity, field::MODEL_INDEX) != 0.0 {
                 self.check_model(
                     world,

@@ -62,13 +62,17 @@ impl Session {
             let problem = format!("{} has no `use` function", self.world.describe(entity));
             return Err(target.mistake(&target.root.span, problem));
         }
-        let has_player = self.world.has_level() && self.world.settings().players > 0;
+        let player = self
+            .world
+            .players()
+            .next()
+            .filter(|_| self.world.has_level());
         let call = Call {
             function,
             arguments: Vec::new(),
             result: Type::Void,
             own: Some(entity),
-            activator: Some(Entity(has_player.into())),
+            activator: Some(player.unwrap_or(Entity::WORLD)),
         };
         self.make_call(call, Goal::Run, audience)
     }

@@ -135,7 +135,7 @@ impl Session {
                 self.give_texts([&Value::String(value.clone())]);
             }
             Action::Player(player, command) => {
-                self.change(Change::Player(*player, *command), audience)?
+                self.change(Change::Player(*player, command.clone()), audience)?
             }
             Action::PlayerAt(player, command, point) => self.change(
                 Change::Player(*player, command(self.point(point)?)),
@@ -160,6 +160,7 @@ impl Session {
                     Setting::Seed(_) => "seed",
                     Setting::Rate(_) => "rate",
                     Setting::Players(_) => "players",
+                    Setting::Slots(_) => "slots",
                 });
             }
             Action::Spawn(classname, keys) => {

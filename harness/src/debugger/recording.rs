@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use qcvm_world::text;
+use qcvm_world::{Settings, text};
 
 use super::session::Session;
 use super::timeline::{Change, Moment};
@@ -33,8 +33,12 @@ impl Session {
             )));
         }
         let (settings, has_spawned) = (*self.world.settings(), self.now != Moment::default());
-        let players = header.players.unwrap_or(settings.players);
-        let script = Script::parse(contents, &shown(path), players)?;
+        let recorded = Settings {
+            players: header.players.unwrap_or(settings.players),
+            slots: header.slots.unwrap_or(settings.slots),
+            ..settings
+        };
+        let script = Script::parse(contents, &shown(path), recorded.slot_count())?;
         let map = (header.map.first()).and_then(|map| Path::new(map).file_name());
         let map = map.map(|map| map_name(&map.to_string_lossy()));
         let own_map = match has_spawned {
@@ -45,6 +49,14 @@ impl Session {
         let seed = header.seed.filter(|&seed| seed != settings.seed);
         let rate = header.rate.filter(|&rate| rate != settings.rate);
         let players = header.players.filter(|&count| count != settings.players);
+        let slots = header.slots.filter(|&count| {
+            count
+                != Settings {
+                    slots: settings.slots,
+                    ..recorded
+                }
+                .slot_count()
+        });
         let mut cvars = header.cvars();
         cvars.retain(|name, value| {
             self.world.cvars().text(name.as_bytes()) != Some(value.as_bytes())
@@ -54,6 +66,7 @@ impl Session {
             ("seed", seed.map(|seed| seed.to_string())),
             ("rate", rate.map(|rate| rate.to_string())),
             ("players", players.map(|count| count.to_string())),
+            ("slots", slots.map(|count| count.to_string())),
         ];
         let mut differing = (differing
             .iter()
@@ -84,6 +97,7 @@ impl Session {
             seed.map(Setting::Seed),
             rate.map(Setting::Rate),
             players.map(Setting::Players),
+            slots.map(Setting::Slots),
         ];
         (settings.into_iter().flatten()).try_for_each(|setting| self.configure(setting))?;
         for (name, value) in cvars {

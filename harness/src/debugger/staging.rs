@@ -17,7 +17,7 @@ impl Session {
     pub(crate) fn configure(&mut self, setting: Setting) -> Result {
         if self.now != Moment::default() {
             return Err(Error::Usage(
-                "the level has already spawned; `seed`, `rate` and `players` go straight after `map`".into(),
+                "the level has already spawned; `seed`, `rate`, `players` and `slots` go straight after `map`".into(),
             ));
         }
         let mut settings = *self.timeline.origin.settings();
@@ -25,6 +25,7 @@ impl Session {
             Setting::Seed(seed) => settings.seed = seed,
             Setting::Rate(rate) => settings.rate = rate,
             Setting::Players(players) => settings.players = players,
+            Setting::Slots(slots) => settings.slots = slots,
         }
         let origin = with_settings(&self.timeline.origin, settings)?;
         let mut world = origin.clone();
@@ -119,11 +120,11 @@ impl Session {
             .lines
             .iter()
             .filter(|line| line.tick.max(1) <= tick);
-        let future = script.lines.iter().map(|&line| InputLine {
+        let future = script.lines.iter().map(|line| InputLine {
             tick: tick.saturating_add(line.tick.max(1)),
-            ..line
+            ..line.clone()
         });
-        let lines = past.copied().chain(future).collect();
+        let lines = past.cloned().chain(future).collect();
         let history = self.timeline.branch(self.now);
         (history.script, history.script_yields) = (Arc::new(Script { lines }), false);
         Ok(())

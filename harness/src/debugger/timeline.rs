@@ -51,7 +51,7 @@ impl Change {
         match self {
             Self::Write(place, value) => place.write(world, value)?,
             Self::Cvar(name, value) => world.define_cvar(name, value),
-            Self::Player(player, command) => world.command(*player, *command)?,
+            Self::Player(player, command) => world.command(*player, command.clone())?,
             Self::Spawn(placement) => _ = placement.make(world)?,
             Self::Quickload => world.quickload()?,
         }

@@ -13,7 +13,7 @@ use super::manual::{self, MANUAL};
 use super::motion::{Location, Motion};
 use super::reader::{self, Reader, is_in_name};
 use crate::error::Result;
-use crate::run::parse_command;
+use crate::run::{parse_command, parse_text};
 
 /// One parsed line, which is displayed as it was typed.
 #[derive(Clone, Debug)]
@@ -32,6 +32,7 @@ pub(crate) enum Setting {
     Seed(u32),
     Rate(f64),
     Players(usize),
+    Slots(usize),
 }
 
 /// A key of a `spawn` line, and its value.
@@ -243,9 +244,14 @@ impl Reader<'_> {
         let start = self.position();
         let name = self.name("what the player does, such as `move 400 0 0`")?;
         let mut ahead = self.clone();
-        let words = std::iter::from_fn(|| (!self.is_done()).then(|| self.word()));
-        let arguments: Vec<&str> = words.collect();
-        let command = parse_command(name, &arguments);
+        let rest = self.take(self.rest().len());
+        // `#12` is an entity here, and not a comment.
+        let command = match rest.split("//").next().is_some_and(|it| it.contains('#'))
+            && !name.eq_ignore_ascii_case("cmd")
+        {
+            true => Err("expected numbers, or after `look at` or `teleport`, an entity".into()),
+            false => parse_command(name, rest),
+        };
         let at_point: Option<fn(Vec3) -> Command> = match name.to_ascii_lowercase().as_str() {
             "look" if ahead.keyword("at") => Some(Command::LookAt),
             "teleport" => Some(Command::Teleport),
@@ -259,6 +265,13 @@ impl Reader<'_> {
         }
         let command = command.map_err(|problem| self.mistake(self.since(start), problem))?;
         Ok(Action::Player(player, command))
+    }
+
+    pub(super) fn console(&mut self) -> Result<Action> {
+        let start = self.position();
+        let text = parse_text(self.take(self.rest().len()));
+        let text = text.map_err(|problem| self.mistake(self.since(start), problem))?;
+        Ok(Action::Player(0, Command::Console(text)))
     }
 
     pub(super) fn binding(&mut self) -> Result<Action> {

@@ -230,7 +230,7 @@ impl Claim {
         found.retain(|&entity| {
             entity != Entity::WORLD && entity.index() < scope.world.entity_count()
         });
-        let players = scope.world.settings().players;
+        let players = scope.world.settings().slot_count();
         found
             .into_iter()
             .min_by_key(|entity| entity.index() <= players)

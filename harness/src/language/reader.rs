@@ -8,6 +8,7 @@ use qcvm_world::text;
 
 use crate::error::Mistake;
 use crate::error::{Error, Result};
+use crate::run::unquote;
 
 const LONGEST_LINE: usize = 4096;
 
@@ -143,36 +144,14 @@ impl<'a> Reader<'a> {
 
     /// Text in double quotes, with the escapes that traces use.
     pub(crate) fn quoted(&mut self) -> Result<Vec<u8>> {
-        let Some(mut rest) = self.rest().as_bytes().strip_prefix(b"\"") else {
+        if !self.rest().starts_with('"') {
             return Err(self.expected("text in double quotes"));
-        };
-        let mut text = Vec::new();
-        loop {
-            let at = self.line.len() - rest.len();
-            let bad_escape = || {
-                self.mistake(
-                    at..at + 1,
-                    r#"the escapes are \n, \", \\ and \xNN; in a path, write / for \"#,
-                )
-            };
-            let digit = |byte: &u8| char::from(*byte).to_digit(16).ok_or_else(bad_escape);
-            let (byte, later) = match rest {
-                [] => return Err(self.mistake(self.at..at, "this text has no closing `\"`")),
-                [b'"', ..] => {
-                    self.take(at + 1 - self.at);
-                    return Ok(text);
-                }
-                [b'\\', b'n', later @ ..] => (b'\n', later),
-                [b'\\', byte @ (b'"' | b'\\'), later @ ..] => (*byte, later),
-                [b'\\', b'x', high, low, later @ ..] => {
-                    ((digit(high)? * 16 + digit(low)?) as u8, later)
-                }
-                [b'\\', ..] => return Err(bad_escape()),
-                [byte, later @ ..] => (*byte, later),
-            };
-            text.push(byte);
-            rest = later;
         }
+        let (text, length) = unquote(self.rest()).map_err(|(problem, place)| {
+            self.mistake(self.at + place.start..self.at + place.end, problem)
+        })?;
+        self.take(length);
+        Ok(text)
     }
 
     /// A word, or text in double quotes, as the game is to have it.

@@ -60,7 +60,7 @@ impl Variable {
             return Self::Value(value);
         };
         let serial_number = world.serial_number(entity);
-        let is_reserved = serial_number == 0 && entity.index() <= world.settings().players;
+        let is_reserved = serial_number == 0 && entity.index() <= world.settings().slot_count();
         if is_reserved || entity.index() >= world.entity_count() {
             return Self::Value(value);
         }
@@ -226,7 +226,7 @@ impl<'a> Scope<'a> {
             "" => Some(1),
             _ => number.parse().ok(),
         });
-        let players = 1..=self.world.settings().players as u32;
+        let players = 1..=self.world.settings().slot_count() as u32;
         let value = if let Some(player) = player.filter(|player| players.contains(player)) {
             Value::Entity(Entity(player))
         } else if name == "tick" {

@@ -26,9 +26,9 @@ const MUZZLE: Vec3 = Vec3::new(0.0, 0.0, 16.0);
 /// world.start(setup.map())?;
 /// let (mut bot, mut input) = (Bot::new(7), String::new());
 /// for tick in 1..=100 {
-///     for &(player, command) in bot.commands(&world) {
-///         world.command(player, command)?;
-///         input += &Script::line(tick, player, command);
+///     for (player, command) in bot.commands(&world) {
+///         world.command(*player, command.clone())?;
+///         input += &Script::line(tick, *player, command);
 ///     }
 ///     world.tick()?;
 /// }
@@ -360,6 +360,7 @@ impl Turn<'_> {
         self.say(Command::Look {
             pitch: pitch.into(),
             yaw: yaw.into(),
+            roll: 0.0,
         });
     }
 
@@ -374,7 +375,7 @@ impl Turn<'_> {
 
     fn keep(&mut self, held: [Command; 3]) {
         for (slot, command) in held.into_iter().enumerate() {
-            if self.intent.held[slot].replace(command) != Some(command) {
+            if self.intent.held[slot].replace(command.clone()).as_ref() != Some(&command) {
                 self.say(command);
             }
         }

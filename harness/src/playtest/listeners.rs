@@ -26,7 +26,7 @@ impl Listener {
         let classname = world.classname(entity);
         if !world.is_in_use(entity)
             || classname.is_empty()
-            || entity.index() <= world.settings().players
+            || entity.index() <= world.settings().slot_count()
         {
             return None;
         }

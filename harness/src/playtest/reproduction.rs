@@ -102,11 +102,11 @@ impl History {
         };
         for line in self.lines.iter().take_while(|line| line.tick <= self.tick) {
             lines.extend(play_to(line.tick - 1));
-            lines.push(format!(
-                "player {} {}",
-                line.player,
-                spell_command(line.command)
-            ));
+            let command = spell_command(&line.command);
+            lines.push(match line.player {
+                0 => command,
+                player => format!("player {player} {command}"),
+            });
         }
         lines.extend(play_to(self.tick));
         lines

@@ -168,11 +168,17 @@ impl Round<'_> {
             (history.tick, outcome.ticks) = (tick, tick - first_tick);
             history
                 .lines
-                .extend(played.commands.iter().map(|&(player, command)| InputLine {
-                    tick,
-                    player,
-                    command,
-                }));
+                .extend(
+                    played
+                        .commands
+                        .iter()
+                        .cloned()
+                        .map(|(player, command)| InputLine {
+                            tick,
+                            player,
+                            command,
+                        }),
+                );
             let occurrences = judge.occurrences(self.map, world, played);
             let Some(signs) = world.observer::<SignObserver>() else {
                 return true;

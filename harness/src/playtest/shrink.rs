@@ -108,11 +108,11 @@ impl Shrinker<'_> {
     /// Tries without the commands `from..to`, and with the later ones `saved` ticks sooner.
     fn cut(&mut self, from: usize, to: usize, saved: u64) -> bool {
         let lines = &self.best.lines;
-        let later = lines[to..].iter().map(|&line| InputLine {
+        let later = lines[to..].iter().map(|line| InputLine {
             tick: line.tick - saved,
-            ..line
+            ..line.clone()
         });
-        self.attempt(lines[..from].iter().copied().chain(later).collect(), saved)
+        self.attempt(lines[..from].iter().cloned().chain(later).collect(), saved)
     }
 
     fn tick_of(&self, index: usize) -> u64 {
@@ -147,7 +147,7 @@ impl Shrinker<'_> {
         {
             tried.push(next);
             let others = self.best.lines.iter().filter(|line| kind(line) != next);
-            self.attempt(others.copied().collect(), 0);
+            self.attempt(others.cloned().collect(), 0);
         }
     }
 

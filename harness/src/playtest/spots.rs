@@ -38,6 +38,7 @@ pub(super) fn look_along(way: Vec3) -> Command {
     Command::Look {
         pitch: whole(-bearing(way.z, level)),
         yaw: whole(bearing(way.y, way.x)),
+        roll: 0.0,
     }
 }
 
@@ -111,7 +112,14 @@ mod tests {
             ([0.0, 0.0, -5.0], 90.0, 0.0),
             ([f32::NAN, 0.0, 0.0], 0.0, 0.0),
         ] {
-            assert_eq!(look_along(way.into()), Command::Look { pitch, yaw });
+            assert_eq!(
+                look_along(way.into()),
+                Command::Look {
+                    pitch,
+                    yaw,
+                    roll: 0.0
+                }
+            );
         }
     }
 }

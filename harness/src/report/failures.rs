@@ -15,7 +15,7 @@ impl Report {
         let world = failed.world();
         recording.catch_up(world);
         let scene = failed.failure().and_then(qcvm_world::Error::scene);
-        let player = Entity((world.settings().players > 0).into());
+        let player = world.players().next().unwrap_or(Entity::WORLD);
         let (file, line, command) = (&case.file, failure.line, &failure.command);
         recording.pin(Pin::on(
             world,

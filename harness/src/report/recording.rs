@@ -66,7 +66,7 @@ impl Recording {
             trace: Packer::new(),
             trace_bytes: 0,
             rate: world.settings().rate,
-            players: world.settings().players as _,
+            players: world.settings().slot_count(),
             tick: None,
             heard: Vec::new(),
             event_count: 0,

@@ -52,8 +52,10 @@ pub struct Description {
     pub rate: Option<f64>,
     /// The first state of the random number generator.
     pub seed: Option<u32>,
-    /// How many scripted players join.
+    /// How many players join at the start.
     pub players: Option<usize>,
+    /// How many can be present at once, if that is more.
+    pub slots: Option<usize>,
     /// Cvars to set after the configs.
     #[merge(strategy = keep_higher_cvars)]
     pub set: BTreeMap<String, String>,
@@ -192,6 +194,7 @@ impl Description {
             rate: self.rate.unwrap_or(usual.rate),
             seed: self.seed.unwrap_or(usual.seed),
             players: self.players.unwrap_or(usual.players),
+            slots: self.slots.unwrap_or(usual.slots),
             max_statements: self.max_statements,
             ..usual
         }

@@ -20,7 +20,7 @@ const SIGNATURE: &str = "#: qcvm input ";
 const VERSION: &str = "2";
 
 /// The game and its folders are left out, since an input is for trying on other builds.
-const KEYS: [&str; 16] = [
+const KEYS: [&str; 17] = [
     "map",
     "load",
     "ent",
@@ -29,6 +29,7 @@ const KEYS: [&str; 16] = [
     "rate",
     "seed",
     "players",
+    "slots",
     "set",
     "skill",
     "coop",
@@ -61,6 +62,7 @@ pub(super) fn write(setup: &Setup, map: &str, ticks: u64, folder: &Path) -> Resu
         rate: Some(world.settings().rate),
         seed: Some(world.settings().seed),
         players: Some(world.settings().players),
+        slots: Some(world.settings().slot_count()),
         set: (cvars.map(|(name, value)| (name.to_owned(), text::decode(value)))).collect(),
         engine: Some(setup.engine()),
         without: given.without.clone(),

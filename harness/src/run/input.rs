@@ -5,18 +5,19 @@ use std::path::Path;
 use qcvm_vm::Vec3;
 use qcvm_world::{Command, Supply, World, text};
 
+use super::quoting::{parse_text, spell_text};
 use crate::disk::read_within;
 use crate::disk::shown;
 use crate::error::{Error, Result};
 
 /// Three hours of a player who turns and moves anew in every tick.
 pub(crate) const MAX_INPUT_MEBIBYTES: usize = 32;
-/// More than any line can rightly have.
-const MAX_WORDS: usize = 8;
+/// More than any command can rightly have.
+const MAX_ARGUMENTS: usize = 5;
 
-/// Each command with its arguments, as help shows them.
-pub(crate) const COMMANDS: [(&str, &str); 8] = [
-    ("look", "PITCH YAW | at X Y Z"),
+/// Each command of a player's with its arguments, as help shows them.
+pub(crate) const COMMANDS: [(&str, &str); 11] = [
+    ("look", "PITCH YAW [ROLL] | at X Y Z"),
     ("move", "FORWARD SIDE UP"),
     ("attack", "0|1"),
     ("jump", "0|1"),
@@ -24,6 +25,9 @@ pub(crate) const COMMANDS: [(&str, &str); 8] = [
     ("god", ""),
     ("teleport", "X Y Z"),
     ("give", "2..8 | shells|nails|rockets|cells|health|armor N"),
+    ("join", ""),
+    ("leave", ""),
+    ("cmd", "TEXT"),
 ];
 
 const SUPPLIES: [(&str, Supply); 6] = [
@@ -35,7 +39,7 @@ const SUPPLIES: [(&str, Supply); 6] = [
     ("armor", Supply::Armor),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct InputLine {
     pub(crate) tick: u64,
     pub(crate) player: usize,
@@ -63,7 +67,7 @@ impl Input for ScriptInput<'_> {
         while let [line, later @ ..] = self.0
             && line.tick <= tick
         {
-            commands.push((line.player, line.command));
+            commands.push((line.player, line.command.clone()));
             self.0 = later;
         }
     }
@@ -77,41 +81,35 @@ pub struct Script {
 }
 
 impl Script {
-    /// Reads an input file for a run with this many players. It may have up to 32 MiB.
-    pub fn read(path: &Path, players: usize) -> Result<Self> {
+    /// Reads an input file for a run with this many client slots. It may have up to 32 MiB.
+    pub fn read(path: &Path, slots: usize) -> Result<Self> {
         Self::parse(
             &read_within(path, MAX_INPUT_MEBIBYTES)?,
             &shown(path),
-            players,
+            slots,
         )
     }
 
     /// Reads lines of `TICK PLAYER COMMAND ARGUMENTS`. `label` names the text in messages.
-    pub fn parse(bytes: &[u8], label: &str, players: usize) -> Result<Self> {
+    pub fn parse(bytes: &[u8], label: &str, slots: usize) -> Result<Self> {
         let mut lines: Vec<InputLine> = Vec::new();
         for (index, line) in text::decode(bytes).lines().enumerate() {
-            let line = line
-                .split("//")
-                .next()
-                .and_then(|line| line.split('#').next())
-                .unwrap_or_default();
-            let words: Vec<&str> = line.split_whitespace().take(MAX_WORDS).collect();
-            if !words.is_empty() {
+            if !without_comment(line).trim().is_empty() {
                 let previous = lines.last().map_or(0, |line| line.tick);
-                lines.push(parse_line(&words, previous, players).map_err(|problem| {
-                    Error::Line {
+                lines.push(
+                    parse_line(line, previous, slots).map_err(|problem| Error::Line {
                         file: label.to_owned(),
                         line: index + 1,
                         problem,
-                    }
-                })?);
+                    })?,
+                );
             }
         }
         Ok(Self { lines })
     }
 
     /// The line of an input file, with its line feed, that reads back as exactly this command.
-    pub fn line(tick: u64, player: usize, command: Command) -> String {
+    pub fn line(tick: u64, player: usize, command: &Command) -> String {
         format!("{tick} {player} {}\n", spell_command(command))
     }
 
@@ -130,14 +128,29 @@ fn spelled(word: &str) -> String {
     text::name(word.chars().take(40).collect::<String>().as_bytes())
 }
 
+fn without_comment(line: &str) -> &str {
+    let line = line.split_once("//").map_or(line, |(before, _)| before);
+    line.split_once('#').map_or(line, |(before, _)| before)
+}
+
+/// The first word, and what follows it. A comment ends a word as a space does.
+fn split_word(text: &str) -> (&str, &str) {
+    let text = text.trim_start();
+    let word = text.split(char::is_whitespace).next().unwrap_or_default();
+    text.split_at(without_comment(word).len())
+}
+
 fn parse_line(
-    words: &[&str],
+    line: &str,
     previous_tick: u64,
-    players: usize,
+    slots: usize,
 ) -> std::result::Result<InputLine, String> {
-    let [tick, player, name, arguments @ ..] = words else {
+    let (tick, rest) = split_word(line);
+    let (player, rest) = split_word(rest);
+    let (name, arguments) = split_word(rest);
+    if name.is_empty() {
         return Err("expected `TICK PLAYER COMMAND ARGUMENTS`, such as `10 1 move 400 0 0`".into());
-    };
+    }
     let tick: u64 = tick
         .parse()
         .map_err(|_| format!("the tick must be a whole number, not `{}`", spelled(tick)))?;
@@ -152,22 +165,27 @@ fn parse_line(
             "tick {tick} comes after tick {previous_tick}; lines must be in tick order"
         ));
     }
-    if !(1..=players).contains(&player) {
-        return Err(format!(
-            "there is no player {player}: they count from 1, and the run has {players} (see --players)"
-        ));
-    }
+    let command = match name.eq_ignore_ascii_case("console") {
+        true => Command::Console(parse_text(arguments)?),
+        false => parse_command(name, arguments)?,
+    };
+    (command.check_player(player, slots)).map_err(|error| error.to_string())?;
     Ok(InputLine {
         tick,
         player,
-        command: parse_command(name, arguments)?,
+        command,
     })
 }
 
 /// The reverse of [`parse_command`].
-pub(crate) fn spell_command(command: Command) -> String {
-    match command {
-        Command::Look { pitch, yaw } => format!("look {pitch} {yaw}"),
+pub(crate) fn spell_command(command: &Command) -> String {
+    match *command {
+        Command::Look { pitch, yaw, roll } if roll.to_bits() == 0 => format!("look {pitch} {yaw}"),
+        Command::Look { pitch, yaw, roll } => format!("look {pitch} {yaw} {roll}"),
+        Command::Join => "join".into(),
+        Command::Leave => "leave".into(),
+        Command::Client(ref text) => format!("cmd {}", spell_text(text)),
+        Command::Console(ref text) => format!("console {}", spell_text(text)),
         Command::Move { forward, side, up } => format!("move {forward} {side} {up}"),
         Command::Attack(held) => format!("attack {}", u8::from(held)),
         Command::Jump(held) => format!("jump {}", u8::from(held)),
@@ -198,11 +216,8 @@ fn parse_gift(arguments: &[&str]) -> Option<Command> {
     }
 }
 
-/// A player's command, or what is wrong with it.
-pub(crate) fn parse_command(
-    name: &str,
-    arguments: &[&str],
-) -> std::result::Result<Command, String> {
+/// A player's command, or what is wrong with it. `rest` is all of the line after its name.
+pub(crate) fn parse_command(name: &str, rest: &str) -> std::result::Result<Command, String> {
     let Some(&(name, usage)) = COMMANDS
         .iter()
         .find(|(known, _)| known.eq_ignore_ascii_case(name))
@@ -216,8 +231,10 @@ pub(crate) fn parse_command(
         ));
     };
     let expected = || format!("expected `{}`", format!("{name} {usage}").trim_end());
-    let (name, arguments) = match (name, arguments) {
-        ("give", _) => return parse_gift(arguments).ok_or_else(expected),
+    let words = Vec::from_iter(without_comment(rest).split_whitespace().take(MAX_ARGUMENTS));
+    let (name, arguments) = match (name, words.as_slice()) {
+        ("cmd", _) => return parse_text(rest).map(Command::Client),
+        ("give", arguments) => return parse_gift(arguments).ok_or_else(expected),
         ("look", [at, point @ ..]) if at.eq_ignore_ascii_case("at") => ("look at", point),
         other => other,
     };
@@ -230,7 +247,14 @@ pub(crate) fn parse_command(
         .map(number)
         .collect::<std::result::Result<Vec<_>, _>>()?;
     Ok(match (name, numbers.as_slice()) {
-        ("look", &[pitch, yaw]) => Command::Look { pitch, yaw },
+        ("look", &[pitch, yaw]) => Command::Look {
+            pitch,
+            yaw,
+            roll: 0.0,
+        },
+        ("look", &[pitch, yaw, roll]) => Command::Look { pitch, yaw, roll },
+        ("join", []) => Command::Join,
+        ("leave", []) => Command::Leave,
         ("look at", &[x, y, z]) => Command::LookAt(Vec3::new(x, y, z)),
         ("move", &[forward, side, up]) => Command::Move { forward, side, up },
         ("attack", &[held @ (0.0 | 1.0)]) => Command::Attack(held != 0.0),

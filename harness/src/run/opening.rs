@@ -43,6 +43,9 @@ pub(crate) fn scenario_lines(world: &World, map: &str) -> Result<Vec<String>> {
         format!("rate {}", settings.rate),
         format!("players {}", settings.players),
     ];
+    if settings.slots > settings.players.max(1) {
+        lines.push(format!("slots {}", settings.slots));
+    }
     lines.extend(changed_cvars(world)?.into_iter().map(|(name, value)| {
         format!(
             "set {} {}",

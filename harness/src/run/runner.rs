@@ -41,8 +41,8 @@ pub(crate) fn play_tick(
     if !world.has_level() {
         return world.start(map);
     }
-    for &(player, command) in commands {
-        world.command(player, command)?;
+    for (player, command) in commands {
+        world.command(*player, command.clone())?;
     }
     world.tick()
 }

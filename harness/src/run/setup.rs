@@ -59,8 +59,8 @@ impl Description {
             let mut header = header::read(&text::decode(&bytes), &path)?;
             header.input.clone_from(&self.input);
             merged = self.over(header.over(defaults));
-            let players = merged.settings().players;
-            script = Some(Script::parse(&bytes, &shown(&path), players)?);
+            let slots = merged.settings().slot_count();
+            script = Some(Script::parse(&bytes, &shown(&path), slots)?);
         }
         merged.adopt_working_folder()?;
         Setup::load(merged, script, None)

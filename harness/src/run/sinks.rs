@@ -88,8 +88,8 @@ impl Audience for InputFile {
 
     fn commands(&mut self, world: &World, commands: &[(usize, Command)]) {
         let tick = world.current_tick() + 1;
-        self.written = commands.iter().try_for_each(|&(player, command)| {
-            let line = Script::line(tick, player, command);
+        self.written = commands.iter().try_for_each(|(player, command)| {
+            let line = Script::line(tick, *player, command);
             self.file.append(line.as_bytes())
         });
     }

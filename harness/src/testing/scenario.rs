@@ -223,6 +223,9 @@ impl Scenario {
             Action::Configure(Setting::Players(own)) => {
                 description.players.is_some_and(|it| it != *own)
             }
+            Action::Configure(Setting::Slots(own)) => {
+                description.slots.is_some_and(|it| it != *own)
+            }
             Action::Set(name, own) => cvars.get(name).is_some_and(|it| it.as_bytes() != own),
             Action::Map(own) => {
                 (description.map.first()).is_some_and(|it| !map_name(it).ends_with(&map_name(own)))

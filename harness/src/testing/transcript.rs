@@ -45,6 +45,7 @@ impl Transcript {
         let input = setup.description().input.clone().map(Entry::Input);
         let players =
             (settings.players != usual.players).then(|| format!("players {}", settings.players));
+        let slots = (settings.slots != usual.slots).then(|| format!("slots {}", settings.slots));
         let lines = [
             (input.is_some() || settings.seed != usual.seed)
                 .then(|| format!("seed {}", settings.seed)),
@@ -55,10 +56,12 @@ impl Transcript {
         let set = |(name, value)| format!("set {name} {}", text::quoted(value));
         let lines = (lines.into_iter().flatten()).chain(cvars.into_iter().map(set));
         Self {
-            set_up: (start.into_iter().chain(players.map(Entry::Line)))
-                .chain(input)
-                .chain(lines.map(Entry::Line))
-                .collect(),
+            set_up: (start
+                .into_iter()
+                .chain(players.into_iter().chain(slots).map(Entry::Line)))
+            .chain(input)
+            .chain(lines.map(Entry::Line))
+            .collect(),
             typed: Vec::new(),
             walked: 0,
             size_budget: SizeBudget::default(),

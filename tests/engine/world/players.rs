@@ -95,6 +95,7 @@ fn a_player_slides_along_a_wall() {
             Command::Look {
                 pitch: 0.0,
                 yaw: 70.0,
+                roll: 0.0,
             },
         )
         .unwrap();

@@ -199,9 +199,9 @@ fn what_the_bot_did_plays_back_from_its_lines() {
     live.start(setup.map()).unwrap();
     let (mut replay, mut bot, mut lines) = (live.clone(), Bot::new(3), String::new());
     for tick in 1..=10_000 {
-        for &(player, command) in bot.commands(&live) {
-            live.command(player, command).unwrap();
-            lines += &Script::line(tick, player, command);
+        for (player, command) in bot.commands(&live) {
+            live.command(*player, command.clone()).unwrap();
+            lines += &Script::line(tick, *player, command);
         }
         live.tick().unwrap();
     }

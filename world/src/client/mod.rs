@@ -1,55 +1,39 @@
-//! Scripted players: what they hold down, how they join a level, and what they take to the next.
+//! Players: who has each client slot, and what they hold down.
 
+mod command;
 mod give;
+mod joining;
 mod movement;
 mod pitch;
+mod typed;
 
 use glam::Vec3;
-use qcvm_vm::Entity;
+use qcvm_vm::{Entity, StringId};
 
 use crate::entity::bindings::field::*;
-use crate::entity::bindings::global;
-use crate::entity::kinds::Flags;
 use crate::error::{Error, Result};
-use crate::execute::Cause;
-use crate::world::{RunState, World};
+use crate::world::World;
+pub use command::Command;
 pub use give::Supply;
 pub(crate) use pitch::PitchCache;
 
 /// How many players can join.
 pub const MAX_PLAYERS: usize = 16;
 
-/// Something that a player does.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[allow(missing_docs, reason = "the variants document their fields")]
-pub enum Command {
-    /// Looks this way, in degrees, until told otherwise or turned by the game.
-    Look { pitch: f32, yaw: f32 },
-    /// Looks from where the eyes are now towards a point, and keeps that direction.
-    LookAt(Vec3),
-    /// Holds the movement keys, in units a second; 400 is running.
-    Move { forward: f32, side: f32, up: f32 },
-    /// Holds or releases the attack button.
-    Attack(bool),
-    /// Holds or releases the jump button.
-    Jump(bool),
-    /// Sets the `impulse` field.
-    Impulse(f32),
-    /// Sets the god-mode flag.
-    God,
-    /// Moves to a place, off the ground, without touching the triggers there.
-    Teleport(Vec3),
-    /// Adds the weapon that is on this key, from 2 to 8, without selecting it.
-    GiveWeapon(u8),
-    /// Sets how much of something the player has.
-    Give(Supply, u16),
-}
-
-#[derive(Clone, Copy, Debug, Default)]
+/// A client slot.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Player {
+    /// Whether someone has the slot, and so joins each new level.
+    pub(crate) is_present: bool,
+    /// Whether that player has joined since the game began. Until then it has no spawn parms.
     pub(crate) connected: bool,
     /// What the game saved when the player left the last level.
     pub(crate) spawn_parms: [f32; 16],
+    pub(crate) name: Vec<u8>,
+    /// This level's string for the name, which `netname` and its copies share.
+    name_string: StringId,
+    /// The shirt's in the high four bits, and the trousers' in the low four.
+    pub(crate) colors: u8,
     pub(crate) look: Vec3,
     /// Forward, sideways and up.
     movement: Vec3,
@@ -61,50 +45,26 @@ pub(crate) fn entity_of(client: usize) -> Entity {
     Entity(client as u32 + 1)
 }
 
-pub(crate) fn player_name(client: usize) -> String {
-    match client {
-        0 => "player".into(),
-        _ => format!("player{}", client + 1),
-    }
-}
-
-/// The angles that look along a direction. A view's pitch grows downwards.
-fn view_angles(direction: Vec3) -> Vec3 {
-    let [x, y, z] = direction.to_array().map(f64::from);
-    let radians = [libm::atan2(-z, (x * x + y * y).sqrt()), libm::atan2(y, x)];
-    let [pitch, yaw] = radians.map(|angle| angle.to_degrees() as f32);
-    Vec3::new(pitch, yaw, 0.0)
-}
-
-impl RunState {
-    pub(crate) fn disconnect_players(&mut self) {
-        self.players
-            .iter_mut()
-            .for_each(|player| player.connected = false);
-    }
-}
-
 impl World {
-    /// Has a player, counted from 1, do something in the next tick.
-    pub fn command(&mut self, player: usize, command: Command) -> Result {
-        if !(1..=self.settings.players).contains(&player) {
-            let count = self.settings.players;
-            return Err(Error::invalid(format!(
-                "there is no player {player}: the run has {count}"
-            )));
-        }
-        self.run.commands.push((player - 1, command));
-        Ok(())
+    /// The entities of the players who are present, in order.
+    pub fn players(&self) -> impl Iterator<Item = Entity> {
+        let slots = self.run.players.iter().enumerate();
+        slots.filter_map(|(client, player)| player.is_present.then_some(entity_of(client)))
     }
 
-    /// Copies into `parm1` to `parm16` what a player brought into this level.
-    #[doc(alias = "setspawnparms")]
-    pub fn load_spawn_parms(&mut self, player: Entity) -> Result {
-        let values = self.run.players[self.client_slot(player)?].spawn_parms;
-        for (key, value) in global::parms().into_iter().zip(values) {
-            self.set_global(key, value);
-        }
-        Ok(())
+    /// Whether this entity is a client slot that someone has.
+    pub fn is_present(&self, player: Entity) -> bool {
+        (self.client_index(player)).is_some_and(|client| self.run.players[client].is_present)
+    }
+
+    /// The name of a player, whatever the game has done to `netname`. An empty slot's is empty.
+    pub fn player_name(&self, player: Entity) -> &[u8] {
+        (self.client_index(player)).map_or(&[], |client| &self.run.players[client].name)
+    }
+
+    /// Whether a player has paused the game. Ticks then go on, and time does not.
+    pub fn is_paused(&self) -> bool {
+        self.run.is_paused
     }
 
     /// Which client slot an entity is, if it is one.
@@ -118,119 +78,44 @@ impl World {
         self.client_index(entity).ok_or_else(refusal)
     }
 
-    #[doc(alias = "SV_SaveSpawnparms")]
-    pub(crate) fn save_spawn_parms(&mut self) -> Result {
-        for client in 0..self.settings.players {
-            let entity = entity_of(client);
-            self.set_global(global::SELF, entity);
-            self.execute(self.global(global::SET_CHANGE_PARMS), Cause::Leave(entity))?;
-            self.keep_spawn_parms(client);
-        }
-        Ok(())
-    }
-
-    fn keep_spawn_parms(&mut self, client: usize) {
-        self.run.players[client].spawn_parms = global::parms().map(|key| self.global(key));
-    }
-
-    #[doc(alias = "Host_Spawn_f")]
-    pub(crate) fn join_players(&mut self) -> Result {
-        for client in 0..self.settings.players {
-            let entity = entity_of(client);
-            let cause = Cause::Join(entity);
-            if !std::mem::replace(&mut self.run.players[client].connected, true) {
-                self.execute(self.global(global::SET_NEW_PARMS), cause)?;
-                self.keep_spawn_parms(client);
-            }
-            self.run.last_player = entity;
-            let name = player_name(client);
-            let name = self.level.vm.strings_mut().add(name.as_bytes())?;
-            self.clear_fields(entity);
-            self.set(entity, COLOR_MAP, entity.0 as f32);
-            self.set(entity, TEAM, 1.0);
-            self.set(entity, NET_NAME, name);
-            self.load_spawn_parms(entity)?;
-            self.set_global(global::TIME, self.level.time as f32);
-            self.set_global(global::SELF, entity);
-            self.execute(self.global(global::CLIENT_CONNECT), cause)?;
-            self.execute(self.global(global::PUT_CLIENT_IN_SERVER), cause)?;
-            self.finish_joining(client)?;
-        }
-        Ok(())
-    }
-
-    /// Has the player of a saved game join, whose entity is ready as it is.
-    pub(crate) fn resume_player(&mut self, spawn_parms: [f32; 16]) -> Result {
-        self.run.players[0].spawn_parms = spawn_parms;
-        if self.settings.players == 0 {
-            return Ok(());
-        }
-        self.run.players[0].connected = true;
-        self.run.last_player = entity_of(0);
-        self.finish_joining(0)
-    }
-
-    fn finish_joining(&mut self, client: usize) -> Result {
-        self.look_ahead(client);
-        self.send_spawn(client)
-    }
-
     /// Carries out the players' commands, and turns what they hold into velocity.
     #[doc(alias = "SV_RunClients")]
     pub(crate) fn move_players(&mut self) -> Result {
-        for place in 0..self.run.commands.len() {
-            let (client, command) = self.run.commands[place];
-            self.apply_command(client, command);
+        if !self.run.commands.is_empty() {
+            self.apply_commands()?;
         }
-        self.run.commands.clear();
-        for client in 0..self.settings.players {
-            let (
-                entity,
-                Player {
-                    look,
-                    movement,
-                    attack,
-                    jump,
-                    ..
-                },
-            ) = (entity_of(client), self.run.players[client]);
+        for client in 0..self.run.players.len() {
+            let Player {
+                is_present: true,
+                look,
+                movement,
+                attack,
+                jump,
+                ..
+            } = self.run.players[client]
+            else {
+                continue;
+            };
+            let entity = entity_of(client);
             self.run.last_player = entity;
             let mut own = self.fields_mut(entity);
             own.set(VIEW_ANGLE, look);
             own.set(BUTTON_0, attack.into());
             own.set(BUTTON_2, jump.into());
-            self.accelerate_player(entity, movement)?;
+            if !self.run.is_paused {
+                self.accelerate_player(entity, movement)?;
+            }
         }
         Ok(())
-    }
-
-    fn apply_command(&mut self, client: usize, command: Command) {
-        let (entity, player) = (entity_of(client), &mut self.run.players[client]);
-        match command {
-            Command::Look { pitch, yaw } => player.look = Vec3::new(pitch, yaw, 0.0),
-            Command::LookAt(point) => {
-                let eyes = self.get(entity, ORIGIN) + self.get(entity, VIEW_OFFSET);
-                self.run.players[client].look = view_angles(point - eyes);
-            }
-            Command::GiveWeapon(key) => self.give_weapon(entity, key),
-            Command::Give(supply, amount) => self.give(entity, supply, amount.into()),
-            Command::Move { forward, side, up } => player.movement = Vec3::new(forward, side, up),
-            Command::Attack(held) => player.attack = held,
-            Command::Jump(held) => player.jump = held,
-            Command::Impulse(impulse) => self.set(entity, IMPULSE, impulse),
-            Command::God => self.update(entity, FLAGS, |flags| flags | Flags::GOD_MODE),
-            Command::Teleport(origin) => {
-                self.set(entity, ORIGIN, origin);
-                self.update(entity, FLAGS, |flags| flags - Flags::ON_GROUND);
-                self.link(entity);
-            }
-        }
     }
 
     /// Does to the game what sending each client its state does.
     #[inline(always)]
     pub(crate) fn update_clients(&mut self) -> Result {
-        for client in 0..self.settings.players {
+        for client in 0..self.run.players.len() {
+            if !self.run.players[client].is_present {
+                continue;
+            }
             if self.get(entity_of(client), FIX_ANGLE) != 0.0 {
                 self.look_ahead(client);
             }

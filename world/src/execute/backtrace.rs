@@ -32,6 +32,10 @@ pub enum Cause {
     Join(Entity),
     /// A player leaves a level for the next.
     Leave(Entity),
+    /// A player leaves the game.
+    Disconnect(Entity),
+    /// A player has typed `kill`.
+    Kill(Entity),
 }
 
 impl fmt::Display for Cause {
@@ -47,6 +51,8 @@ impl fmt::Display for Cause {
             Self::PlayerMove(entity) => write!(formatter, "moving player {entity}"),
             Self::Join(entity) => write!(formatter, "player {entity} joins"),
             Self::Leave(entity) => write!(formatter, "player {entity} leaves the level"),
+            Self::Disconnect(entity) => write!(formatter, "player {entity} disconnects"),
+            Self::Kill(entity) => write!(formatter, "player {entity} types `kill`"),
         }
     }
 }

@@ -32,6 +32,22 @@ impl<'a> Tokens<'a> {
         Self { line, ..self }
     }
 
+    /// The words up to the first line feed, and the text as it stands from the second word on.
+    #[doc(alias = "Cmd_TokenizeString")]
+    pub(crate) fn into_command(mut self) -> (Vec<&'a [u8]>, &'a [u8]) {
+        let (mut words, mut remainder) = (Vec::new(), &[][..]);
+        loop {
+            self.take_until(|byte| !is_blank(byte) || byte == b'\n');
+            if words.len() == 1 {
+                remainder = self.rest;
+            }
+            match (self.rest.first(), self.next()) {
+                (Some(b'\n'), _) | (_, None) => return (words, remainder),
+                (_, Some(token)) => words.push(token.text),
+            }
+        }
+    }
+
     fn take(&mut self, count: usize) -> &'a [u8] {
         let (taken, rest) = self.rest.split_at(count.min(self.rest.len()));
         self.rest = rest;

@@ -117,6 +117,7 @@ impl World {
         clients: usize,
     ) -> Result<StringId> {
         self.reset_streams();
+        self.run.leave_level();
         self.settle_budget();
         self.spend(steps::LEVEL + level.file_bytes)?;
         let random_state = self.level.vm.random_state();

@@ -153,7 +153,7 @@ impl World {
         let is_shared = [Cvar::Coop, Cvar::Deathmatch]
             .into_iter()
             .any(|cvar| self.run.cvars[cvar] != 0.0);
-        match is_shared || self.settings.players > 1 {
+        match is_shared || self.run.players.len() > 1 {
             true => MAX_PLAYERS,
             false => 1,
         }

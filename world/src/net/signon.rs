@@ -7,7 +7,7 @@ use super::messages::{Destination, Item, Service};
 use super::packet::{PacketKind, PacketWriter};
 use super::stream::Network;
 use super::{Protocol, encoding};
-use crate::client::{entity_of, player_name};
+use crate::client::entity_of;
 use crate::console::cvars::Cvar;
 use crate::entity::bindings::{field, global};
 use crate::error::Result;
@@ -131,10 +131,14 @@ impl World {
 
     fn write_spawn(&self, player: Entity, frags: &[f32], packet: &mut PacketWriter) {
         for (client, &frags) in (0..).zip(frags) {
-            let (slot, name) = (Item::Byte(client), player_name(client as usize));
-            packet.put(&[Service::Name.into(), slot, Item::Text(name.as_bytes())]);
+            let (slot, known) = (Item::Byte(client), &self.run.players[client as usize]);
+            packet.put(&[Service::Name.into(), slot, Item::Text(&known.name)]);
             packet.put(&[Service::Frags.into(), slot, Item::Short(truncate(frags))]);
-            packet.put(&[Service::Colors.into(), slot, Item::Byte(0)]);
+            packet.put(&[
+                Service::Colors.into(),
+                slot,
+                Item::Byte(known.colors.into()),
+            ]);
         }
         for (style, pattern) in (0..).zip(&self.level.light_styles) {
             let pattern = Item::Text(pattern.as_deref().unwrap_or_default());

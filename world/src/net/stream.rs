@@ -120,7 +120,7 @@ impl World {
             Box::new(Network {
                 streams: Vec::new(),
                 dialect: Dialect::of(&self.game),
-                frags: vec![0.0; self.settings.players],
+                frags: vec![0.0; self.run.players.len()],
                 server_info: None,
                 entities: Vec::new(),
                 writes: Vec::new(),

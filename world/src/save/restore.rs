@@ -30,7 +30,7 @@ impl World {
     /// entities keep their serial numbers. It is refused where the engine refuses to save.
     pub fn quickload(&mut self) -> Result {
         let save = Save::parse(&self.save()?, "the quicksave")?;
-        if self.settings.players > 0 && self.get(Entity(1), HEALTH) <= 0.0 {
+        if self.is_present(Entity(1)) && self.get(Entity(1), HEALTH) <= 0.0 {
             return Err(Error::invalid("the engine cannot save a dead player"));
         } else if self.run.cvars[Cvar::NoMonsters] != 0.0 {
             return Err(Error::invalid("the engine cannot save with `nomonsters`"));

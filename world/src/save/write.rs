@@ -58,10 +58,10 @@ impl World {
 
     /// Refuses a game that the format cannot hold, so that a caller can find out before playing.
     pub fn check_can_save(&self) -> Result {
-        match self.settings.players {
-            0 | 1 => Ok(()),
+        match self.run.players.len() {
+            1 => Ok(()),
             count => Err(Error::invalid(format!(
-                "a saved game holds one player, and this run has {count}"
+                "a saved game holds one player, and this run has {count} slots"
             ))),
         }
     }

@@ -1,0 +1,118 @@
+//! The commands that a player types at a client's console, and that the client sends on.
+
+use glam::Vec3;
+use qcvm_vm::Entity;
+
+use super::entity_of;
+use crate::entity::bindings::field::*;
+use crate::entity::bindings::global;
+use crate::entity::kinds::{Flags, MoveType};
+use crate::error::Result;
+use crate::execute::Cause;
+use crate::formats::tokens::Tokens;
+use crate::number::{read_cvar, read_float, read_integer};
+use crate::world::World;
+
+const MAX_NAME_BYTES: usize = 15;
+/// The palette's last two rows glow in the dark.
+const LAST_COLOR: u8 = 13;
+
+/// What a cheat's arguments ask for: the opposite of how it is, or what one number says.
+fn switch(is_on: bool, arguments: &[&[u8]]) -> Option<bool> {
+    match arguments {
+        [] => Some(!is_on),
+        [number] => Some(read_cvar(number) != 0.0),
+        _ => None,
+    }
+}
+
+impl World {
+    #[doc(alias = "SV_ReadClientMessage")]
+    #[cold]
+    pub(super) fn run_client_command(&mut self, client: usize, text: &[u8]) -> Result {
+        let (words, remainder) = Tokens::new(text).into_command();
+        let [name, arguments @ ..] = words.as_slice() else {
+            return Ok(());
+        };
+        let player = entity_of(client);
+        match (name.to_ascii_lowercase().as_slice(), arguments) {
+            (b"name", [name]) => self.rename_player(client, name)?,
+            (b"name", [_, _, ..]) => self.rename_player(client, remainder)?,
+            (b"color", [both]) => self.color_player(client, [both, both]),
+            (b"color", [shirt, trousers, ..]) => self.color_player(client, [shirt, trousers]),
+            (b"kill", _) => self.kill_player(player)?,
+            (b"pause", _) => self.toggle_pause(),
+            // Chat changes nothing in the game.
+            (b"say" | b"say_team" | b"tell", _) => {}
+            // The cheats are below. The engine reads the global here, and not the cvar.
+            _ if self.global(global::DEATHMATCH) != 0.0 => {}
+            (b"god", _) => self.switch_flag(player, Flags::GOD_MODE, arguments),
+            (b"notarget", _) => self.switch_flag(player, Flags::NO_TARGET, arguments),
+            (b"noclip", _) => self.switch_move_type(player, MoveType::NOCLIP, arguments),
+            (b"fly", _) => self.switch_move_type(player, MoveType::FLY, arguments),
+            (b"setpos", [_, _, _] | [_, _, _, _, _, _]) => self.set_position(player, arguments),
+            (b"give", _) => self.give_by_name(player, arguments),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    #[doc(alias = "Host_Name_f")]
+    fn rename_player(&mut self, client: usize, name: &[u8]) -> Result {
+        self.run.players[client].name = name[..name.len().min(MAX_NAME_BYTES)].into();
+        let name = self.write_name(client)?;
+        self.set(entity_of(client), NET_NAME, name);
+        Ok(())
+    }
+
+    #[doc(alias = "Host_Color_f")]
+    fn color_player(&mut self, client: usize, colors: [&[u8]; 2]) {
+        let [shirt, trousers] = colors.map(|text| (read_integer(text) as u8 & 15).min(LAST_COLOR));
+        self.run.players[client].colors = shirt << 4 | trousers;
+        self.set(entity_of(client), TEAM, self.run.players[client].team());
+    }
+
+    #[doc(alias = "Host_Kill_f")]
+    fn kill_player(&mut self, player: Entity) -> Result {
+        if self.get(player, HEALTH) <= 0.0 {
+            return Ok(());
+        }
+        self.set_global(global::TIME, self.level.time as f32);
+        self.set_global(global::SELF, player);
+        self.execute(self.global(global::CLIENT_KILL), Cause::Kill(player))
+    }
+
+    #[doc(alias = "Host_Pause_f")]
+    fn toggle_pause(&mut self) {
+        if self.run.cvars.value(b"pausable") != Some(0.0) {
+            self.run.is_paused ^= true;
+        }
+    }
+
+    fn switch_flag(&mut self, player: Entity, flag: Flags, arguments: &[&[u8]]) {
+        let mut flags = self.get(player, FLAGS);
+        if let Some(is_on) = switch(flags.contains(flag), arguments) {
+            flags.set(flag, is_on);
+            self.set(player, FLAGS, flags);
+        }
+    }
+
+    fn switch_move_type(&mut self, player: Entity, kind: MoveType, arguments: &[&[u8]]) {
+        if let Some(is_on) = switch(self.get(player, MOVE_TYPE) == kind, arguments) {
+            self.set(player, MOVE_TYPE, if is_on { kind } else { MoveType::WALK });
+        }
+    }
+
+    #[doc(alias = "Host_SetPos_f")]
+    fn set_position(&mut self, player: Entity, arguments: &[&[u8]]) {
+        self.set(player, MOVE_TYPE, MoveType::NOCLIP);
+        self.set(player, VELOCITY, Vec3::ZERO);
+        for (key, words) in [ORIGIN, ANGLES].into_iter().zip(arguments.as_chunks().0) {
+            self.set(player, key, Vec3::from_array(words.map(read_float)));
+        }
+        if arguments.len() > 3 {
+            self.set(player, FIX_ANGLE, 1.0);
+        }
+        self.link(player);
+    }
+}
