@@ -1,4 +1,4 @@
-//! Fuzzes the target that `QCVM_FUZZ` names. `docs/limits.md` has the command.
+//! Fuzzes the target that `QCVM_FUZZ` names. `CONTRIBUTING.md` has the command.
 
 #![no_main]
 

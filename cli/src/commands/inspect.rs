@@ -19,6 +19,10 @@ use crate::flags::{Context, GAME_HELP};
 use crate::render::table;
 
 /// Shows what a compiled program holds: its header, CRCs and counts, and any of its tables
+///
+/// The header CRC covers what the program shares with the engine, and is 5927 for a game. The file
+/// CRC (CRC-16/CCITT-FALSE) covers every byte. An unknown builtin does not change the exit code,
+/// since mods guard their calls with `checkextension`.
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  qcvm inspect id1/progs.dat\n  qcvm inspect mod/progs.dat --builtins"

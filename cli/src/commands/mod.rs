@@ -1,6 +1,7 @@
 //! One module for each command: its `Arguments`, which only the command line gives, and its
 //! `Options`, which `qcvm.toml` can give too.
 
+mod builtins;
 mod call;
 mod check;
 mod completions;
@@ -32,6 +33,7 @@ pub enum Command {
     Dap(dap::Arguments),
     Inspect(inspect::Arguments),
     Disasm(disasm::Arguments),
+    Builtins(builtins::Arguments),
     Test(Box<test::Arguments>),
     Diff(Box<diff::Arguments>),
     Init(init::Arguments),
@@ -71,6 +73,7 @@ impl Command {
             Self::Dap(_) => dap::execute(flags),
             Self::Inspect(it) => inspect::execute(it, &context("inspect")?),
             Self::Disasm(it) => disasm::execute(it, &context("disasm")?),
+            Self::Builtins(it) => builtins::execute(&it),
             Self::Test(it) => in_parallel(|| test::execute(*it, &context("test")?)),
             Self::Diff(it) => diff::execute(*it, &context("diff")?),
             Self::Init(it) => init::execute(&it),

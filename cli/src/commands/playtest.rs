@@ -20,6 +20,10 @@ use crate::render::progress::Progress;
 use crate::render::{counted, playtest as summary};
 
 /// Has a bot play, and writes each failure that it meets as a short scenario
+///
+/// The summary counts the statements and functions that ran, out of those that the engine's entry
+/// points and the maps' spawn functions can lead to. It also counts the entities whose `touch` or
+/// `use` ran, out of those that spawn with one.
 #[derive(Args)]
 #[command(
     mut_arg("map", several_maps),

@@ -62,6 +62,9 @@ pub struct Options {
     #[arg(long, value_name = "DIR")]
     write_dir: Option<OutputPath>,
     /// Counts statements by function: prints a table, and writes folded stacks for flame graphs
+    ///
+    /// `own` is a function's statements, and `inclusive` adds all that ran under it. These are not
+    /// times: a call of `traceline` is one statement.
     #[arg(long, value_name = "FILE")]
     profile: Option<OutputPath>,
     /// How many functions that table has, or 0 for all [default: 20]

@@ -1,4 +1,9 @@
 //! What a search for differences knows of the changed code: how to reach it, and how near it is.
+//!
+//! Maps come in the order of how near their entities are to a change, and the bot prefers those
+//! entities. A state that ran a change, or brought one of its comparisons nearer to the boundary, is
+//! explored further. The bot is given the health, armour and ammunition that the changed code reads,
+//! at and beside the constants of those comparisons, and sends the impulses that its callers look for.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,4 +1,4 @@
-//! Traces: for each tick, its events and then what changed. `docs/traces.md` has the format.
+//! Traces: for each tick, its events and then what changed. `docs/formats.md` has the format.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Write};

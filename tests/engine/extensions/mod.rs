@@ -1,7 +1,6 @@
 //! Tests of the engine profiles and the extension builtins.
 
 mod darkplaces;
-mod documentation;
 mod files;
 mod limits;
 mod localisation;

@@ -1,4 +1,4 @@
-//! The limits of `docs/limits.md` that bound time and memory: each is reached, and named.
+//! The limits that bound time and memory: each is reached, and named.
 
 mod sizes;
 mod statements;

@@ -122,3 +122,20 @@ fn a_profiled_run_is_the_same_run_and_its_stacks_add_up() {
         .fails(2, &["cannot write"]);
     assert_eq!(refused.output, "");
 }
+
+#[test]
+fn each_engine_lists_its_own_builtins() {
+    let sandbox = Sandbox::empty();
+    let row = |engine: &str, name: &str| {
+        let listing = sandbox.qcvm(&format!("builtins {engine}")).succeeds();
+        let mut rows = (listing.output.lines()).map(|row| Vec::from_iter(row.split_whitespace()));
+        rows.find(|row| row[1] == name).map(|row| row.join(" "))
+    };
+    assert_eq!(row("", "vlen").unwrap(), "12 vlen - float(vector v)");
+    assert_eq!(row("--engine id", "sqrt"), None);
+    assert_eq!(
+        row("--engine extended", "sqrt").unwrap(),
+        "62 sqrt DP_QC_SINCOSSQRTPOW float(float f)"
+    );
+    assert!(row("", "qcvm_assert").unwrap().starts_with("- "));
+}

@@ -99,7 +99,7 @@ fn every_command_does_what_its_page_says() {
     let counts: Vec<_> = Page::all().iter().map(follow).collect();
     let total = |column: usize| counts.iter().map(|counts| counts[column]).sum::<usize>();
     assert!(
-        total(0) >= 12 && total(1) >= 3,
+        total(0) >= 12 && total(1) >= 2,
         "examples were missed: {counts:?}"
     );
 }

@@ -12,7 +12,7 @@ fn the_sample_tells_the_story_in_the_readme() {
 
 #[test]
 fn the_tick_that_is_shown_is_in_the_samples_trace() {
-    let (sandbox, page) = (Sandbox::empty(), Page::read("docs/traces.md"));
+    let (sandbox, page) = (Sandbox::empty(), Page::read("docs/formats.md"));
     sandbox
         .qcvm(page.block_with("--trace").trim_start_matches("qcvm"))
         .succeeds();
@@ -44,7 +44,7 @@ fn the_input_file_runs_north_to_the_button() {
 #[test]
 fn the_table_of_replacements_drops_health() {
     let sandbox = Sandbox::empty();
-    sandbox.write("table", Page::read("docs/formats.md").block_with("OLD NEW"));
+    sandbox.write("table", Page::read("docs/maps.md").block_with("OLD NEW"));
     let classes = |options| {
         sandbox
             .qcvm(&format!("map sample --json {options}"))

@@ -16,7 +16,8 @@ fn anchor(heading: &str) -> String {
 
 #[test]
 fn every_link_leads_somewhere() {
-    for page in Page::all() {
+    let others = ["CHANGELOG.md", "CONTRIBUTING.md"].map(Page::read);
+    for page in Page::all().into_iter().chain(others) {
         let links = page
             .text
             .split("](")

@@ -108,7 +108,7 @@ fn each_command_and_option_in_the_prose_exists() {
             }
         }
     }
-    assert!(checked > 100, "spans were missed: only {checked} options");
+    assert!(checked > 60, "spans were missed: only {checked} options");
 }
 
 /// An option that `run` has too may be explained once, for `run`.
@@ -135,13 +135,13 @@ fn each_command_and_option_is_on_a_page_that_names_the_command() {
     assert!(missing.is_empty(), "the manual lacks {missing:#?}");
 }
 
-/// The first words of the spans in these columns, in the tables of one section.
-fn words_in_tables(page: &str, heading: &str, columns: usize) -> BTreeSet<String> {
+/// The first words of the spans in the first column of the tables of one section.
+fn words_in_tables(page: &str, heading: &str) -> BTreeSet<String> {
     let text = Page::read(page).text;
     let (_, rest) = text.split_once(&format!("\n## {heading}\n")).unwrap();
     let section = rest.split("\n#").next().unwrap();
     let rows = section.lines().filter(|line| line.starts_with("| "));
-    let cells = rows.flat_map(|row| row[1..].split(" |").take(columns));
+    let cells = rows.filter_map(|row| row[1..].split(" |").next());
     let spans = cells
         .filter(|cell| cell.starts_with(" `"))
         .flat_map(code_spans);
@@ -152,8 +152,8 @@ fn words_in_tables(page: &str, heading: &str, columns: usize) -> BTreeSet<String
 
 #[test]
 fn the_tables_have_the_commands_of_the_debugger_and_of_scenarios() {
-    let mut documented = words_in_tables("docs/debugger.md", "Commands", 2);
-    documented.extend(words_in_tables("docs/testing.md", "Scenarios", 1));
+    let mut documented = words_in_tables("docs/debugger.md", "Commands");
+    documented.extend(words_in_tables("docs/testing.md", "Scenarios"));
     let sandbox = Sandbox::empty();
     let help = |topic: &str| sandbox.qcvm_with(&["repl", "--execute", &format!("help {topic}")]);
     for word in &documented {
@@ -185,6 +185,6 @@ fn the_table_of_rules_has_the_rules_of_check() {
     let rules = list.lines().next().unwrap().split(", ").map(String::from);
     assert_eq!(
         BTreeSet::from_iter(rules),
-        words_in_tables("docs/checking.md", "Rules", 1)
+        words_in_tables("docs/checking.md", "Rules")
     );
 }

@@ -39,6 +39,10 @@ impl Page {
         pages
     }
 
+    pub fn name(&self) -> &str {
+        self.path.file_name().unwrap().to_str().unwrap()
+    }
+
     /// Each indented block, without its indent.
     pub fn blocks(&self) -> Vec<String> {
         let (mut blocks, mut is_in_block) = (Vec::<String>::new(), false);
