@@ -4,6 +4,7 @@ mod demo;
 mod export;
 mod graph;
 mod overview;
+mod points;
 
 use qcvm_vm::Vec3;
 use qcvm_world::number::read_float;
@@ -12,6 +13,7 @@ pub use demo::{DemoLevel, DemoSummary, message_json};
 pub use export::{entity_json, entity_text, wavefront};
 pub use graph::trigger_graph;
 pub use overview::{Overview, SkillCounts};
+pub use points::point_file;
 
 /// Each byte as the character with the same code, so that JSON loses nothing of a game's text.
 pub fn byte_for_byte(text: &[u8]) -> String {
