@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use criterion::{BatchSize, Criterion};
-use qcvm_harness::testing::compare_builds;
+use qcvm_harness::comparison::compare_builds;
 use qcvm_harness::{Runner, Setup};
 use qcvm_vm::Program;
 use qcvm_world::World;

@@ -29,6 +29,8 @@ pub mod check;
 
 mod language;
 
+pub mod comparison;
+
 mod debugger;
 
 pub mod testing;

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use merge::Merge;
+use qcvm_harness::comparison::{Comparison, compare_builds, compare_traces};
 use qcvm_harness::disk::{OutputPath, shown};
 use qcvm_harness::playtest::{DifferenceOptions, DifferenceSearch};
 use qcvm_harness::report::Report;
 use qcvm_harness::run::{Shard, comma_list, keep_higher};
 use qcvm_harness::symbols::{CodeChanges, Symbols};
-use qcvm_harness::testing::{Comparison, compare_builds, compare_traces};
 use qcvm_harness::world::text;
 use qcvm_harness::{Description, Error, Session, Setup};
 use serde::Deserialize;

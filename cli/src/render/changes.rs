@@ -1,8 +1,8 @@
 //! What differs between two builds: in their code, and as they play.
 
+use qcvm_harness::comparison::Comparison;
 use qcvm_harness::playtest::DifferenceSummary;
 use qcvm_harness::symbols::{ChangedLine, CodeChanges};
-use qcvm_harness::testing::Comparison;
 use serde_json::{Value, json};
 
 use crate::render::counted;

@@ -13,4 +13,4 @@ pub use outputs::{OutputPath, Outputs};
 pub(crate) use paths::{check_named_file, has_extension, path_from};
 pub use paths::{folder_of, is_inside, shown};
 pub use reading::read_within;
-pub(crate) use reading::{MAX_MEBIBYTES, refuse_stream, unreadable};
+pub(crate) use reading::{MAX_MEBIBYTES, refuse_stream, unpack, unreadable};

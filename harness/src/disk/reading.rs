@@ -7,6 +7,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
+use flate2::read::MultiGzDecoder;
 use qcvm_world::Files;
 
 use crate::disk::shown;
@@ -39,6 +40,39 @@ pub fn read_within(path: &Path, mebibytes: usize) -> Result<Vec<u8>> {
         return Err(too_large());
     }
     Ok(bytes)
+}
+
+/// The text of a trace file, compressed or not.
+pub(crate) fn unpack(mut bytes: Vec<u8>, path: &Path, mebibytes: usize) -> Result<String> {
+    if bytes.starts_with(&[0x1f, 0x8b]) {
+        // Measured first, so that a bomb takes no memory and a trace no more than it needs.
+        let (packed, most) = (std::mem::take(&mut bytes), (mebibytes as u64) << 20);
+        let decoder = || MultiGzDecoder::new(packed.as_slice()).take(most + 1);
+        let length =
+            io::copy(&mut decoder(), &mut io::sink()).map_err(|cause| unreadable(path, cause))?;
+        if length > most {
+            return Err(unreadable(
+                path,
+                format!("it unpacks to more than {mebibytes} MiB"),
+            ));
+        }
+        bytes.resize(length as usize, 0);
+        decoder()
+            .read_exact(&mut bytes)
+            .map_err(|cause| unreadable(path, cause))?;
+    }
+    // qcvm writes ASCII with line feeds, which needs no second copy.
+    if bytes.is_ascii() && !bytes.contains(&b'\r') {
+        return String::from_utf8(bytes).map_err(|cause| unreadable(path, cause));
+    }
+    let text = qcvm_world::text::decode(&bytes);
+    match text.len() > mebibytes << 20 {
+        true => Err(unreadable(
+            path,
+            format!("it decodes to more than {mebibytes} MiB"),
+        )),
+        false => Ok(text),
+    }
 }
 
 /// For a path that the user did not type, which must not be able to wait on a pipe or a terminal.

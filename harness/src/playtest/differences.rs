@@ -11,10 +11,10 @@ use super::aim::Aim;
 use super::explanation::{FoundDifference, explain};
 use super::occurrence::{OldBuild, Subject};
 use super::search::{Level, Search, levels_of};
+use crate::comparison::BuildPair;
 use crate::error::Result;
 use crate::run::{Setup, Shard};
 use crate::symbols::{ChangedLine, CodeChanges};
-use crate::testing::comparison::BuildPair;
 
 const RUNS_FOR_A_MAP: u64 = 24;
 const FEWEST_RUNS: u64 = 200;

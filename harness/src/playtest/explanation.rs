@@ -5,11 +5,12 @@ use std::path::Path;
 use qcvm_world::{Command, text};
 
 use super::reproduction::{History, WrittenScenario};
+use crate::comparison::BuildPair;
+use crate::comparison::{Difference, Divergence};
 use crate::error::Result;
 use crate::excerpt::shortened;
 use crate::run::Setup;
-use crate::testing::comparison::BuildPair;
-use crate::testing::{Difference, Divergence, Scenario, Suite, SuiteOptions};
+use crate::testing::{Scenario, Suite, SuiteOptions};
 
 /// How long both builds go on, for something that `expect` can see, after other draws or messages.
 const SECONDS_TO_SHOW: f64 = 3.0;

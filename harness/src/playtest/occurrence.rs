@@ -7,9 +7,9 @@ use qcvm_world::{Snapshot, World, text};
 use super::aim::Aim;
 use super::opening::Opening;
 use crate::check::{Finding, Monitor, Rule};
+use crate::comparison::{BuildPair, Lockstep};
 use crate::error::Result;
 use crate::run::Played;
-use crate::testing::comparison::{BuildPair, Lockstep};
 
 /// A game with no level yet, and what to look for in it.
 #[derive(Debug)]

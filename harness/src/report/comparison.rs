@@ -3,10 +3,10 @@
 use qcvm_vm::Entity;
 
 use super::{Pin, Recording, Report, Severity};
+use crate::comparison::{Comparison, Difference};
 use crate::debugger::Session;
 use crate::error::{Error, Result};
 use crate::language::Motion;
-use crate::testing::{Comparison, Difference};
 
 /// A field that differs in every monster of a large level still fits.
 const MAX_PINS: usize = 1000;

@@ -1,23 +1,23 @@
 //! Golden traces: a gzip file of a header and then a complete trace.
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use flate2::Compression;
-use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use qcvm_vm::Entity;
 use qcvm_world::{Event, EventKinds, World};
 
-use super::comparison::{
-    Header, Lost, VERSION, change_of, compare_texts, complete_tracer, name_writers_in, whole_state,
-};
 use super::scenario::{Origin, Scenario};
+use crate::comparison::{
+    Divergence, Header, Journal, Lost, VERSION, change_of, compare_texts, complete_tracer,
+    name_writers, whole_state,
+};
 use crate::debugger::Session;
 use crate::disk::shown;
 use crate::disk::{OutputFile, is_windows_device};
-use crate::disk::{refuse_stream, unreadable};
+use crate::disk::{refuse_stream, unpack};
 use crate::error::{Error, Result};
 use crate::excerpt;
 use crate::language::command::Snapshot;
@@ -227,35 +227,10 @@ fn write(path: &Path, text: &str) -> Result {
     OutputFile::write_whole(path, &packed)
 }
 
-/// The text of a trace file, compressed or not.
-pub(super) fn unpack(mut bytes: Vec<u8>, path: &Path, mebibytes: usize) -> Result<String> {
-    if bytes.starts_with(&[0x1f, 0x8b]) {
-        // Measured first, so that a bomb takes no memory and a trace no more than it needs.
-        let (packed, most) = (std::mem::take(&mut bytes), (mebibytes as u64) << 20);
-        let decoder = || MultiGzDecoder::new(packed.as_slice()).take(most + 1);
-        let length = std::io::copy(&mut decoder(), &mut std::io::sink())
-            .map_err(|cause| unreadable(path, cause))?;
-        if length > most {
-            return Err(unreadable(
-                path,
-                format!("it unpacks to more than {mebibytes} MiB"),
-            ));
-        }
-        bytes.resize(length as usize, 0);
-        decoder()
-            .read_exact(&mut bytes)
-            .map_err(|cause| unreadable(path, cause))?;
-    }
-    // qcvm writes ASCII with line feeds, which needs no second copy.
-    if bytes.is_ascii() && !bytes.contains(&b'\r') {
-        return String::from_utf8(bytes).map_err(|cause| unreadable(path, cause));
-    }
-    let text = qcvm_world::text::decode(&bytes);
-    match text.len() > mebibytes << 20 {
-        true => Err(unreadable(
-            path,
-            format!("it decodes to more than {mebibytes} MiB"),
-        )),
-        false => Ok(text),
-    }
+/// Likewise, where the second side is a session that has played that tick.
+fn name_writers_in(session: &Session, divergence: &mut Divergence) {
+    let begin = |world: &mut World| Journal::begin(session.symbols.clone(), world);
+    let world = session.replay_tick(divergence.tick, begin).ok();
+    let journal = world.and_then(|mut world| Journal::finish(&mut world, false));
+    name_writers(divergence, [None, journal.as_ref()]);
 }

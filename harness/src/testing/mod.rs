@@ -1,4 +1,4 @@
-//! Testing a mod: scenarios, golden traces, and telling two builds apart.
+//! Testing a mod: scenarios and golden traces.
 //!
 //! ```
 //! use qcvm_harness::testing::{SuiteOptions, Scenario, Suite};
@@ -12,7 +12,6 @@
 //! # Ok::<(), qcvm_harness::Error>(())
 //! ```
 
-pub(crate) mod comparison;
 mod discovery;
 mod event_log;
 mod expectations;
@@ -28,7 +27,6 @@ mod suite;
 mod transcript;
 mod verdict;
 
-pub use comparison::{Comparison, Difference, Divergence, compare_builds, compare_traces};
 pub use expectations::Expectations;
 pub use scenario::Scenario;
 pub use suite::{Suite, SuiteOptions};

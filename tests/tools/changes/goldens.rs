@@ -3,7 +3,8 @@
 use std::io::Read;
 
 use qcvm_harness::Description;
-use qcvm_harness::testing::{Scenario, Suite, SuiteOptions, compare_builds};
+use qcvm_harness::comparison::compare_builds;
+use qcvm_harness::testing::{Scenario, Suite, SuiteOptions};
 
 use super::runs::SIGNALS;
 use super::{mutants, reworked, write_changed, write_reworked};

@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use qcvm_harness::comparison::compare_traces;
 use qcvm_harness::formats::{self, DemoSummary, Overview};
-use qcvm_harness::testing::compare_traces;
 use qcvm_harness::{Description, symbols::Symbols};
 use qcvm_vm::Program;
 use qcvm_world::{DemoReader, Files};

@@ -10,7 +10,6 @@ use qcvm_world::{Observer, World, text};
 use super::difference::{Difference, Divergence, MAX_SHOWN};
 use super::pairing::{complete_tracer, own_globals};
 use super::ticks::{Key, SLOT, change_of};
-use crate::debugger::Session;
 use crate::excerpt::shortened;
 use crate::run::{GLOBALS, Parts, Tracer};
 use crate::symbols::layout::operands;
@@ -27,7 +26,7 @@ enum Author {
     Builtin(Function, Frame),
 }
 
-pub(super) struct Journal {
+pub(crate) struct Journal {
     symbols: Arc<Symbols>,
     tracer: Tracer,
     /// The words of the globals that are compared.
@@ -51,7 +50,7 @@ impl Observer for Journal {
 
 impl Journal {
     /// Attaches one to a world that is about to play a tick.
-    pub(super) fn begin(symbols: Arc<Symbols>, world: &mut World) {
+    pub(crate) fn begin(symbols: Arc<Symbols>, world: &mut World) {
         let mut tracer = complete_tracer(&symbols, None);
         _ = tracer.record(world, &[], &mut String::new());
         let standard = GLOBALS.map(|(name, _)| symbols.global(name).cloned());
@@ -72,7 +71,7 @@ impl Journal {
         });
     }
 
-    pub(super) fn finish(world: &mut World, has_failed: bool) -> Option<Self> {
+    pub(crate) fn finish(world: &mut World, has_failed: bool) -> Option<Self> {
         let mut journal: Self = world.detach()?;
         journal.settle(world);
         journal.failed_in = world.vm().frames().next_back().filter(|_| has_failed);
@@ -245,18 +244,10 @@ impl Journal {
 }
 
 /// Says who wrote the differences that are shown, on each side that has a journal of their tick.
-pub(super) fn name_writers(divergence: &mut Divergence, journals: [Option<&Journal>; 2]) {
+pub(crate) fn name_writers(divergence: &mut Divergence, journals: [Option<&Journal>; 2]) {
     for difference in divergence.differences.iter_mut().take(MAX_SHOWN) {
         difference.writers = [0, 1].map(|side| {
             journals[side]?.writer(difference, side, journals[1 - side], divergence.tick)
         });
     }
-}
-
-/// Likewise, where the second side is a session that has played that tick.
-pub(crate) fn name_writers_in(session: &Session, divergence: &mut Divergence) {
-    let begin = |world: &mut World| Journal::begin(session.symbols.clone(), world);
-    let world = session.replay_tick(divergence.tick, begin).ok();
-    let journal = world.and_then(|mut world| Journal::finish(&mut world, false));
-    name_writers(divergence, [None, journal.as_ref()]);
 }

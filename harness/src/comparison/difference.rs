@@ -10,11 +10,10 @@ use serde::Serialize;
 use super::pairing::{bare_name, is_ignored};
 use super::ticks::{Key, SLOT, Tick, Ticks};
 use crate::disk::shown;
-use crate::disk::{MAX_MEBIBYTES, read_within};
+use crate::disk::{MAX_MEBIBYTES, read_within, unpack};
 use crate::error::{Error, Result};
 use crate::excerpt;
 use crate::run::GLOBALS;
-use crate::testing::golden::unpack;
 
 /// Of the differences in one tick.
 pub(super) const MAX_SHOWN: usize = 5;
