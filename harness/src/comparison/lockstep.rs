@@ -79,7 +79,17 @@ impl Lockstep {
         new: &mut World,
         played: Played<'_>,
     ) -> Option<String> {
-        self.error = play_tick(&mut self.old, map, played.commands).err();
+        self.follow_with(|old| play_tick(old, map, played.commands), new, played)
+    }
+
+    /// Like [`Self::follow`], for a tick that has more to it than the players' commands.
+    pub(crate) fn follow_with(
+        &mut self,
+        play: impl FnOnce(&mut World) -> qcvm_world::Result,
+        new: &mut World,
+        played: Played<'_>,
+    ) -> Option<String> {
+        self.error = play(&mut self.old).err();
         self.events = self.old.take_events();
         self.written.clear();
         self.old.take_written(&mut self.written);
@@ -164,7 +174,7 @@ impl Lockstep {
     }
 
     /// All that differs after the tick that [`Self::follow`] has just played.
-    pub(super) fn compare(&self, new: &World, played: Played<'_>) -> Result<Comparison> {
+    pub(crate) fn compare(&self, new: &World, played: Played<'_>) -> Result<Comparison> {
         let text = |side: usize, world, events, error: Option<&Error>| -> Result<String> {
             let symbols = &self.pairing.symbols[side];
             let mut text = Header::text(symbols, 0, false);

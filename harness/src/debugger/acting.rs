@@ -1,16 +1,17 @@
 //! What the user has the game and its players do: `call`, `use` and `player`.
 
 use qcvm_vm::{Entity, Function, Type, Vec3};
-use qcvm_world::field;
+use qcvm_world::{Command, field};
 
 use super::session::Session;
 use super::stepper::Goal;
 use super::stop::Stop;
+use super::timeline::Change;
 use crate::error::{Error, Result};
-use crate::language::command::Invocation;
+use crate::language::command::{Action, Invocation};
 use crate::language::place::Call;
-use crate::language::{Expression, Value};
-use crate::run::Audience;
+use crate::language::{Expression, ReplCommand, Value};
+use crate::run::{Audience, Presence};
 
 impl Session {
     /// Makes a call in the game itself, on top of whatever is running, now and in every replay.
@@ -46,7 +47,13 @@ impl Session {
             true => Goal::StatementWithin(usize::MAX),
             false => Goal::Run,
         };
-        self.make_call(call, goal, audience)
+        let own = invocation.own.as_ref().map(|own| format!(" as {own}"));
+        let line = format!("call {}{}", invocation.call, own.unwrap_or_default());
+        let whole = Action::Call(Invocation {
+            steps_in: false,
+            ..invocation.clone()
+        });
+        self.make_call(call, &ReplCommand::new(whole, &line), goal, audience)
     }
 
     /// Calls an entity's `use`, as a trigger that the first player touched would.
@@ -74,13 +81,47 @@ impl Session {
             own: Some(entity),
             activator: Some(player.unwrap_or(Entity::WORLD)),
         };
-        self.make_call(call, Goal::Run, audience)
+        let command = ReplCommand::new(Action::Use(target.clone()), &format!("use {target}"));
+        self.make_call(call, &command, Goal::Run, audience)
     }
 
-    fn make_call(&mut self, call: Call, goal: Goal, audience: &mut dyn Audience) -> Result<Stop> {
+    fn make_call(
+        &mut self,
+        call: Call,
+        command: &ReplCommand,
+        goal: Goal,
+        audience: &mut dyn Audience,
+    ) -> Result<Stop> {
         self.give_texts(&call.arguments);
         self.timeline.branch(self.now).add_call(self.now, call);
+        self.log(command, self.tick());
         self.advance(goal, true, audience)
+    }
+
+    /// Has a player act in the next tick. What the world would ignore is refused.
+    pub(super) fn command_player(
+        &mut self,
+        player: usize,
+        command: Command,
+        audience: &mut dyn Audience,
+    ) -> Result {
+        command.check_player(player, self.world.settings().slot_count())?;
+        if !Presence::of(&self.world).follow(player, &command) {
+            return Err(Error::Usage(match command {
+                Command::Join => format!("player {player} is already in the game"),
+                _ => format!(
+                    "player {player} is not in the game; `player {player} join` comes first"
+                ),
+            }));
+        }
+        if let Command::Client(text) = &command {
+            // It may hold a name, which the game can then print.
+            let words = text.split(|byte| b" \"".contains(byte)).chain([&**text]);
+            self.give_texts(&Vec::from_iter(
+                words.map(|word| Value::String(word.into())),
+            ));
+        }
+        self.change(Change::Player(player, command), audience)
     }
 
     /// A vector, or the middle of an entity's box.

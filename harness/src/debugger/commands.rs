@@ -1,5 +1,6 @@
 //! Carrying out commands.
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,7 +15,7 @@ use crate::language::command::{Action, Duration, Setting, View};
 use crate::language::expectation::{Claim, Expectation};
 use crate::language::scope::Variable;
 use crate::language::{Expression, Motion, ReplCommand, Value, manual};
-use crate::run::{Audience, MAX_INPUT_MEBIBYTES, read_save};
+use crate::run::{Audience, MAX_INPUT_MEBIBYTES};
 
 /// Together these bound what `let` can hold.
 const MAX_NAMES: usize = 4096;
@@ -31,6 +32,14 @@ impl Action {
             Self::Spawn(..) | Self::Expect(_) | Self::Snapshot(_) | Self::Save(_) => true,
             _ => false,
         }
+    }
+
+    /// Whether it only judges the game.
+    pub(crate) fn is_check(&self) -> bool {
+        matches!(
+            self,
+            Self::Expect(_) | Self::WaitUntil(..) | Self::Snapshot(_)
+        )
     }
 
     /// Whether it asks for a stretch of time to be played.
@@ -77,6 +86,18 @@ impl Session {
         (command.0.operands().into_iter()).try_for_each(|it| self.check_expression(it))?;
         let mut answer = Vec::new();
         let stop = self.carry_out(&command.0, &mut answer, audience)?;
+        // Calls and assignments, which an editor also makes, are logged where they are made.
+        if matches!(
+            command.0,
+            Action::Set(..)
+                | Action::Player(..)
+                | Action::PlayerAt(..)
+                | Action::Spawn(..)
+                | Action::Quickload
+                | Action::Let(..)
+        ) {
+            self.log(command, self.tick());
+        }
         if let Some(stop) = &stop {
             let by_statement = matches!(
                 command.0,
@@ -119,7 +140,7 @@ impl Session {
             }
             Action::Save(path) => answer.push(self.write_save(path.as_ref())?),
             Action::Load(path) => {
-                self.start_from_save(read_save(path.as_ref())?)?;
+                self.start_from_save(path.as_ref())?;
                 self.note_choice("map");
             }
             Action::Set(name, value) => {
@@ -135,12 +156,28 @@ impl Session {
                 self.give_texts([&Value::String(value.clone())]);
             }
             Action::Player(player, command) => {
-                self.change(Change::Player(*player, command.clone()), audience)?
+                self.command_player(*player, command.clone(), audience)?
             }
-            Action::PlayerAt(player, command, point) => self.change(
-                Change::Player(*player, command(self.point(point)?)),
-                audience,
-            )?,
+            Action::PlayerAt(player, command, point) => {
+                self.command_player(*player, command(self.point(point)?), audience)?
+            }
+            Action::Rewind(duration) => {
+                self.rewind(duration.ticks(self.world.settings().rate))?;
+                return Ok(Some(Stop::default()));
+            }
+            Action::Reload => {
+                let answer = self.reload(&mut ())?;
+                return self.tell_of_reload(&answer, audience).map(Some);
+            }
+            Action::SaveInput(path) => {
+                let file = self.setup.outputs().create(&OsString::from(path).into())?;
+                *answer = self.write_input(file)?;
+                let name = shown(path.as_ref());
+                answer.insert(
+                    0,
+                    format!("Wrote {name}; replay it with `qcvm run --input {name}`."),
+                );
+            }
             Action::Break(location, condition) => {
                 let (number, _) = self.add_breakpoint(location, condition.clone())?;
                 answer.push(self.describe_stop_point(number));
@@ -175,7 +212,7 @@ impl Session {
                 self.check_claim(claim)?;
                 claim.check(self.scope())?
             }
-            Action::Expect(_) | Action::Snapshot(_) | Action::SaveTest(_) | Action::Test(_) => {
+            Action::Expect(_) | Action::Snapshot(_) | Action::SaveTest(..) | Action::Test(_) => {
                 return Err(Error::Usage(
                     "this command belongs in a scenario file, for `qcvm test`".into(),
                 ));
@@ -185,6 +222,19 @@ impl Session {
             Action::Quit => {}
         }
         Ok(None)
+    }
+
+    /// Ends the command `reload`, which fails if the last tick has.
+    pub(crate) fn tell_of_reload(
+        &self,
+        answer: &[String],
+        audience: &mut dyn Audience,
+    ) -> Result<Stop> {
+        answer.iter().for_each(|line| audience.say(line));
+        if let Some(failure) = &self.failure {
+            return Err(failure.clone().into());
+        }
+        Ok(Stop::default())
     }
 
     /// The cvar that a `set` means: as it was typed, unless only its lower case exists.

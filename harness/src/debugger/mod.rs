@@ -7,11 +7,15 @@
 
 mod acting;
 mod audit;
+mod command_log;
 mod commands;
 mod completion;
+mod live_input;
+mod live_play;
 mod motion;
 mod placement;
 mod recording;
+mod reload;
 mod session;
 mod staging;
 mod stepper;
@@ -20,6 +24,7 @@ mod stop_points;
 mod timeline;
 mod views;
 
+pub(crate) use command_log::LoggedCommand;
 pub use session::Session;
 pub use stop::{Hit, Reason, Stop, Writer};
 pub use timeline::Moment;

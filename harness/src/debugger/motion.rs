@@ -64,7 +64,7 @@ impl Session {
         Ok(Stop::default())
     }
 
-    fn end_of_tick(&self, tick: u64) -> Result<Moment> {
+    pub(crate) fn end_of_tick(&self, tick: u64) -> Result<Moment> {
         match self.timeline.history.map {
             Some(_) => Ok(self.timeline.history.end_of_tick(tick)),
             None => Err(no_level()),
@@ -96,12 +96,12 @@ impl Session {
         }
         if !self.timeline.history.is_call(self.now.turn) {
             return Err(Error::Usage(
-                "the game has failed and cannot go on from here; go back with `reverse-step` or \
-                 `goto`, or start again with `map`"
+                "the game has failed and cannot go on from here; go back with `rewind`, \
+                 `reverse-step` or `goto`, mend it and `reload`, or start again with `map`"
                     .into(),
             ));
         }
-        self.rewind(self.now.turn + 1)
+        self.restore_turn(self.now.turn + 1)
     }
 
     pub(super) fn advance(
@@ -116,7 +116,7 @@ impl Session {
         }
         let from = self.now;
         if !from.is_at_rest() {
-            self.rewind(from.turn)?;
+            self.restore_turn(from.turn)?;
         }
         let mut stepper = self.stepper(goal, from);
         stepper.interrupt.clone_from(&self.interrupt);
@@ -134,7 +134,7 @@ impl Session {
         stop
     }
 
-    fn take_interrupt(&self) -> bool {
+    pub(super) fn take_interrupt(&self) -> bool {
         (self.interrupt.as_ref()).is_some_and(|flag| flag.swap(false, Ordering::Relaxed))
     }
 
@@ -221,7 +221,7 @@ impl Session {
     }
 
     /// Goes silently to the start of a turn that has been reached before.
-    fn rewind(&mut self, turn: u64) -> Result {
+    fn restore_turn(&mut self, turn: u64) -> Result {
         let (kept, snapshot) = self.timeline.nearest(turn);
         match snapshot {
             Some(snapshot) => self.world.restore_from(snapshot),
@@ -243,7 +243,7 @@ impl Session {
 
     /// Likewise, to any moment.
     fn seek(&mut self, target: Moment) -> Result {
-        self.rewind(target.turn)?;
+        self.restore_turn(target.turn)?;
         if !target.is_at_rest() {
             let outcome = self
                 .run(self.stepper(Goal::Reach(target), self.now), &mut ())
@@ -269,7 +269,7 @@ impl Session {
             }
             // Most searches end within a tick, so the first stretches are one turn long.
             let last_turn = end.turn - u64::from(end.is_at_rest());
-            self.rewind(match last_turn + 1 >= from.turn {
+            self.restore_turn(match last_turn + 1 >= from.turn {
                 true => last_turn,
                 false => self.timeline.nearest(last_turn).0,
             })?;
@@ -304,7 +304,7 @@ fn last_within(moments: &[Option<Moment>], depth: Option<usize>) -> Option<Momen
     (moments.iter().take(depth.unwrap_or(1)).rev()).find_map(|&moment| moment)
 }
 
-fn no_level() -> Error {
+pub(super) fn no_level() -> Error {
     Error::Usage("no level is loaded; start one with `map NAME`, or run a function with `call F()` or `step F()`".into())
 }
 

@@ -9,7 +9,8 @@ use super::session::Session;
 use super::timeline::{Change, Moment};
 use crate::disk::shown;
 use crate::error::{Error, Result};
-use crate::language::command::Setting;
+use crate::language::ReplCommand;
+use crate::language::command::{Action, Setting};
 use crate::run::{Description, Script, header, map_name};
 
 impl Session {
@@ -88,7 +89,9 @@ impl Session {
         }
         if let Some(map) = map {
             let changes = self.timeline.history.changes.get(&self.now).cloned();
+            let log = self.timeline.history.log.clone();
             self.start(&map)?;
+            self.timeline.branch(self.now).log = log;
             for change in changes.into_iter().flatten() {
                 self.change(change, &mut ())?;
             }
@@ -101,7 +104,12 @@ impl Session {
         ];
         (settings.into_iter().flatten()).try_for_each(|setting| self.configure(setting))?;
         for (name, value) in cvars {
-            self.change(Change::Cvar(name, value.into()), &mut ())?;
+            let line = format!("set {name} {}", text::quoted(value.as_bytes()));
+            self.change(Change::Cvar(name.clone(), value.clone().into()), &mut ())?;
+            self.log(
+                &ReplCommand::new(Action::Set(name, value.into()), &line),
+                None,
+            );
         }
         self.play_input(script)
     }

@@ -1,7 +1,7 @@
 //! A game under the debugger: its state, and what can be asked of it apart from moving.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -14,13 +14,14 @@ use super::stop_points::{Breakpoint, Site, StopPoints, Watch};
 use super::timeline::{Change, History, Moment, Timeline};
 use crate::error::{Error, Result};
 use crate::excerpt;
+use crate::language::command::Action;
 use crate::language::place::{Home, Place};
 use crate::language::scope::{Scope, Variables};
 use crate::language::vocabulary::Vocabulary;
-use crate::language::{Expression, Location, Motion, Value};
+use crate::language::{Expression, Location, Motion, ReplCommand, Value};
 use crate::run::Audience;
 use crate::run::traced_fields;
-use crate::run::{Setup, map_name};
+use crate::run::{Setup, map_name, read_save};
 use crate::symbols::Coverage;
 use crate::symbols::Symbols;
 
@@ -63,7 +64,7 @@ pub struct Session {
     /// The settings and cvars that commands have chosen.
     pub(super) chosen: Arc<BTreeSet<String>>,
     pub(super) stop_points: Arc<StopPoints>,
-    last_stop_point: usize,
+    pub(super) last_stop_point: usize,
     pub(super) interrupt: Option<Arc<AtomicBool>>,
     /// Counts what runs on the way forwards, but not what is replayed.
     pub(crate) coverage: Option<Coverage>,
@@ -155,9 +156,10 @@ impl Session {
     }
 
     /// Like [`Self::start`], on the map of a saved game and from its state.
-    pub(crate) fn start_from_save(&mut self, save: qcvm_world::Save) -> Result {
+    pub(crate) fn start_from_save(&mut self, path: &Path) -> Result {
+        let save = read_save(path)?;
         self.start(save.map())?;
-        self.timeline.branch(self.now).save = Some(Arc::new(save));
+        self.timeline.branch(self.now).save = Some((Arc::new(save), path.to_owned()));
         Ok(())
     }
 
@@ -184,6 +186,11 @@ impl Session {
         &self.world
     }
 
+    /// What it was made from, with the program of the latest [`Self::reload`].
+    pub fn setup(&self) -> &Setup {
+        &self.setup
+    }
+
     /// The program's names and source.
     pub fn symbols(&self) -> &Symbols {
         &self.symbols
@@ -199,9 +206,10 @@ impl Session {
         self.failure.as_ref()
     }
 
-    /// Roughly how much memory the snapshots take. They are thinned out to stay under 128 MiB.
+    /// Roughly how much memory the history takes. Its snapshots are thinned out to stay under
+    /// 128 MiB, and the commands of a live game may take up to 256 MiB more.
     pub fn history_bytes(&self) -> usize {
-        self.timeline.bytes()
+        self.timeline.bytes() + self.timeline.history.live.bytes()
     }
 
     /// Chooses whose locals expressions see, counting QuakeC frames from the innermost, 0.
@@ -338,6 +346,11 @@ impl Session {
         }
         self.change(Change::Write(place, value.clone()), &mut ())?;
         self.give_texts([&value]);
+        let action = Action::Assign(target.clone(), source.clone());
+        self.log(
+            &ReplCommand::new(action, &format!("{target} = {source}")),
+            self.tick(),
+        );
         Ok(value)
     }
 
@@ -365,7 +378,14 @@ impl Session {
         }
         self.number_stop_point()?;
         let breakpoints = &mut Arc::make_mut(&mut self.stop_points).breakpoints;
-        breakpoints.insert(self.last_stop_point, Breakpoint { site, condition });
+        breakpoints.insert(
+            self.last_stop_point,
+            Breakpoint {
+                location: location.clone(),
+                site,
+                condition,
+            },
+        );
         Ok((
             self.last_stop_point,
             statement.and_then(|statement| self.symbols.line(function, statement)),

@@ -108,7 +108,7 @@ impl Session {
     }
 
     /// Replaces the input that is yet to come with a script whose ticks count from now.
-    pub(super) fn play_input(&mut self, script: Script) -> Result {
+    pub(crate) fn play_input(&mut self, script: Script) -> Result {
         let (tick, history) = (self.world.current_tick(), &self.timeline.history);
         if tick > 0 && history.script_yields && !history.script.lines.is_empty() {
             return Err(Error::Usage(
@@ -140,8 +140,11 @@ impl Session {
         self.timeline.history.map.as_deref()
     }
 
-    /// The saved game that it goes on from, if the game was set up with one.
+    /// The saved game that it goes on from, if there is one.
     pub(crate) fn first_save(&self) -> Option<&Path> {
+        if let Some((_, file)) = &self.timeline.history.save {
+            return Some(file);
+        }
         let (map, file) = self.resumed.as_ref()?;
         (self.first_map() == Some(map)).then_some(file)
     }

@@ -23,6 +23,7 @@ pub(super) enum Site {
 
 #[derive(Clone, Debug)]
 pub(super) struct Breakpoint {
+    pub(super) location: Location,
     pub(super) site: Site,
     pub(super) condition: Option<Expression>,
 }

@@ -1,15 +1,18 @@
 //! History: what the user did and when, and the snapshots from which to play it again.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use qcvm_world::{Result, Save, Snapshot, World};
+use qcvm_world::{Command, Result, Save, Snapshot, World};
 
 use super::audit::KeptAudit;
+use super::command_log::CommandLog;
+use super::live_input::LiveInput;
 use super::placement::Placement;
 use crate::language::Value;
 use crate::language::place::{Call, Place};
-use crate::run::{Input, Script, play_tick};
+use crate::run::{Script, play_tick};
 
 const FIRST_SPACING: u64 = 512;
 const MAX_BYTES: usize = 128 << 20;
@@ -41,7 +44,7 @@ impl Moment {
 pub(crate) enum Change {
     Write(Place, Value),
     Cvar(String, Vec<u8>),
-    Player(usize, qcvm_world::Command),
+    Player(usize, Command),
     Spawn(Placement),
     Quickload,
 }
@@ -64,17 +67,19 @@ impl Change {
 pub(super) struct History {
     /// Spawned in the first turn.
     pub(super) map: Option<String>,
-    /// Laid over that map.
-    pub(super) save: Option<Arc<Save>>,
+    /// Laid over that map, with its file.
+    pub(super) save: Option<(Arc<Save>, PathBuf)>,
     pub(super) script: Arc<Script>,
     /// The script is only a demonstration, which ends when the user takes the controls.
     pub(super) script_yields: bool,
     pub(super) first_player_command: Option<Moment>,
+    pub(super) live: LiveInput,
     pub(super) changes: BTreeMap<Moment, Vec<Change>>,
     /// Each is made on leaving its moment.
     pub(super) calls: BTreeMap<Moment, Call>,
     /// For each call that is a turn of its own, how many turns before it were not calls.
     pub(super) ticks_before_calls: Vec<u64>,
+    pub(super) log: CommandLog,
 }
 
 impl History {
@@ -113,19 +118,26 @@ impl History {
         self.calls.insert(moment, call);
     }
 
+    /// Adds to a list the input for a turn, which is this tick.
+    pub(super) fn commands_of(&self, turn: u64, tick: u64, commands: &mut Vec<(usize, Command)>) {
+        let is_taken_over =
+            (self.first_player_command).is_some_and(|first| first <= Moment::before(turn));
+        if !(self.script_yields && is_taken_over) {
+            commands.extend(self.script.commands_of(tick));
+        }
+        self.live.commands_of(tick, commands);
+    }
+
     /// Plays a turn, and gives its result if it is a call.
     pub(super) fn play(&self, turn: u64, world: &mut World) -> Result<Option<Value>> {
         let start = Moment::before(turn);
         if let Some(call) = self.calls.get(&start) {
             return call.make(world).map(Some);
         }
-        let is_taken_over = (self.first_player_command).is_some_and(|first| first <= start);
         let mut commands = Vec::new();
-        if !(self.script_yields && is_taken_over) {
-            self.script.input().next_commands(world, &mut commands);
-        }
+        self.commands_of(turn, world.current_tick() + 1, &mut commands);
         match (&self.save, turn) {
-            (Some(save), 0) => world.start_from_save(save)?,
+            (Some((save, _)), 0) => world.start_from_save(save)?,
             _ => play_tick(world, self.map.as_deref().unwrap_or_default(), &commands)?,
         }
         Ok(None)
@@ -188,7 +200,7 @@ impl Timeline {
 
     /// Drops everything after a moment, and gives the history to add to.
     pub(super) fn branch(&mut self, now: Moment) -> &mut History {
-        self.snapshots.retain(|&turn, _| turn <= now.turn);
+        self.snapshots.split_off(&(now.turn + 1));
         self.recent.take_if(|(turn, _)| *turn > now.turn);
         self.audit.forget_after(now.turn);
         let history = Arc::make_mut(&mut self.history);
@@ -205,6 +217,10 @@ impl Timeline {
             history.ticks_before_calls.pop();
         }
         history.first_player_command.take_if(|first| *first > now);
+        let turns_begun = now.turn + u64::from(!now.is_at_rest());
+        let tick = turns_begun.checked_sub(1 + history.ticks_before_calls.len() as u64);
+        history.live.forget_after(tick.unwrap_or(0));
+        history.log.forget_after(now, tick);
         history
     }
 }

@@ -201,7 +201,7 @@ impl Session {
 
     /// Where the game is, and the line or the statement that the selected frame is at.
     pub fn position(&self, by_statement: bool) -> Vec<String> {
-        let tick = self.world.has_level().then(|| self.world.current_tick());
+        let tick = self.tick();
         let Some(Frame {
             function,
             statement,

@@ -86,7 +86,11 @@ pub(crate) enum Action {
     Expect(Expectation),
     Test(String),
     Snapshot(Snapshot),
-    SaveTest(String),
+    /// With how much of the end of the history the test is to have.
+    SaveTest(String, Option<Duration>),
+    SaveInput(String),
+    Rewind(Duration),
+    Reload,
     Look(View),
     Help(Option<&'static str>),
     Quit,
@@ -120,6 +124,18 @@ impl Duration {
 }
 
 impl ReplCommand {
+    /// `line` is what would parse as this action.
+    pub(crate) fn new(action: Action, line: &str) -> Self {
+        Self(action, line.into())
+    }
+
+    /// Whether the line has this name in it.
+    pub(crate) fn mentions(&self, name: &str) -> bool {
+        self.1
+            .split(|letter| !is_in_name(letter))
+            .any(|word| word == name)
+    }
+
     /// Parses a line, which gives `None` if it is blank or a `//` or `#` comment.
     pub fn parse(line: &str) -> Result<Option<Self>> {
         let line = reader::clean(line)?;
@@ -321,6 +337,12 @@ impl Reader<'_> {
             own: self.clause("as")?,
             steps_in,
         }))
+    }
+
+    pub(super) fn save_test(&mut self) -> Result<Action> {
+        let path = self.text("the path of a new .qct file")?;
+        let length = self.keyword("last").then(|| self.duration());
+        Ok(Action::SaveTest(path, length.transpose()?))
     }
 
     pub(super) fn title(&mut self) -> Result<Action> {

@@ -6,7 +6,7 @@ use qcvm_world::{Event, Result, Warning, World, text};
 
 use super::occurrence::Occurrence;
 use super::opening::Opening;
-use crate::run::{InputLine, Runner, Script, scenario_lines, spell_command};
+use crate::run::{InputLine, Presence, Runner, Script, scenario_line, scenario_lines};
 
 /// All that it takes to play a game again up to a tick.
 #[derive(Clone, Debug)]
@@ -55,10 +55,11 @@ impl History {
             .map(|line| line.replace(char::is_control, " "));
         let mut lines = Vec::from_iter(comment.map(|line| format!("// {line}")));
         lines.push(String::new());
-        lines.extend(scenario_lines(&self.opening.world(base)?, &self.map)?);
+        let world = self.opening.world(base)?;
+        lines.extend(scenario_lines(&world, &self.map)?);
         lines.push(format!("\ntest {name}"));
         lines.extend(
-            self.steps()
+            self.steps(Presence::of(&world))
                 .iter()
                 .chain(closing)
                 .map(|line| format!("    {line}")),
@@ -94,19 +95,17 @@ impl History {
         }
     }
 
-    fn steps(&self) -> Vec<String> {
+    fn steps(&self, mut presence: Presence) -> Vec<String> {
         let (mut lines, mut played) = (Vec::new(), 0);
         let mut play_to = |tick: u64| {
             let count = tick - std::mem::replace(&mut played, tick);
             (count > 0).then(|| format!("tick {count}"))
         };
-        for line in self.lines.iter().take_while(|line| line.tick <= self.tick) {
+        let played_lines = self.lines.iter().take_while(|line| line.tick <= self.tick);
+        // A scenario refuses a command that the world would ignore.
+        for line in played_lines.filter(|line| presence.follow(line.player, &line.command)) {
             lines.extend(play_to(line.tick - 1));
-            let command = spell_command(&line.command);
-            lines.push(match line.player {
-                0 => command,
-                player => format!("player {player} {command}"),
-            });
+            lines.push(scenario_line(line.player, &line.command));
         }
         lines.extend(play_to(self.tick));
         lines

@@ -41,7 +41,7 @@ const KEYS: [&str; 17] = [
 ];
 
 /// The header for a run on one of a set-up's maps. Its paths start at `folder`.
-pub(super) fn write(setup: &Setup, map: &str, ticks: u64, folder: &Path) -> Result<String> {
+pub(crate) fn write(setup: &Setup, map: &str, ticks: u64, folder: &Path) -> Result<String> {
     let (given, world) = (setup.description(), setup.world());
     let relative = |path: &Option<PathBuf>| Some(path_from(folder, path.as_ref()?).into());
     let is_its_file = |typed: &&String| {

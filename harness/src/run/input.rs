@@ -10,8 +10,9 @@ use crate::disk::read_within;
 use crate::disk::shown;
 use crate::error::{Error, Result};
 
-/// Three hours of a player who turns and moves anew in every tick.
-pub(crate) const MAX_INPUT_MEBIBYTES: usize = 32;
+/// Each is about two hours of sixteen players who all turn in every tick.
+pub(crate) const MAX_INPUT_MEBIBYTES: usize = 256;
+pub(crate) const MAX_INPUT_LINES: usize = 8_000_000;
 /// More than any command can rightly have.
 const MAX_ARGUMENTS: usize = 5;
 
@@ -81,7 +82,7 @@ pub struct Script {
 }
 
 impl Script {
-    /// Reads an input file for a run with this many client slots. It may have up to 32 MiB.
+    /// Reads an input file for a run with this many client slots. It may have up to 256 MiB.
     pub fn read(path: &Path, slots: usize) -> Result<Self> {
         Self::parse(
             &read_within(path, MAX_INPUT_MEBIBYTES)?,
@@ -96,13 +97,17 @@ impl Script {
         for (index, line) in text::decode(bytes).lines().enumerate() {
             if !without_comment(line).trim().is_empty() {
                 let previous = lines.last().map_or(0, |line| line.tick);
-                lines.push(
-                    parse_line(line, previous, slots).map_err(|problem| Error::Line {
-                        file: label.to_owned(),
-                        line: index + 1,
-                        problem,
-                    })?,
-                );
+                let parsed = match lines.len() < MAX_INPUT_LINES {
+                    true => parse_line(line, previous, slots),
+                    false => Err(format!(
+                        "this passes the limit of {MAX_INPUT_LINES} commands"
+                    )),
+                };
+                lines.push(parsed.map_err(|problem| Error::Line {
+                    file: label.to_owned(),
+                    line: index + 1,
+                    problem,
+                })?);
             }
         }
         Ok(Self { lines })
@@ -116,6 +121,13 @@ impl Script {
     /// The tick of the last command, if there is one.
     pub fn last_tick(&self) -> Option<u64> {
         self.lines.last().map(|line| line.tick)
+    }
+
+    /// The commands that take effect in a tick, each with its player.
+    pub(crate) fn commands_of(&self, tick: u64) -> impl Iterator<Item = (usize, Command)> {
+        let later = &self.lines[self.lines.partition_point(|line| line.tick.max(1) < tick)..];
+        let own = later.iter().take_while(move |line| line.tick <= tick);
+        own.map(|line| (line.player, line.command.clone()))
     }
 
     /// It as a source of input, for a world at any tick.
@@ -177,8 +189,16 @@ fn parse_line(
     })
 }
 
+/// The line that gives a command in a scenario.
+pub(crate) fn scenario_line(player: usize, command: &Command) -> String {
+    match player {
+        0 => spell_command(command),
+        _ => format!("player {player} {}", spell_command(command)),
+    }
+}
+
 /// The reverse of [`parse_command`].
-pub(crate) fn spell_command(command: &Command) -> String {
+fn spell_command(command: &Command) -> String {
     match *command {
         Command::Look { pitch, yaw, roll } if roll.to_bits() == 0 => format!("look {pitch} {yaw}"),
         Command::Look { pitch, yaw, roll } => format!("look {pitch} {yaw} {roll}"),

@@ -11,6 +11,7 @@ mod input;
 mod layer;
 mod mode;
 mod opening;
+mod presence;
 mod program;
 mod project;
 mod quoting;
@@ -27,11 +28,14 @@ mod trace;
 pub use audience::Audience;
 pub use compile::Compiler;
 pub use description::{Description, Provenance};
-pub(crate) use input::{COMMANDS, InputLine, MAX_INPUT_MEBIBYTES, parse_command, spell_command};
+pub(crate) use input::{
+    COMMANDS, InputLine, MAX_INPUT_LINES, MAX_INPUT_MEBIBYTES, parse_command, scenario_line,
+};
 pub use input::{Input, Script, ScriptInput};
 pub use layer::{Layer, comma_list, keep_higher};
 pub(crate) use mode::{MODE_CVARS, Mode};
-pub(crate) use opening::{changed_cvars, scenario_lines, usual_world, with_settings};
+pub(crate) use opening::{changed_cvars, copy_cvars, scenario_lines, usual_world, with_settings};
+pub(crate) use presence::Presence;
 pub use project::{PROJECT_FILE, Project};
 pub(crate) use quoting::{parse_text, unquote};
 pub(crate) use runner::play_tick;

@@ -24,14 +24,18 @@ pub(crate) fn changed_cvars(world: &World) -> Result<Vec<(&str, &[u8])>> {
 /// A new world with the game, the cvars and the kinds of event of an old one.
 pub(crate) fn with_settings(old: &World, settings: Settings) -> Result<World> {
     let mut world = World::new(old.game().clone(), settings)?;
+    copy_cvars(old, &mut world);
+    world.keep_events(old.kept_events());
+    Ok(world)
+}
+
+pub(crate) fn copy_cvars(old: &World, world: &mut World) {
     for name in old.cvars().names() {
         let value = old.cvars().text(name.as_bytes());
         if value != world.cvars().text(name.as_bytes()) {
             world.define_cvar(name, value.unwrap_or_default());
         }
     }
-    world.keep_events(old.kept_events());
-    Ok(world)
 }
 
 /// The lines that have a scenario begin as this world would on a map.

@@ -312,6 +312,28 @@ impl Setup {
         Self::load(description, script, Some(self))
     }
 
+    /// The same run of the program as it is now, compiled or read again.
+    pub(crate) fn reloaded(&self) -> Result<Self> {
+        Self::load(
+            self.description.clone(),
+            Some(self.script().clone()),
+            Some(self),
+        )
+    }
+
+    /// The same game, begun with another first world, on a map or from a save.
+    pub(crate) fn opening_with(&self, world: World, map: &str, save: Option<&Path>) -> Self {
+        let mut description = self.description.clone();
+        description.load = save.map(Path::to_owned);
+        description.ent.take_if(|_| map != self.map());
+        Self {
+            description,
+            world,
+            maps: vec![map.to_owned()],
+            ..self.clone()
+        }
+    }
+
     /// The level that a world is on, to be played afresh with its settings and cvars and no input.
     pub(crate) fn of_level(&self, world: &World) -> Result<Self> {
         let description = Description {

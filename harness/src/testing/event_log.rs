@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 
-use qcvm_world::{Event, Warning, text};
+use qcvm_world::{Event, Warning, World, text};
 
 use crate::error::{Error, Result};
 use crate::excerpt;
 use crate::language::expectation::EventKind;
-use crate::run::event_line;
+use crate::run::{Audience, event_line};
 
 const EVENTS_SHOWN: usize = 8;
 /// Some 700,000 sounds. Past this the oldest events are forgotten.
@@ -63,6 +63,12 @@ impl Entry {
             Self::Event(Event::DebugPrint(text)) => Some(format!("dprint {}", text::quoted(text))),
             Self::Event(event) => event_line(event),
         }
+    }
+}
+
+impl Audience for EventLog {
+    fn events(&mut self, world: &World, events: &[Event]) {
+        self.add(world.current_tick(), events);
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use qcvm_vm::Entity;
-use qcvm_world::{Event, World};
+use qcvm_world::{Command, Event, World};
 
 use super::event_log::EventLog;
 use super::findings;
@@ -117,6 +117,7 @@ impl Expectations {
         audience: &mut dyn Audience,
     ) -> Result<Option<Stop>> {
         let (before, was_demonstrating) = (session.now(), session.is_demonstrating());
+        let first_tick = session.tick();
         self.subject = None;
         let outcome = self.judge(session, command, audience);
         if let (None, Err(Error::Unmet(_))) = (self.subject, &outcome) {
@@ -134,6 +135,7 @@ impl Expectations {
             (_, Err(Error::World(error))) if error.is_game_failure() => {
                 self.event_log.add_failure(tick, error)
             }
+            (Action::Reload, _) => {}
             _ if session.now() < before => self.event_log.forget_after(tick),
             _ => {}
         }
@@ -144,6 +146,15 @@ impl Expectations {
             (Err(_), action) => has_moved && !matches!(action, Action::Expect(_)),
         };
         if let Some(transcript) = self.transcript.as_mut().filter(|_| is_kept) {
+            let is_judged = match &outcome {
+                Ok(stop) => stop
+                    .as_ref()
+                    .is_none_or(|stop| stop.reason == Reason::Arrived),
+                Err(error) => matches!(error, Error::Unmet(_)),
+            };
+            if command.0.is_check() && is_judged {
+                session.log(command, first_tick.or(session.tick().map(|_| 0)));
+            }
             // A wait that is cut short fails a test, so what really happened is kept instead.
             let instead = match outcome
                 .as_ref()
@@ -161,6 +172,26 @@ impl Expectations {
                 instead.as_ref().unwrap_or(command),
                 was_demonstrating.then_some(tick),
             );
+        }
+        outcome
+    }
+
+    /// Like [`Session::play_live`], which a live driver calls through this so that `expect` knows
+    /// of the events, and an `expect always` can stop the game.
+    pub fn play_live(
+        &mut self,
+        session: &mut Session,
+        commands: &mut Vec<(usize, Command)>,
+        audience: &mut dyn Audience,
+    ) -> Result<Stop> {
+        let outcome = self.follow(session, audience, |session, follower| {
+            session.play_live(commands, follower)
+        });
+        if let Err(Error::World(error)) = &outcome
+            && error.is_game_failure()
+        {
+            self.event_log
+                .add_failure(session.world().current_tick(), error);
         }
         outcome
     }
@@ -196,8 +227,23 @@ impl Expectations {
             (Action::Snapshot(_), _) => {
                 audience.say("`qcvm test` compares snapshots; here they are only noted.")
             }
-            (Action::SaveTest(path), Some(transcript)) => {
-                audience.say(&transcript.save(path.as_ref())?)
+            (Action::SaveTest(path, length), Some(transcript)) => {
+                let answer = transcript.save(session, path.as_ref(), *length)?;
+                answer.iter().for_each(|line| audience.say(line));
+            }
+            (Action::Reload, _) => {
+                let mut heard = EventLog::default();
+                let answer = session.reload(&mut heard)?;
+                self.event_log = heard;
+                if let Some(transcript) = &mut self.transcript {
+                    transcript.add(command, None);
+                }
+                let stop = session.tell_of_reload(&answer, audience)?;
+                session
+                    .position(false)
+                    .iter()
+                    .for_each(|line| audience.say(line));
+                return Ok(Some(stop));
             }
             _ => {
                 return self.follow(session, audience, |session, follower| {

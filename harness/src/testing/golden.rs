@@ -11,8 +11,7 @@ use qcvm_world::{Event, EventKinds, World};
 
 use super::scenario::{Origin, Scenario};
 use crate::comparison::{
-    Divergence, Header, Journal, Lost, VERSION, change_of, compare_texts, complete_tracer,
-    name_writers, whole_state,
+    Header, Lost, VERSION, change_of, compare_texts, complete_tracer, name_writers, whole_state,
 };
 use crate::debugger::Session;
 use crate::disk::shown;
@@ -185,7 +184,8 @@ impl<'a> Goldens<'a> {
         let Some(mut divergence) = divergence? else {
             return Ok(());
         };
-        name_writers_in(session, &mut divergence);
+        let journal = session.journal_of(divergence.tick);
+        name_writers(&mut divergence, [None, journal.as_ref()]);
         let entity = divergence
             .differences
             .first()
@@ -225,12 +225,4 @@ fn write(path: &Path, text: &str) -> Result {
         cause,
     })?;
     OutputFile::write_whole(path, &packed)
-}
-
-/// Likewise, where the second side is a session that has played that tick.
-fn name_writers_in(session: &Session, divergence: &mut Divergence) {
-    let begin = |world: &mut World| Journal::begin(session.symbols.clone(), world);
-    let world = session.replay_tick(divergence.tick, begin).ok();
-    let journal = world.and_then(|mut world| Journal::finish(&mut world, false));
-    name_writers(divergence, [None, journal.as_ref()]);
 }

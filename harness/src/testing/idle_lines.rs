@@ -23,13 +23,6 @@ pub(super) struct IdleLines {
 }
 
 impl Action {
-    pub(super) fn is_check(&self) -> bool {
-        matches!(
-            self,
-            Self::Expect(_) | Self::WaitUntil(..) | Self::Snapshot(_)
-        )
-    }
-
     /// Whether it runs the game, which then may fail.
     pub(super) fn runs_game(&self) -> bool {
         matches!(

@@ -23,6 +23,7 @@ mod object_errors;
 mod playing;
 mod scenario;
 mod selection;
+mod stretch;
 mod suite;
 mod transcript;
 mod verdict;

@@ -169,9 +169,11 @@ impl Scenario {
                 Action::Snapshot(_) if tests.is_empty() => {
                     "a snapshot belongs in a test, not in the set-up"
                 }
-                Action::Save(_) | Action::SaveTest(_) | Action::Quit => {
-                    "this command is only for the REPL"
-                }
+                Action::Save(_)
+                | Action::SaveTest(..)
+                | Action::SaveInput(_)
+                | Action::Reload
+                | Action::Quit => "this command is only for the REPL",
                 _ => {
                     tests
                         .last_mut()

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use qcvm_world::{Settings, text};
 
 use super::scenario::SizeBudget;
+use super::stretch;
 use crate::debugger::Session;
 use crate::disk::shown;
 use crate::disk::{OutputFile, folder_of, path_from};
 use crate::error::{Error, Result};
 use crate::language::ReplCommand;
-use crate::language::command::Action;
+use crate::language::command::{Action, Duration};
 use crate::run::{Setup, changed_cvars};
 
 #[derive(Clone, Debug)]
@@ -30,6 +31,21 @@ pub(super) struct Transcript {
     walked: u64,
     /// Past what a scenario may hold, nothing more is kept.
     size_budget: SizeBudget,
+    /// After a `rewind` or a `reload`, typing the same again would not give the same game.
+    is_outdated: bool,
+}
+
+/// The line of a scenario that names a file, whose path starts at the scenario's folder.
+pub(super) fn file_line(command: &str, file: &Path, scenario: &Path) -> String {
+    let path = path_from(&folder_of(scenario), file);
+    format!("{command} {}", text::quoted(path.as_bytes()))
+}
+
+pub(super) fn test_heading(scenario: &Path) -> String {
+    format!(
+        "test {}",
+        shown(scenario.file_stem().unwrap_or_default().as_ref())
+    )
 }
 
 impl Transcript {
@@ -65,6 +81,7 @@ impl Transcript {
             typed: Vec::new(),
             walked: 0,
             size_budget: SizeBudget::default(),
+            is_outdated: false,
         }
     }
 
@@ -73,8 +90,13 @@ impl Transcript {
         self.walked = walked.unwrap_or(self.walked);
         self.size_budget.spend(command.to_string().len(), 1);
         match &command.0 {
+            Action::Rewind(_) | Action::Reload => self.is_outdated = true,
             _ if self.size_budget.passed_limit().is_some() => {}
-            Action::Help(_) | Action::Quit | Action::Save(_) | Action::SaveTest(_) => {}
+            Action::Help(_)
+            | Action::Quit
+            | Action::Save(_)
+            | Action::SaveTest(..)
+            | Action::SaveInput(_) => {}
             Action::Load(path) => self.typed.push(Entry::Load(path.into())),
             Action::Input(path) => self.add_input(path.into()),
             _ => self.typed.push(Entry::Line(command.to_string())),
@@ -85,18 +107,27 @@ impl Transcript {
         self.typed.push(Entry::Input(path));
     }
 
-    /// Writes a new file, and says so.
-    pub(super) fn save(&self, path: &Path) -> Result<String> {
+    /// Writes a new file, and says so. It has what was typed, unless that does not tell the game.
+    pub(super) fn save(
+        &self,
+        session: &Session,
+        path: &Path,
+        length: Option<Duration>,
+    ) -> Result<Vec<String>> {
         let path = match path.extension() {
             Some(extension) if extension.eq_ignore_ascii_case("qct") => path.to_owned(),
             _ => path.with_added_extension("qct"),
         };
-        let walk = (self.walked > 0).then(|| path.with_extension("input"));
+        let is_from_history = self.is_outdated || length.is_some() || session.has_live_input();
+        let input = path.with_extension("input");
+        let walk = (self.walked > 0 || is_from_history).then(|| input.clone());
         if let Some(taken) = [&path].into_iter().chain(&walk).find(|path| path.exists()) {
             return Err(Error::Usage(format!(
                 "{} already exists; choose another name",
                 shown(taken)
             )));
+        } else if is_from_history {
+            return stretch::save(session, [&path, &input], length);
         } else if let Some(limit) = self.size_budget.passed_limit() {
             return Err(Error::Usage(format!(
                 "what was typed passes {limit} for a scenario"
@@ -116,19 +147,14 @@ impl Transcript {
             let lines = qcvm_sample::WALK.split_inclusive('\n').filter(was_played);
             OutputFile::write_whole(walk, lines.collect::<String>().as_bytes())?;
         }
-        let folder = &folder_of(&path);
-        let quoted = |file: &Path| text::quoted(path_from(folder, file).as_bytes());
         let spell = |entry: &Entry| match entry {
             Entry::Line(line) => format!("{line}\n"),
-            Entry::Input(input) => format!("input {}\n", quoted(input)),
-            Entry::Load(save) => format!("load {}\n", quoted(save)),
+            Entry::Input(input) => file_line("input", input, &path) + "\n",
+            Entry::Load(save) => file_line("load", save, &path) + "\n",
         };
         let walk = walk.map(Entry::Input);
         let mut text: String = self.set_up.iter().chain(&walk).map(spell).collect();
-        text += &format!(
-            "\ntest {}\n",
-            shown(path.file_stem().unwrap_or_default().as_ref())
-        );
+        text += &format!("\n{}\n", test_heading(&path));
         text.extend(
             self.typed
                 .iter()
@@ -136,9 +162,9 @@ impl Transcript {
         );
         file.append(text.trim_start().as_bytes())?;
         file.finish()?;
-        Ok(format!(
+        Ok(vec![format!(
             "Wrote {0}; run it with `qcvm test {0}`.",
             shown(&path)
-        ))
+        )])
     }
 }

@@ -36,7 +36,7 @@ fn devices_and_pipes_cannot_keep_a_command_waiting() {
     let sandbox = Sandbox::with_sample(".");
     sandbox
         .qcvm("run --input /dev/zero")
-        .fails(2, &["limit of 32 MiB"]);
+        .fails(2, &["limit of 256 MiB"]);
     sandbox.qcvm("run --input /dev/null --ticks 1").succeeds();
     let made = std::process::Command::new("mkfifo")
         .arg(sandbox.path("pipe.qct"))
