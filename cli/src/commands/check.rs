@@ -14,8 +14,8 @@ use serde::Deserialize;
 
 use crate::failure::{Outcome, complain};
 use crate::flags::{Context, GAME_HELP, GameFlags, several_maps};
-use crate::render::counted;
 use crate::render::progress::Progress;
+use crate::render::{counted, table};
 
 /// Spawns maps in every mode, and reports their faults and the game's
 #[derive(Args)]
@@ -57,10 +57,13 @@ pub struct Options {
     /// Writes a web page of the levels, with the findings as pins
     #[arg(long, value_name = "FILE.html")]
     report: Option<OutputPath>,
+    /// Prints a table of each map's monsters, supplies, secrets and starts in each mode
+    #[arg(long)]
+    summary: bool,
     /// Prints the findings as one JSON object
     #[arg(long)]
     json: bool,
-    /// Prints the findings alone, with no notes, progress or summary
+    /// Prints the findings alone, with no notes, progress or totals
     #[arg(long, short)]
     quiet: bool,
 }
@@ -127,6 +130,10 @@ fn print(result: &CheckResult, options: &Options) -> io::Result<()> {
     }
     for finding in &result.findings {
         writeln!(output, "{finding}\n")?;
+    }
+    if options.summary {
+        table::write(&mut output, || result.summary())?;
+        writeln!(output)?;
     }
     if options.quiet {
         return Ok(());

@@ -9,6 +9,7 @@ use qcvm_world::{Cause, Flags, Map, Observer, Step, World, field, global};
 use super::assets::{Asset, Kind};
 use super::finding::Finding;
 use super::limits::{Peaks, Resource};
+use super::logic::Counts;
 use super::monitor::Monitor;
 use super::operands::argument;
 use super::placement;
@@ -46,6 +47,10 @@ pub(super) struct Inspector {
     pub(super) precached: BTreeMap<Asset, Vec<u8>>,
     /// The classname of each entity that was made static while the level spawned.
     pub(super) made_static: Vec<Vec<u8>>,
+    /// By block, what its entity's own functions added to the level's totals.
+    pub(super) counted: BTreeMap<usize, Counts>,
+    /// The block whose entity the engine has called, and the totals before that call.
+    counting: Option<(usize, Counts)>,
     lost: Vec<Finding>,
     /// Those that could not be dropped, and are still there.
     hanging: BTreeMap<Entity, Finding>,
@@ -147,9 +152,21 @@ impl Inspector {
         {
             self.identify(world, entity);
         }
+        if depth == 1 {
+            let block = self.monitor.blocks.get(&world.global(global::SELF));
+            self.counting = block.map(|&index| (index, Counts::totals(world)));
+        }
     }
 
     fn leave(&mut self, world: &World) {
+        if let Some((index, before)) = self.counting.take_if(|_| self.entries.len() == 1)
+            && let after = Counts::totals(world)
+            && after != before
+        {
+            let counted = self.counted.entry(index).or_default();
+            counted.monsters += after.monsters - before.monsters;
+            counted.secrets += after.secrets - before.secrets;
+        }
         if let Some(entry) = self.entries.pop() {
             self.peaks
                 .raise(Resource::Statements, entry.statements, || {

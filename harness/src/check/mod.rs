@@ -55,12 +55,12 @@
 
 mod assets;
 mod baseline;
-mod exits;
 mod finding;
 mod hints;
 mod inspector;
 mod keys;
 mod limits;
+pub(crate) mod logic;
 mod messages;
 mod monitor;
 mod numbers;

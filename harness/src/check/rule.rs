@@ -71,7 +71,19 @@ rules! {
     BadValue "bad-value" Warning,
     /// Nothing answers to a `target` or a `killtarget`.
     DanglingTarget "dangling-target" Warning,
-    /// A precached model or sound, or the map of an exit, has no file.
+    /// A door needs a key that the level does not give, or gives too few of.
+    MissingKey "missing-key" Error,
+    /// Nothing ends the level.
+    NoExit "no-exit" Error,
+    /// An exit leads to a map that has no file.
+    MissingMap "missing-map" Error,
+    /// Something waits for a name that is never fired, or not often enough.
+    NeverTriggered "never-triggered" Error,
+    /// The total of monsters or of secrets is not what players can get.
+    Miscount "miscount" Error,
+    /// The map has no starts for the mode that was asked for.
+    MissingStart "missing-start" Warning,
+    /// A precached model or sound has no file.
     MissingAsset "missing-asset" Error,
     /// A file is there, but the engine would not find it.
     UnreachableFile "unreachable-file" Error,

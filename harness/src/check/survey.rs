@@ -12,6 +12,7 @@ use super::baseline::Baseline;
 use super::finding::Finding;
 use super::keys;
 use super::limits::Peaks;
+use super::logic::SETTLING_SECONDS;
 use super::messages::is_text_key;
 use super::rule::{Rule, Severity};
 use super::trial::{self, Trial};
@@ -21,8 +22,6 @@ use crate::run::{Mode, Script, Setup, Shard};
 /// Each is held in memory while it is checked.
 const LEVELS_AT_ONCE: usize = 3;
 
-/// Games put off placing their items and monsters for up to a second.
-const SETTLING_SECONDS: f64 = 2.0;
 /// What is known of each is held to the end.
 const MAX_MAPS: usize = 2000;
 /// Few enough to name in a note.
@@ -163,7 +162,7 @@ impl CheckPlan {
         if self.ticks < settling {
             result.notes.push(format!(
                 "levels need {settling} ticks to settle and were given {}, so misplaced items and \
-                 monsters may be missed",
+                 monsters may be missed, and the rules of logic are left out",
                 self.ticks
             ));
         }
@@ -269,7 +268,18 @@ impl CheckResult {
         severities.filter(|&own| own == severity).count()
     }
 
-    /// The findings, the notes, and each level's modes and peaks.
+    /// What each level holds in each mode once it has settled: one JSON object for each.
+    pub fn summary(&self) -> impl Iterator<Item = Value> {
+        self.levels.iter().flat_map(|level| {
+            level.trials.iter().filter_map(|trial| {
+                let mut row = json!({"map": level.name, "mode": trial.mode.to_string()});
+                row.as_object_mut()?.extend(trial.contents.clone()?);
+                Some(row)
+            })
+        })
+    }
+
+    /// The findings, the notes, the summary, and each level's modes and peaks.
     pub fn to_json(&self) -> Value {
         let levels = self.levels.iter().map(|level| {
             let modes = level.trials.iter().map(|trial| trial.mode.to_string());
@@ -283,6 +293,7 @@ impl CheckResult {
             "notes": self.notes,
             "failures": Value::from_iter(self.failures.iter().map(Error::to_string)),
             "maps": Value::from_iter(levels),
+            "summary": Value::from_iter(self.summary()),
         })
     }
 

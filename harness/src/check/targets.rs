@@ -16,7 +16,7 @@ use super::rule::Rule;
 use crate::excerpt;
 
 /// Mods add `targetname2` and the like.
-const NAME_KEY: &str = "targetname";
+pub(super) const NAME_KEY: &str = "targetname";
 const TARGET_KEYS: [&str; 2] = ["target", "killtarget"];
 
 fn names(block: &EntityBlock) -> impl Iterator<Item = &[u8]> {

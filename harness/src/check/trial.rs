@@ -9,9 +9,10 @@ use super::assets::{Asset, Kind};
 use super::finding::Finding;
 use super::inspector::Inspector;
 use super::limits::{Peaks, Resource, commonest};
+use super::logic::{self, Examination};
 use super::rule::{Rule, Severity};
 use super::survey::CheckPlan;
-use super::{exits, placement, saves, targets};
+use super::{placement, saves, targets};
 use crate::error::{Error, Result};
 use crate::excerpt;
 use crate::run::{Mode, Runner};
@@ -24,6 +25,8 @@ pub(super) struct Trial {
     pub(super) notes: Vec<String>,
     pub(super) peaks: Peaks,
     pub(super) precached: BTreeMap<Asset, Vec<u8>>,
+    /// Its columns of the summary, unless its logic could not be learned.
+    pub(super) contents: Option<serde_json::Map<String, serde_json::Value>>,
     /// It used up the budget of a tick, which takes seconds.
     pub(super) ran_away: bool,
 }
@@ -60,12 +63,7 @@ pub(super) fn run(
                 findings.push(worldspawn_left_out(map));
             }
             if played.error.is_none() && has_world {
-                findings.extend(exits::examine(
-                    world,
-                    map,
-                    &inspector,
-                    plan.setup.description().all_maps,
-                ));
+                findings.extend(logic::missing_start(map, mode));
                 findings.extend(targets::examine(world, map, mode, &inspector));
                 findings.extend(placement::stuck_starts(world, map, mode, &inspector));
             }
@@ -103,7 +101,7 @@ pub(super) fn run(
             ErrorKind::Overwork(_) | ErrorKind::Fault(Fault::Budget(_))
         )
     });
-    let mut notes = Vec::new();
+    let (mut notes, mut contents) = (Vec::new(), None);
     match played {
         Err(error) if is_explained(&error) || inspector.monitor.fail(&world, &error) => {}
         Err(error) => return Err(error.into()),
@@ -111,6 +109,18 @@ pub(super) fn run(
         Ok(()) if world.has_ended() => findings.push(quit(&world)),
         Ok(()) if is_same_level => {
             findings.extend(placement::stuck_monsters(&world, map, &inspector));
+            if logic::ticks_to_settle(&world) == 0 && world.settings().players > 0 {
+                match Examination::new(&world, map, mode, &inspector) {
+                    Some(level) => {
+                        findings.extend(level.findings(plan.setup.description().all_maps));
+                        contents = Some(level.contents());
+                    }
+                    None => notes.push(
+                        "takes too long to try entity by entity, so the rules of logic are left out"
+                            .into(),
+                    ),
+                }
+            }
             if matches!(mode, Mode::Skill(_)) && world.check_can_save().is_ok() {
                 match saves::losses(&world) {
                     Ok(losses) => findings.extend(losses),
@@ -122,7 +132,7 @@ pub(super) fn run(
             }
         }
         Ok(()) => notes.push(
-            "ended before its last tick, so its monsters and its save were not looked at".into(),
+            "ended before its last tick, so its monsters, its logic and its save were not looked at".into(),
         ),
     }
     if inspector.monitor.is_full() {
@@ -139,6 +149,7 @@ pub(super) fn run(
         notes,
         peaks: inspector.peaks,
         precached: inspector.precached,
+        contents,
         ran_away,
     })
 }

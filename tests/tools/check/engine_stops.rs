@@ -360,9 +360,9 @@ fn an_exit_needs_its_map() {
     let source = ".string map; function trigger_changelevel";
     let exits = ["start", "e1m1", "nowhere"].map(|map| format!("trigger_changelevel|map={map}"));
     let sandbox = game(source, &exits.each_ref().map(String::as_str));
-    let findings = finds(&sandbox, &[("missing-asset", Some(5), "`nowhere`")]);
+    let findings = finds(&sandbox, &[("missing-map", Some(5), "`nowhere`")]);
     assert_eq!(findings[0]["severity"], "warning");
     sandbox
         .qcvm("check mod --all-maps")
-        .shows(1, &["error[missing-asset]"]);
+        .shows(1, &["error[missing-map]"]);
 }

@@ -1,0 +1,240 @@
+//! Trying each entity of a level, to learn what sets it off and what it then does.
+
+use std::collections::BTreeMap;
+
+use qcvm_vm::{Entity, Function, StringId};
+use qcvm_world::{Solid, World, field};
+
+use super::conventions::Conventions;
+use super::effects::{Effects, Key};
+use super::sandbox::{Action, Sandbox, Stopped, think_delay};
+
+/// A counter that wants more uses than this is not known for one.
+const MAX_COUNT: u32 = 500;
+/// A door that toggles does nothing new until its third use.
+const FURTHER_ATTEMPTS: u32 = 2;
+/// More than any door asks for.
+const MAX_KEYS: usize = 4;
+
+/// What sets an entity off.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) enum Trigger {
+    /// The trials did not show it, so the entity may do anything at any time.
+    #[default]
+    Unknown,
+    /// A touch or a shot.
+    Player,
+    /// The touch of a player who has these keys. Without them it may print `refusal`.
+    Keys { keys: Vec<Key>, refusal: Vec<u8> },
+    /// Only this many calls of its `use` function.
+    Uses(u32),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Behaviour {
+    pub(super) trigger: Trigger,
+    pub(super) effects: Effects,
+    /// It does the same when it is set off again.
+    pub(super) repeats: bool,
+    /// What it would fire if it had no `killtarget`, and does not.
+    pub(super) skips: Vec<Entity>,
+}
+
+/// `None` if that takes more than the budget.
+pub(super) fn learn_all(
+    level: &World,
+    conventions: &Conventions,
+) -> Option<BTreeMap<Entity, Behaviour>> {
+    let mut sandbox = Sandbox::new(level, conventions);
+    let mut learned = BTreeMap::new();
+    let mut waiting: Vec<_> = (level.entities_after(Entity(level.settings().players as u32)))
+        .filter(|&entity| {
+            [field::TOUCH, field::USE].map(|key| level.get(entity, key)) != [Function::NULL; 2]
+                || level.get(entity, field::TAKE_DAMAGE) != 0.0
+        })
+        .collect();
+    // A reset takes as long as the level is large, so trials share one while they do not meet.
+    while !waiting.is_empty() {
+        let mut is_first = true;
+        for entity in std::mem::take(&mut waiting) {
+            if !sandbox.is_undisturbed(entity) {
+                waiting.push(entity);
+                continue;
+            }
+            let behaviour = learn(&mut sandbox, entity);
+            if sandbox.is_spent() {
+                return None;
+            }
+            let must_reset = (behaviour.as_ref().ok())
+                .is_none_or(|it| it.effects.ending.is_some() || sandbox.is_spoiled());
+            match behaviour {
+                Ok(behaviour) => _ = learned.insert(entity, behaviour),
+                // Earlier trials may be to blame, for instance by filling every entity slot.
+                Err(Stopped) if !is_first => waiting.push(entity),
+                Err(Stopped) => {}
+            }
+            sandbox.deselect();
+            if must_reset {
+                sandbox.reset();
+            }
+            is_first = must_reset;
+        }
+        sandbox.reset();
+    }
+    Some(learned)
+}
+
+fn learn(sandbox: &mut Sandbox<'_>, entity: Entity) -> Result<Behaviour, Stopped> {
+    sandbox.select(entity);
+    let Some((action, mut trigger, effects)) = find_trigger(sandbox, entity)? else {
+        return Ok(Behaviour::default());
+    };
+    let count = if let Trigger::Uses(count) = trigger {
+        count
+    } else {
+        1
+    };
+    let mut repeats = effects.spawns || effects.fires.values().any(|&times| times > 1);
+    if effects.ending.is_none() && !(effects.fires.is_empty() && effects.gives.is_empty()) {
+        repeats =
+            repeats || repeat(sandbox, action, FURTHER_ATTEMPTS * count, shows_again)?.is_some();
+    }
+    let mut skips = Vec::new();
+    if let Some(killtarget) = sandbox.conventions.killtarget
+        && sandbox.level.vm().entities().get(entity, killtarget) != StringId::NULL
+        && sandbox.level.get(entity, field::TARGET) != StringId::NULL
+        && effects.fires.is_empty()
+    {
+        let held = start_again(sandbox, entity);
+        sandbox.held = held;
+        (sandbox.world).edit(|vm| vm.entities_mut().set(entity, killtarget, StringId::NULL));
+        let without = repeat(sandbox, action, count, Effects::is_any)?;
+        skips.extend(without.into_iter().flat_map(|it| it.fires.into_keys()));
+    }
+    if let Trigger::Keys { keys, .. } = &mut trigger {
+        *keys = find_keys(sandbox, entity)?;
+        if keys.is_empty() {
+            trigger = Trigger::Unknown;
+        }
+    }
+    Ok(Behaviour {
+        trigger,
+        effects,
+        repeats,
+        skips,
+    })
+}
+
+fn shows_again(effects: &Effects) -> bool {
+    !effects.fires.is_empty() || !effects.gives.is_empty()
+}
+
+/// Gives back what the player held.
+fn start_again(sandbox: &mut Sandbox<'_>, entity: Entity) -> Vec<Key> {
+    let held = std::mem::take(&mut sandbox.held);
+    sandbox.reset();
+    sandbox.select(entity);
+    held
+}
+
+/// The effects of the first of some attempts that has the wanted kind.
+fn repeat(
+    sandbox: &mut Sandbox<'_>,
+    action: Action,
+    attempts: u32,
+    is_wanted: fn(&Effects) -> bool,
+) -> Result<Option<Effects>, Stopped> {
+    for _ in 0..attempts {
+        if !sandbox.allows(action) {
+            break;
+        }
+        let effects = sandbox.try_action(action)?;
+        if is_wanted(&effects) {
+            return Ok(Some(effects));
+        }
+    }
+    Ok(None)
+}
+
+fn every_key(conventions: &Conventions) -> Vec<Key> {
+    let fields = 0..conventions.inventory.len();
+    fields.flat_map(|field| Key::each(field, -1)).collect()
+}
+
+/// Tries the easiest actions first. One that has no effect leaves the entity as it was.
+fn find_trigger(
+    sandbox: &mut Sandbox<'_>,
+    entity: Entity,
+) -> Result<Option<(Action, Trigger, Effects)>, Stopped> {
+    let level = sandbox.level;
+    let is_shootable = sandbox.allows(Action::Shoot);
+    if let Some(effects) = repeat(sandbox, Action::Shoot, 1, Effects::is_any)? {
+        return Ok(Some((Action::Shoot, Trigger::Player, effects)));
+    }
+    if sandbox.allows(Action::Touch) {
+        let plain = sandbox.try_action(Action::Touch)?;
+        if plain.is_any() {
+            return Ok(Some((Action::Touch, Trigger::Player, plain)));
+        }
+        sandbox.held = every_key(sandbox.conventions);
+        if let Some(effects) = repeat(sandbox, Action::Touch, 1, Effects::is_any)? {
+            let (keys, refusal) = (Vec::new(), plain.message);
+            return Ok(Some((
+                Action::Touch,
+                Trigger::Keys { keys, refusal },
+                effects,
+            )));
+        }
+        sandbox.held.clear();
+        if let Some(effects) = repeat(sandbox, Action::MonsterTouch, 1, Effects::is_any)? {
+            return Ok(Some((Action::MonsterTouch, Trigger::Player, effects)));
+        }
+    }
+    let has_name = (sandbox.conventions.names.iter())
+        .any(|&name| level.vm().entities().get(entity, name) != StringId::NULL);
+    // One that can be shot to no effect, or that thinks, may have a way that was not tried.
+    let may_act = is_shootable
+        || think_delay(level, entity, level.time() as f32).is_some()
+            && level.get(entity, field::SOLID) != Solid::BRUSH;
+    let fields = |sandbox: &Sandbox<'_>| sandbox.world.vm().entities().words(entity).to_vec();
+    let mut earlier = [fields(sandbox), Vec::new()];
+    for count in (1..=MAX_COUNT).filter(|_| has_name) {
+        if let Some(effects) = repeat(sandbox, Action::Use, 1, Effects::is_any)? {
+            let trigger = match may_act {
+                true => Trigger::Unknown,
+                false => Trigger::Uses(count),
+            };
+            return Ok(Some((Action::Use, trigger, effects)));
+        }
+        // Unlike a counter, a switch comes back to a state that it had.
+        let now = fields(sandbox);
+        if earlier.contains(&now) {
+            break;
+        }
+        earlier.rotate_right(1);
+        earlier[0] = now;
+    }
+    Ok(None)
+}
+
+/// Adds keys until the touch works. The last to be added is needed, and the next round starts with it.
+fn find_keys(sandbox: &mut Sandbox<'_>, entity: Entity) -> Result<Vec<Key>, Stopped> {
+    let mut needed = Vec::new();
+    while needed.len() <= MAX_KEYS {
+        start_again(sandbox, entity);
+        sandbox.held.clone_from(&needed);
+        let (mut others, mut last) = (every_key(sandbox.conventions).into_iter(), None);
+        while repeat(sandbox, Action::Touch, 1, Effects::is_any)?.is_none() {
+            let Some(key) = others.next() else {
+                return Ok(Vec::new());
+            };
+            sandbox.held.push(key);
+            last = Some(key);
+        }
+        match last {
+            Some(key) => needed.push(key),
+            None => return Ok(needed),
+        }
+    }
+    Ok(Vec::new())
+}
