@@ -25,7 +25,7 @@ impl Failure {
     }
 
     /// Once the work is done, a reader such as `head` that has seen enough is no failure.
-    fn is_closed_pipe(&self) -> bool {
+    pub fn is_closed_pipe(&self) -> bool {
         matches!(self, Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe)
     }
 

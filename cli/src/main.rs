@@ -7,6 +7,7 @@ mod flags;
 mod interrupt;
 mod render;
 mod threads;
+mod watch;
 
 use std::process::ExitCode;
 

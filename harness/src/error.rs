@@ -1,6 +1,7 @@
 //! What can go wrong around a run.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
@@ -28,6 +29,9 @@ pub enum Error {
         line: usize,
         problem: String,
     },
+    /// The compiler has failed. Its report names files from the folder that it ran in.
+    #[error("{report}")]
+    Compilation { report: String, folder: PathBuf },
     /// A command or an expression is at fault.
     #[error("{}", .0.on_line(1))]
     Mistake(Box<Mistake>),

@@ -7,6 +7,7 @@ mod command_line;
 mod conformance;
 mod damage;
 mod debugger;
+mod editors;
 mod everyday;
 mod formats;
 mod growth;

@@ -58,6 +58,7 @@ impl Sandbox {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_qcvm"));
         (command.args(arguments.split_whitespace())).current_dir(self.0.path());
+        command.env_remove("GITHUB_ACTIONS");
         command
     }
 }

@@ -1,12 +1,14 @@
 //! `qcvm check`
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
 use merge::Merge;
-use qcvm_harness::check::{Baseline, CheckPlan, CheckResult, Rule, Severity};
+use qcvm_harness::check::{Baseline, CheckPlan, CheckResult, Finding, Rule, Severity};
 use qcvm_harness::disk::OutputPath;
+use qcvm_harness::formats::point_file;
 use qcvm_harness::report::Report;
 use qcvm_harness::run::{Shard, keep_higher};
 use qcvm_harness::{Description, Error};
@@ -14,8 +16,10 @@ use serde::Deserialize;
 
 use crate::failure::{Outcome, complain};
 use crate::flags::{Context, GAME_HELP, GameFlags, several_maps};
+use crate::render::problems::ProblemFlags;
 use crate::render::progress::Progress;
 use crate::render::{counted, table};
+use crate::watch::WatchFlags;
 
 /// Spawns maps in every mode, and reports their faults and the game's
 #[derive(Args)]
@@ -38,6 +42,13 @@ pub struct Arguments {
     /// Checks every N-th map, from the I-th
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    /// Writes a point file that leads a map editor's camera to the first error, or else warning
+    #[arg(long, value_name = "FILE.pts")]
+    points: Option<OutputPath>,
+    #[command(flatten)]
+    pub problems: ProblemFlags,
+    #[command(flatten)]
+    pub watch: WatchFlags,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -72,11 +83,14 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let (mut options, mut from_file) = (arguments.options, context.file_options::<Options>()?);
     from_file.deny.retain(|rule| !options.allow.contains(rule));
     options.merge(from_file);
+    options.json &= !arguments.problems.one_line;
+    context.watch(&arguments.baseline);
     let setup = context.load(Description {
         all_maps: arguments.all_maps,
         ticks: arguments.ticks,
         ..arguments.game.describe(arguments.progs)
     })?;
+    context.note_stale_program(&setup);
     let mut plan = CheckPlan::new(&setup)?;
     let may_be_empty = arguments.shard.is_some() && plan.map_count() > 0;
     plan.keep_shard(arguments.shard);
@@ -89,6 +103,7 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let mut outputs = setup.outputs();
     outputs.protect(&arguments.baseline);
     let page = outputs.file(&options.report)?;
+    let points = outputs.file(&arguments.points)?;
     let printed = Context::announce(&setup, !options.json && !options.quiet);
     let mut progress = Progress::new(plan.map_count() as u64, "maps", !options.quiet);
     let mut result = plan.run(|done| progress.show(done as u64));
@@ -103,7 +118,11 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
             .for_each(|error| complain("error", error));
         return Err(last.unwrap_or(Error::Usage(none.into())).into());
     }
-    let printed = printed.and(print(&result, &options));
+    let printed = (printed.and(arguments.problems.tell_findings(&setup, &result.findings)))
+        .and(print(&result, &options, arguments.problems));
+    if let Some(file) = points {
+        file.finish_with(points_to(&result.findings).as_bytes())?;
+    }
     if let Some(file) = page {
         file.finish_with(Report::of_findings(&plan, &result).html().as_bytes())?;
     }
@@ -123,12 +142,25 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     }
 }
 
-fn print(result: &CheckResult, options: &Options) -> io::Result<()> {
+/// With nothing to lead to the file is empty, so that an old one never shows a mended fault.
+fn points_to(findings: &[Finding]) -> String {
+    let placed = findings.iter().filter(|finding| finding.origin.is_some());
+    let first = placed.min_by_key(|finding| Reverse(finding.severity));
+    if let Some(finding) = first {
+        complain(
+            "note",
+            format!("the point file leads to {}", finding.sentence()),
+        );
+    }
+    point_file(first.and_then(|finding| finding.origin))
+}
+
+fn print(result: &CheckResult, options: &Options, problems: ProblemFlags) -> io::Result<()> {
     let mut output = io::stdout().lock();
     if options.json {
         return writeln!(output, "{}", result.to_json());
     }
-    for finding in &result.findings {
+    for finding in result.findings.iter().filter(|_| !problems.one_line) {
         writeln!(output, "{finding}\n")?;
     }
     if options.summary {

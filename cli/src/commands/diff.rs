@@ -24,6 +24,7 @@ use crate::failure::{Outcome, complain};
 use crate::flags::{Context, GameFlags, several_maps};
 use crate::render::progress::Progress;
 use crate::render::{changes, counted, safe_json};
+use crate::watch::WatchFlags;
 
 /// Shows how two builds differ, in their code or as they play, or where two traces do
 ///
@@ -59,6 +60,8 @@ pub struct Arguments {
     /// How many ticks to play [default: up to the last input, or 10 seconds; with --bot, 30 seconds in each run]
     #[arg(long, value_name = "N")]
     ticks: Option<u64>,
+    #[command(flatten)]
+    pub watch: WatchFlags,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -109,6 +112,7 @@ fn is_trace(path: &Path) -> Outcome<bool> {
 pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let options = context.options(arguments.options)?;
     let (first, second) = (arguments.first.as_path(), arguments.second.as_deref());
+    context.watch([first].into_iter().chain(second));
     let are_traces = (is_trace(first)?, second.map(is_trace).transpose()?);
     let typed = Description {
         ticks: arguments.ticks,
@@ -136,6 +140,7 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
                     false => Ok(context.load(typed)?),
                 }
             })?;
+            context.note_stale_program(&setups[1]);
             return match (arguments.code, arguments.bot) {
                 (true, _) => compare_code(&setups, &options),
                 (_, true) => search(&setups, arguments.shard, &options),

@@ -18,12 +18,13 @@ mod run;
 mod scenario_files;
 mod test;
 
-use clap::Subcommand;
+use clap::{Parser, Subcommand};
 
-use crate::dap;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::flags::{NoOptions, ProjectFlags, Table};
+use crate::render::problems::ProblemFlags;
 use crate::threads::in_parallel;
+use crate::{CommandLine, dap, watch};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -65,6 +66,27 @@ pub const TABLES: &[Table] = &[
 
 impl Command {
     pub fn execute(self, flags: &ProjectFlags) -> Outcome {
+        let (problems, is_repeated) = match &self {
+            Self::Test(it) => (it.problems, it.watch.watch),
+            Self::Check(it) => (it.problems, it.watch.watch),
+            Self::Diff(it) => (ProblemFlags::default(), it.watch.watch),
+            _ => Default::default(),
+        };
+        let once = |command: Self, flags: &ProjectFlags| {
+            command.execute_once(flags).inspect_err(|failure| {
+                if let Failure::Harness(error) = failure {
+                    _ = problems.tell_error(error);
+                }
+            })
+        };
+        match is_repeated {
+            // A command uses up its arguments, so they are read again for each run.
+            true => watch::repeat(|it| once(CommandLine::parse().command, &flags.watched_by(it))),
+            false => once(self, flags),
+        }
+    }
+
+    fn execute_once(self, flags: &ProjectFlags) -> Outcome {
         let context = |command| flags.context(command);
         match self {
             Self::Run(it) => run::execute(*it, &context("run")?),

@@ -19,9 +19,11 @@ use serde::Deserialize;
 
 use crate::failure::{Outcome, complain};
 use crate::flags::{Context, GAME_HELP, GameFlags, SourceFlags, command_line, words_of};
+use crate::render::problems::ProblemFlags;
 use crate::render::progress::Progress;
 use crate::render::tests::{self, Results};
 use crate::render::{changes, coverage};
+use crate::watch::WatchFlags;
 
 const USUAL_FOLDER: &str = "tests";
 /// One bug can fail a test under a thousand seeds.
@@ -53,6 +55,10 @@ pub struct Arguments {
     /// Lists the lines that have changed since this build and that no test ran
     #[arg(long, value_name = "OLD")]
     since: Option<PathBuf>,
+    #[command(flatten)]
+    pub problems: ProblemFlags,
+    #[command(flatten)]
+    pub watch: WatchFlags,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -105,6 +111,9 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let (mut options, mut from_file) = (arguments.options, context.file_options::<Options>()?);
     from_file.rates.retain(|_| typed.rate.is_none());
     options.merge(from_file);
+    options.json &= !arguments.problems.one_line;
+    context.watch(arguments.paths.iter().chain(&arguments.since));
+    context.watch([context.project.folder().join(USUAL_FOLDER)]);
     let mut setup = context.load(typed.clone())?;
     let scenarios = find_tests(&arguments.paths, &options, &setup, context)?;
     if let Some(map) = map_for_entities(&scenarios, &typed, &setup)? {
@@ -115,6 +124,7 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
         refuse_outsiders(&scenarios, &context.project.folder())?;
     }
     note_overridden_flags(&scenarios, &typed);
+    context.note_stale_program(&setup);
     let suite_options = SuiteOptions {
         filters: arguments.filter,
         shard: arguments.shard,
@@ -159,6 +169,7 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let results = Results {
         result: &result,
         left_out: suite.left_out(),
+        is_brief: arguments.problems.one_line,
         elapsed: clock.elapsed(),
         repl_command: &|case, failure| repl_command(&given, &setup, &suite, context, case, failure),
     };
@@ -182,6 +193,7 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
             results.text(options.quiet, &table.unwrap_or_default())
         }
     };
+    let printed = printed.and(arguments.problems.tell_failed_tests(&setup, &result));
     let printed = printed.and(io::stdout().write_all(text.as_bytes()));
     replay_failures(&suite, &result, page, demos.as_deref(), &mut outputs)?;
     // A reader that has gone away must not turn failures into success.

@@ -1,7 +1,8 @@
 //! What a mod's folder adds to a command line.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::{Args, CommandFactory, ValueHint};
 use merge::Merge;
@@ -15,6 +16,7 @@ use serde::de::DeserializeOwned;
 use crate::CommandLine;
 use crate::commands::TABLES;
 use crate::failure::complain;
+use crate::watch::Watcher;
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Project options")]
@@ -34,6 +36,8 @@ pub struct ProjectFlags {
     /// Lets the sources read any file, and have their program written anywhere
     #[arg(long, global = true)]
     trust_sources: bool,
+    #[arg(skip)]
+    watcher: Option<Arc<Watcher>>,
 }
 
 /// A command's table in `qcvm.toml`, which has the keys of a description and those of its options.
@@ -95,6 +99,17 @@ fn check(project: &Project) -> Result {
 }
 
 impl ProjectFlags {
+    pub fn watched_by(&self, watcher: Arc<Watcher>) -> Self {
+        Self {
+            watcher: Some(watcher),
+            ..self.clone()
+        }
+    }
+
+    fn is_program_stale(&self) -> bool {
+        (self.watcher.as_deref()).is_some_and(Watcher::is_program_stale)
+    }
+
     /// Reads the project of the working folder.
     pub fn context(&self, command: &'static str) -> Result<Context> {
         let project = match self.sample || self.no_config {
@@ -134,9 +149,29 @@ impl Context {
                 program: self.flags.compiler.clone(),
                 arguments: self.flags.compiler_arg.clone(),
                 trusts_sources: self.flags.trust_sources,
+                prefers_sources: self.flags.is_program_stale(),
             },
             ..self.project.defaults(self.command)?
         })
+    }
+
+    /// Under `--watch`, has the command run again when these files or folders change.
+    pub fn watch(&self, paths: impl IntoIterator<Item = impl AsRef<Path>>) {
+        if let Some(watcher) = &self.flags.watcher {
+            (paths.into_iter()).for_each(|path| watcher.add(path.as_ref()));
+        }
+    }
+
+    /// Under `--watch`, says so if the game that was named does not have a source's last change.
+    pub fn note_stale_program(&self, setup: &Setup) {
+        if self.flags.is_program_stale() && !setup.is_compiled() {
+            let advice = "compile it, or name the progs.src as the game";
+            let program = setup.program_location();
+            complain(
+                "warning",
+                format!("a source is newer than {program}; {advice}"),
+            );
+        }
     }
 
     /// Loads the game, and passes on any notes about it.
@@ -149,7 +184,14 @@ impl Context {
             let problem = format!("--sample and {} both name a game; give one", shown(progs));
             return Err(Error::Usage(problem));
         }
+        if self.flags.watcher.is_some() {
+            let merged = typed.clone().over(defaults.clone());
+            let is_here = merged.project_file().is_some() || merged.progs.is_none();
+            self.watch((is_here && !merged.sample).then(|| self.project.folder()));
+            self.watch(merged.named_paths());
+        }
         let setup = typed.load_over(defaults)?;
+        self.watch(setup.folders());
         setup.notes().iter().for_each(|note| complain("note", note));
         Ok(setup)
     }
@@ -200,6 +242,7 @@ impl Context {
             compiler,
             compiler_arg,
             trust_sources,
+            watcher: _,
         } = &self.flags;
         let compiler = (compiler.iter()).map(|path| format!("--compiler={}", shown(path)));
         (sample.then(|| "--sample".into()).into_iter())

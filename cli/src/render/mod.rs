@@ -5,6 +5,7 @@ pub mod changes;
 pub mod coverage;
 pub mod narrator;
 pub mod playtest;
+pub mod problems;
 pub mod progress;
 pub mod run;
 pub mod story;

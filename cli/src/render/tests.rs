@@ -10,13 +10,15 @@ use qcvm_harness::testing::{Case, SuiteResult, TestFailure, Verdict};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use serde_json::{Value, json};
 
-use super::is_coloured;
+use super::{counted, is_coloured};
 use crate::failure::Outcome;
 use qcvm_harness::disk::shown;
 
 pub struct Results<'a> {
     pub result: &'a SuiteResult,
     pub left_out: usize,
+    /// Whether the failures have been told already, so that the text needs only its summary.
+    pub is_brief: bool,
     pub elapsed: Duration,
     pub repl_command: &'a dyn Fn(&Case, &TestFailure) -> String,
 }
@@ -84,19 +86,19 @@ impl Results<'_> {
     /// As `cargo test` has it. `appendix` goes before the summary.
     pub fn text(&self, quiet: bool, appendix: &str) -> String {
         let (count, failed) = (self.result.verdicts.len(), self.result.failures().count());
-        let mut text = format!(
-            "running {count} test{}\n",
-            if count == 1 { "" } else { "s" }
-        );
+        let mut text = match self.is_brief {
+            true => String::new(),
+            false => format!("running {}\n", counted(count, "test")),
+        };
         let statuses = [false, true].map(status);
         for verdict in &self.result.verdicts {
-            if !quiet {
+            if !quiet && !self.is_brief {
                 let status = &statuses[usize::from(verdict.failure.is_none())];
                 text += &format!("test {} ... {status}\n", verdict.case.full_name());
             }
             text.extend(blessed(verdict).map(|path| format!("  wrote {path}\n")));
         }
-        if failed > 0 {
+        if failed > 0 && !self.is_brief {
             text += "\nfailures:\n";
             for (case, failure) in self.result.failures() {
                 text += &format!(

@@ -152,6 +152,24 @@ impl Finding {
         innermost_function(&self.backtrace)
     }
 
+    /// The entity's classname and place, as far as they are known.
+    fn subject(&self) -> Vec<String> {
+        let place = self.origin.map(|origin| origin.map(Float));
+        let place = place.map(|[x, y, z]| format!("at {x} {y} {z}"));
+        self.classname.clone().into_iter().chain(place).collect()
+    }
+
+    /// What is wrong, and in which map, entity and modes, as one line.
+    pub fn sentence(&self) -> String {
+        let subject = [vec![format!("{}:", self.map)], self.subject()].concat();
+        let modes = match self.modes.is_empty() {
+            true => String::new(),
+            false => format!(" (in {})", self.modes.join(", ")),
+        };
+        let subject = subject.join(" ");
+        format!("{}: {}{modes}", subject.trim_end_matches(':'), self.message)
+    }
+
     /// An object in which whatever is not known is null.
     pub fn to_json(&self) -> Value {
         json!({
@@ -187,10 +205,7 @@ impl fmt::Display for Finding {
             "{severity}[{rule}] {}: {}",
             self.map, self.message
         )?;
-        let mut subject = Vec::from_iter(self.classname.clone());
-        if let Some([x, y, z]) = self.origin.map(|origin| origin.map(Float)) {
-            subject.push(format!("at {x} {y} {z}"));
-        }
+        let mut subject = self.subject();
         if let Some(line) = self.entity_line.filter(|_| !self.backtrace.is_empty()) {
             subject.push(format!("(line {line} of the entity text)"));
         }

@@ -60,6 +60,7 @@ mod hints;
 mod inspector;
 mod keys;
 mod limits;
+mod location;
 pub(crate) mod logic;
 mod messages;
 mod monitor;
@@ -80,6 +81,7 @@ mod trial;
 
 pub use baseline::Baseline;
 pub use finding::Finding;
+pub use location::{Locator, SourceLine};
 pub use monitor::Monitor;
 pub(crate) use replay::spawn_noting_lines;
 pub use rule::{Rule, Severity};

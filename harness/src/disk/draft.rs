@@ -1,12 +1,28 @@
 //! The temporary file that stands beside an output until that is whole, and scratch folders.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
 /// Every draft on disk, since a signal ends the process without running destructors.
 static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+/// Each file that a draft has become, with its time of change just afterwards.
+static WRITTEN: Mutex<BTreeMap<PathBuf, SystemTime>> = Mutex::new(BTreeMap::new());
+
+fn whole_path_and_time(path: &Path) -> Option<(PathBuf, SystemTime)> {
+    let time = path.metadata().ok()?.modified().ok()?;
+    Some((path.canonicalize().ok()?, time))
+}
+
+/// Whether this process wrote a file, and nothing has changed it since.
+pub fn is_own_output(path: &Path) -> bool {
+    let written = WRITTEN.lock().unwrap_or_else(PoisonError::into_inner);
+    whole_path_and_time(path).is_some_and(|(path, time)| written.get(&path) == Some(&time))
+}
 
 fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
     DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
@@ -54,6 +70,7 @@ impl Draft {
         let mut drafts = drafts();
         fs::rename(&self.0, path)?;
         drafts.retain(|draft| *draft != self.0);
+        (WRITTEN.lock().unwrap_or_else(PoisonError::into_inner)).extend(whole_path_and_time(path));
         Ok(())
     }
 }

@@ -7,10 +7,11 @@ mod paths;
 mod reading;
 
 pub(crate) use draft::Draft;
+pub use draft::is_own_output;
 pub use output::OutputFile;
 pub(crate) use output::is_windows_device;
 pub use outputs::{OutputPath, Outputs};
-pub(crate) use paths::{check_named_file, has_extension, path_from};
-pub use paths::{folder_of, is_inside, shown};
+pub(crate) use paths::check_named_file;
+pub use paths::{folder_of, has_extension, is_inside, path_from, shown};
 pub use reading::read_within;
 pub(crate) use reading::{MAX_MEBIBYTES, refuse_stream, unpack, unreadable};

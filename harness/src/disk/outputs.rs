@@ -10,7 +10,7 @@ use qcvm_world::World;
 use serde::Deserialize;
 
 use super::output::{OutputFile, write_error};
-use super::paths::{folder_of, is_plain};
+use super::paths::{folder_of, has_extension, is_plain};
 use crate::error::{Error, Result};
 
 /// What the files that qcvm writes start with, or have near their start.
@@ -95,10 +95,12 @@ fn is_replaceable(path: &Path) -> bool {
         return false;
     }
     let start = String::from_utf8_lossy(&start);
-    // A save starts with its version, and a profile with the level's first function.
+    // A save starts with its version, and a profile with the level's first function. A point file
+    // has only numbers.
     start.is_empty()
         || start.starts_with("5\n") && start.contains("kills:")
         || start.starts_with("worldspawn ")
+        || has_extension(path, &["pts"]) && start.chars().all(|it| "0123456789-. \n".contains(it))
         || SIGNATURES.iter().any(|mark| start.contains(mark))
 }
 

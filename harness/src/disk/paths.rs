@@ -22,7 +22,7 @@ pub fn folder_of(path: &Path) -> PathBuf {
 }
 
 /// Whether a path has one of these extensions, in any letter case.
-pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     let own = path.extension().unwrap_or_default();
     (extensions.iter()).any(|known| own.eq_ignore_ascii_case(known))
 }
@@ -60,7 +60,7 @@ pub(crate) fn check_named_file(path: &Path, folder: &Path, extensions: &[&str]) 
 }
 
 /// The way from a folder to a file, with forward slashes so that it works everywhere.
-pub(crate) fn path_from(folder: &Path, file: &Path) -> String {
+pub fn path_from(folder: &Path, file: &Path) -> String {
     let whole = |path: &Path| {
         let whole = dunce::canonicalize(path).or_else(|_| path::absolute(path));
         whole.unwrap_or_default()

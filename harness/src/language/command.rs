@@ -160,6 +160,14 @@ impl ReplCommand {
         matches!(&self.0, Action::Go(motion) if !matches!(motion, Motion::Goto(_)))
     }
 
+    /// The expression of a `print`.
+    pub fn printed(&self) -> Option<&Expression> {
+        match &self.0 {
+            Action::Look(View::Print(expression)) => Some(expression),
+            _ => None,
+        }
+    }
+
     /// Whether it asks to leave. Executing it does nothing.
     pub fn is_quit(&self) -> bool {
         matches!(self.0, Action::Quit)

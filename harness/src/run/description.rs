@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use super::compile::Compiler;
 use super::layer::keep_higher;
 use super::mode::MODE_CVARS;
-use crate::disk::{check_named_file, folder_of};
+use crate::disk::{check_named_file, folder_of, has_extension};
 use crate::error::Result;
 
 /// A game, and how to play it. Each key is the option of the same name, and an empty one leaves the
@@ -216,6 +216,15 @@ impl Description {
         ];
         let lists = [&mut self.game, &mut self.source, &mut self.exec];
         (single.into_iter().flatten()).chain(lists.into_iter().flatten())
+    }
+
+    /// The files and folders that it names, without the base directory, which holds every game.
+    pub fn named_paths(mut self) -> Vec<PathBuf> {
+        self.basedir = None;
+        let maps = self.map.iter().map(PathBuf::from);
+        let mut paths = Vec::from_iter(maps.filter(|path| has_extension(path, &["bsp"])));
+        paths.extend(self.paths_mut().map(std::mem::take));
+        paths
     }
 
     /// Has its paths start at the folder of the file that it came from, and notes that they did.

@@ -85,9 +85,10 @@ impl Description {
         }
         let project = self.project_file().map(folder_of);
         for folder in [working].into_iter().chain(project) {
-            if has_program(&folder) {
+            let source = find_program(&folder).filter(|path| has_extension(path, &["src"]));
+            if !(self.compiler.prefers_sources && source.is_some()) && has_program(&folder) {
                 self.progs = Some(folder);
-            } else if let Some(source) = find_program(&folder) {
+            } else if let Some(source) = source {
                 self.progs = Some(source);
                 self.provenance.games_below.push(folder);
             } else if is_game_folder(&folder) {

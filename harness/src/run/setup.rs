@@ -355,6 +355,16 @@ impl Setup {
         &self.description
     }
 
+    /// The game's folders, lowest first.
+    pub fn folders(&self) -> &[PathBuf] {
+        &self.folders
+    }
+
+    /// Whether the program was compiled for this run.
+    pub fn is_compiled(&self) -> bool {
+        (self.description.progs.as_ref()).is_some_and(|path| has_extension(path, &["src"]))
+    }
+
     /// The program with its builtins and files.
     pub fn game(&self) -> &Arc<Game> {
         self.world.game()

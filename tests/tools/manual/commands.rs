@@ -4,7 +4,8 @@
 //! if that output is an error. Where one names another game, a copy of the sample stands in, so its
 //! output is not compared, and it must exit with 0 unless it is among `FINDING_BUGS`.
 
-use std::process::{Command, Stdio};
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Output, Stdio};
 
 use super::pages::Page;
 use super::{assert_has_lines, write_buggy_sample, write_sample};
@@ -39,16 +40,38 @@ fn folder_for_examples() -> Sandbox {
     sandbox
 }
 
+/// What TrenchBroom or a shell would replace, and with what.
+const VARIABLES: [(&str, &str); 3] = [
+    ("${GAME_DIR_PATH}/${MODS[-1]}", "mod"),
+    ("${MAP_BASE_NAME}", "mod/maps/sample"),
+    ("~/", ""),
+];
+
 /// The arguments, as a shell would part them.
-fn arguments_of(line: &str) -> Option<Vec<&str>> {
-    let line = line.trim_start_matches("$ ").split(" # ").next()?;
+fn arguments_of(line: &str) -> Option<Vec<String>> {
+    let line = line.trim_start_matches("$ ");
     let rest = (line.strip_prefix("qcvm ")).or(line.strip_prefix("cargo run --release -- "))?;
-    let pieces = rest.split('\'').enumerate();
-    let words = pieces.flat_map(|(index, piece)| match index % 2 {
-        0 => piece.split_whitespace().collect(),
-        _ => vec![piece],
-    });
-    Some(words.map(|word| word.trim_start_matches("~/")).collect())
+    let replace = |text: String, (name, value): &(&str, &str)| text.replace(name, value);
+    shlex::split(&VARIABLES.iter().fold(rest.into(), replace))
+}
+
+/// Runs a command to its end, or one that has `--watch` until it waits for a save.
+fn run(command: &mut Command) -> Output {
+    if !command.get_args().any(|word| word == "--watch") {
+        return command.output().unwrap();
+    }
+    let mut child = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut said = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(said.any(|line| line.unwrap().starts_with("note: waiting")));
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let mut once = Command::new(command.get_program());
+    once.args(command.get_args().filter(|word| *word != "--watch"));
+    run(once.current_dir(command.get_current_dir().unwrap()))
 }
 
 /// Says how many of the page's commands use the sample, and how many of those show their output.
@@ -67,13 +90,14 @@ fn follow(page: &Page) -> [usize; 2] {
                 .args(&arguments)
                 .current_dir(sandbox.path(folder))
                 .stdin(Stdio::null());
-            let done = command.output().unwrap();
+            let done = run(&mut command);
             if !output.is_empty() {
                 sandbox.write(output, &done.stdout);
             }
             let said = String::from_utf8([done.stdout, done.stderr].concat()).unwrap();
             let (code, place) = (done.status.code(), page.path.display());
-            let is_other = |word: &&str| OTHER_GAMES.contains(&word.trim_end_matches("/progs.dat"));
+            let is_other =
+                |word: &String| OTHER_GAMES.contains(&word.trim_end_matches("/progs.dat"));
             if !folder.is_empty() || arguments.iter().any(is_other) {
                 let finds_bugs = FINDING_BUGS.iter().any(|start| line.starts_with(start));
                 assert_eq!(code, Some(finds_bugs.into()), "{place}: {line}\n{said}");

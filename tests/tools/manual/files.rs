@@ -86,3 +86,11 @@ fn the_scenario_and_the_project_file_are_accepted() {
         .output;
     assert_eq!(listed.matches("[seed ").count(), 10);
 }
+
+/// `.ci/checks/python` runs that file.
+#[test]
+fn the_python_is_the_example() {
+    let example = Page::read("examples/drive.py").text;
+    let page = Page::read("docs/embedding.md").text;
+    assert!(page.contains(&format!("```python\n{example}```")));
+}

@@ -1,5 +1,6 @@
 //! `qcvm repl`
 
+mod answers;
 mod screen;
 mod terminal;
 
@@ -34,6 +35,9 @@ pub struct Arguments {
     /// First carries out a command; repeat it for more
     #[arg(long = "execute", short = 'e', value_name = "COMMAND", value_hint = clap::ValueHint::CommandString)]
     commands: Vec<String>,
+    /// Answers each line of input, each --execute and any --scenario with one line of JSON
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     source: SourceFlags,
     #[command(flatten)]
@@ -57,12 +61,13 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
         typed.map = vec![map];
         setup = context.load(typed)?;
     }
-    let mut session = match arguments.scenario.is_some() || !arguments.commands.is_empty() {
+    let is_driven = arguments.json || place.is_some() || !arguments.commands.is_empty();
+    let mut session = match is_driven {
         true => Session::new(&setup)?,
         false => Session::demonstrating(&setup)?,
     };
     let mut expectations = Expectations::with_transcript(&session, &setup);
-    let mut screen = Screen::new(false);
+    let mut screen = Screen::piped(arguments.json);
     if let Some((scenario, (_, line))) = scenario.zip(place) {
         let played = scenario.replay(*line, &mut session, &mut expectations);
         let position = session.position(false);
@@ -70,22 +75,19 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
             .iter()
             .filter(|_| session.failure().is_none())
             .for_each(|line| screen.say(line));
-        if let Err(error) = played {
-            screen.complain(&session, &error, None)?;
-        }
+        screen.conclude(&session, played.map(|_| None), None)?;
     }
     let mut failed = 0;
     for line in &arguments.commands {
-        if let Some(command) = ReplCommand::parse(line)?
-            && let Err(error) = screen.execute(&mut session, &mut expectations, &command)?
-        {
-            screen.complain(&session, &error, None)?;
-            failed += 1;
-        }
+        let outcome = match ReplCommand::parse(line)? {
+            Some(command) => screen.execute(&mut session, &mut expectations, &command)?,
+            None => Ok(None),
+        };
+        failed += usize::from(!screen.conclude(&session, outcome, None)?);
     }
-    match io::stdin().is_terminal() {
+    match io::stdin().is_terminal() && !arguments.json {
         true => terminal::converse(session, expectations),
-        false => follow_pipe(session, expectations, failed),
+        false => follow_pipe(session, expectations, screen, failed),
     }
 }
 
@@ -109,20 +111,27 @@ fn read_scenario(path: &Path, setup: &Setup) -> Outcome<Scenario> {
 }
 
 /// `failed` counts the commands that have failed already.
-fn follow_pipe(mut session: Session, mut expectations: Expectations, mut failed: usize) -> Outcome {
-    let mut screen = Screen::new(false);
+fn follow_pipe(
+    mut session: Session,
+    mut expectations: Expectations,
+    mut screen: Screen,
+    mut failed: usize,
+) -> Outcome {
     let (mut input, mut number) = (io::stdin().lock(), 0);
     'input: while let Some(lines) = read_lines(&mut input).map_err(unreadable)? {
         for line in lines.lines() {
             number += 1;
-            let outcome = match ReplCommand::parse(line) {
-                Ok(Some(command)) if command.is_quit() => break 'input,
-                Ok(Some(command)) => screen.execute(&mut session, &mut expectations, &command)?,
-                other => other.map(drop),
+            let command = ReplCommand::parse(line);
+            let is_last = matches!(&command, Ok(Some(command)) if command.is_quit());
+            let outcome = match command {
+                Ok(Some(command)) if !is_last => {
+                    screen.execute(&mut session, &mut expectations, &command)?
+                }
+                other => other.map(|_| None),
             };
-            if let Err(error) = outcome {
-                screen.complain(&session, &error, Some(number))?;
-                failed += 1;
+            failed += usize::from(!screen.conclude(&session, outcome, Some(number))?);
+            if is_last {
+                break 'input;
             }
         }
     }

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 use clap::builder::styling::{AnsiColor, Style};
 use qcvm_harness::testing::Expectations;
 use qcvm_harness::world::{Event, World};
-use qcvm_harness::{Audience, Error, ReplCommand, Session};
+use qcvm_harness::{Audience, Error, ReplCommand, Session, Value};
 
+use super::answers;
 use crate::failure::complain;
 use crate::render::narrator::Narrator;
 use crate::render::story::cut_short;
@@ -14,6 +15,8 @@ use crate::render::story::cut_short;
 pub struct Screen {
     narrator: Narrator,
     coloured: bool,
+    /// With `--json`, what the current command has shown.
+    pending: Option<Vec<u8>>,
     /// The first failure to write, since an audience cannot report one.
     written: io::Result<()>,
 }
@@ -23,29 +26,57 @@ impl Screen {
         Self {
             narrator: Narrator::default(),
             coloured,
+            pending: None,
             written: Ok(()),
         }
     }
 
-    /// The inner result is the command's own.
+    /// One for a pipe, which answers in text or else in JSON.
+    pub fn piped(as_json: bool) -> Self {
+        Self {
+            pending: as_json.then(Vec::new),
+            ..Self::new(false)
+        }
+    }
+
+    /// Ends the answer to a command, and says whether that succeeded.
+    pub fn conclude(
+        &mut self,
+        session: &Session,
+        outcome: qcvm_harness::Result<Option<Value>>,
+        line: Option<usize>,
+    ) -> qcvm_harness::Result<bool> {
+        match (self.pending.as_mut().map(std::mem::take), &outcome) {
+            (Some(output), _) => answers::write(session, &outcome, &output)?,
+            (None, Err(error)) => self.complain(session, error, line)?,
+            (None, Ok(_)) => {}
+        }
+        Ok(outcome.is_ok())
+    }
+
+    /// The inner result is the command's own, with any value that a JSON answer would have.
     pub fn execute(
         &mut self,
         session: &mut Session,
         expectations: &mut Expectations,
         command: &ReplCommand,
-    ) -> qcvm_harness::Result<qcvm_harness::Result> {
+    ) -> qcvm_harness::Result<qcvm_harness::Result<Option<Value>>> {
         let outcome = expectations.execute(session, command, self);
         // Stopped inside a function, the game may be half-way through printing a line.
         if session.world().vm().depth() == 0 || outcome.is_err() {
             self.narrator
-                .finish(session.world(), &mut io::stdout())
+                .finish(session.world(), &mut output(&mut self.pending))
                 .map_err(cut_short)?;
         }
         std::mem::replace(&mut self.written, Ok(())).map_err(cut_short)?;
-        Ok(outcome.map(drop))
+        let printed = command.printed().filter(|_| self.pending.is_some());
+        Ok(outcome.and_then(|stop| match printed {
+            Some(expression) => session.evaluate(expression).map(Some),
+            None => Ok(stop.and_then(|stop| stop.returned)),
+        }))
     }
 
-    pub fn complain(
+    fn complain(
         &mut self,
         session: &Session,
         error: &Error,
@@ -65,6 +96,13 @@ impl Screen {
     }
 }
 
+fn output(pending: &mut Option<Vec<u8>>) -> Box<dyn Write + '_> {
+    match pending {
+        Some(bytes) => Box::new(bytes),
+        None => Box::new(io::stdout()),
+    }
+}
+
 impl Audience for Screen {
     fn say(&mut self, line: &str) {
         let style = match self.coloured && line.starts_with("=>") {
@@ -72,7 +110,7 @@ impl Audience for Screen {
             false => Style::new(),
         };
         if self.written.is_ok() {
-            self.written = writeln!(io::stdout(), "{style}{line}{style:#}");
+            self.written = writeln!(output(&mut self.pending), "{style}{line}{style:#}");
         }
     }
 
@@ -84,7 +122,9 @@ impl Audience for Screen {
                 _ => event,
             };
             if self.written.is_ok() {
-                self.written = self.narrator.tell(world, shown, &mut io::stdout());
+                self.written = self
+                    .narrator
+                    .tell(world, shown, &mut output(&mut self.pending));
             }
         }
     }

@@ -101,10 +101,8 @@ pub fn converse(mut session: Session, mut expectations: Expectations) -> Outcome
                 last_step = Some(command).filter(ReplCommand::repeats);
                 outcome
             }
-            other => other.map(drop),
+            other => other.map(|_| None),
         };
-        if let Err(error) = outcome {
-            screen.complain(&session, &error, None)?;
-        }
+        screen.conclude(&session, outcome, None)?;
     }
 }

@@ -43,6 +43,8 @@ pub struct Compiler {
     pub arguments: Vec<String>,
     /// Whether the sources may read any file, and have a program written anywhere.
     pub trusts_sources: bool,
+    /// Whether a folder's `progs.src` is its game even if it has a `progs.dat`.
+    pub prefers_sources: bool,
 }
 
 /// A program that the compiler wrote. It is held here, since another run may replace the file.
@@ -101,7 +103,10 @@ impl Description {
             .map_err(|cause| Error::Usage(format!("cannot run {compiler}: {cause}")))?;
         let fail = |problem: String| {
             let said = read_within(&log, MAX_MEBIBYTES).unwrap_or_default();
-            Error::Usage([vec![problem], worth_showing(&said)].concat().join("\n  "))
+            Error::Compilation {
+                report: [vec![problem], worth_showing(&said)].concat().join("\n  "),
+                folder: folder_of(source),
+            }
         };
         if let Some(problem) = failure(&ending) {
             return Err(fail(format!("{compiler} {problem} {label}")));

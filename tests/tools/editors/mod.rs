@@ -1,0 +1,5 @@
+//! What editors, CI servers and other programs are given.
+
+mod answers;
+mod problems;
+mod watching;
