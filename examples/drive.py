@@ -7,4 +7,4 @@ with Popen(["qcvm", "repl", "--sample", "--json"], stdin=PIPE, stdout=PIPE) as g
         game.stdin.write(f"{command}\n".encode())
         game.stdin.flush()
         answer = json.loads(game.stdout.readline())
-        print(answer["tick"], answer["error"] or answer["value"], *answer["output"])
+        print(answer["tick"], answer["error"] or answer["value"])

@@ -86,7 +86,7 @@ pub struct EngineFlags {
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct SourceFlags {
-    /// A folder of .qc files; repeat it for more [default: beside the progs, and in src there]
+    /// A folder of .qc files; repeat it for more [default: beside the progs, and in src, qc or the like there]
     #[arg(long, value_name = "DIR")]
     pub source: Vec<PathBuf>,
 }

@@ -11,6 +11,8 @@ use super::rule::{Rule, Severity};
 use crate::excerpt;
 use crate::run::Float;
 
+const SKILLS: usize = 4;
+
 /// A fault. Its texts are safe to print.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
@@ -159,10 +161,12 @@ impl Finding {
         self.classname.clone().into_iter().chain(place).collect()
     }
 
-    /// What is wrong, and in which map, entity and modes, as one line.
+    /// What is wrong, and in which map and entity, as one line. It names the modes unless every
+    /// skill has the fault.
     pub fn sentence(&self) -> String {
         let subject = [vec![format!("{}:", self.map)], self.subject()].concat();
-        let modes = match self.modes.is_empty() {
+        let skills = self.modes.iter().filter(|mode| mode.starts_with("skill"));
+        let modes = match self.modes.is_empty() || skills.count() == SKILLS {
             true => String::new(),
             false => format!(" (in {})", self.modes.join(", ")),
         };

@@ -34,8 +34,11 @@ pub fn find_program(folder: &Path) -> Option<PathBuf> {
 /// Whether a folder's name says that the mod is the folder above it.
 pub(super) fn is_usual_source_folder(folder: &Path) -> bool {
     let name = folder.file_name().unwrap_or_default();
-    let mut usual = USUAL_SOURCES.iter().filter_map(|path| path.split_once('/'));
-    usual.any(|(usual, _)| name.eq_ignore_ascii_case(usual))
+    usual_source_folders().any(|usual| name.eq_ignore_ascii_case(usual))
+}
+
+pub(super) fn usual_source_folders() -> impl Iterator<Item = &'static str> {
+    (USUAL_SOURCES.iter()).filter_map(|path| Some(path.split_once('/')?.0))
 }
 
 pub(super) fn is_archive(path: &Path) -> bool {

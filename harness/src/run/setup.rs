@@ -14,7 +14,7 @@ use super::mode::Mode;
 use super::opening::with_settings;
 use super::program::{self, ProgramFile};
 use super::runner::MAX_TICKS;
-use super::search_path::{PROGRAM, entity_files, no_folder};
+use super::search_path::{PROGRAM, entity_files, no_folder, usual_source_folders};
 use super::{header, replacements};
 use crate::disk::{MAX_MEBIBYTES, Outputs, folder_of, has_extension, read_within, shown};
 use crate::error::{Error, Result};
@@ -233,8 +233,8 @@ impl Setup {
         }
         let homes = path.map_or(folders.clone(), |path| vec![folder_of(path)]);
         for home in homes.into_iter().rev() {
-            let nested = Files::find_on_disk(&home, "src");
-            source_folders.extend([home].into_iter().chain(nested));
+            let nested = usual_source_folders().filter_map(|name| Files::find_on_disk(&home, name));
+            source_folders.extend([home.clone()].into_iter().chain(nested));
         }
 
         let save = (given.load.as_ref()).map(|path| read_save(given.check_file(path, &["sav"])?));

@@ -81,13 +81,10 @@ fn entity_text_that_is_in_use_comes_before_the_source() {
 fn a_fault_in_quakec_points_at_its_source() {
     let sandbox = Sandbox::with_sample("mod");
     for (name, text) in qcvm_sample::SOURCES {
-        sandbox.write(&format!("mod/src/{name}"), text);
+        sandbox.write(&format!("mod/qc/{name}"), text);
     }
     let checked = sandbox.qcvm("check mod --max-statements 5 --one-line");
-    checked.shows(
-        1,
-        &["\nmod/src/world.qc:9: error: sample: ", "runaway loop"],
-    );
+    checked.shows(1, &["\nmod/qc/world.qc:9: error: sample: ", "runaway loop"]);
 }
 
 #[test]
