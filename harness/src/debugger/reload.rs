@@ -68,6 +68,7 @@ impl Session {
             world = with_settings(&world, *old.origin.settings())?;
         }
         copy_cvars(&old.origin, &mut world);
+        world.keep_events(old.origin.kept_events());
         let history = History {
             map: old.history.map.clone(),
             save: old.history.save.clone(),

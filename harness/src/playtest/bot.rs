@@ -94,7 +94,7 @@ impl Bot {
     pub fn commands(&mut self, world: &World) -> &[(usize, Command)] {
         self.commands.clear();
         let players = if world.has_level() {
-            world.settings().players
+            world.settings().slot_count()
         } else {
             0
         };
@@ -123,6 +123,9 @@ impl Input for Bot {
 impl Turn<'_> {
     fn take(&mut self) {
         let tick = self.world.current_tick();
+        if !self.world.is_present(self.player) {
+            return self.wait_to_join();
+        }
         if let Some(foe) = self.intent.foe {
             if !self.can_be_hurt(foe) || !self.is_playing() {
                 (self.intent.foe, self.intent.busy_until) = (None, tick);
@@ -133,13 +136,52 @@ impl Turn<'_> {
         if tick >= self.intent.busy_until {
             self.intent.foe = None;
             let seconds = self.decide().unwrap_or(0.0);
-            self.intent.busy_until =
-                tick + (f64::from(seconds) * self.world.settings().rate) as u64;
+            self.be_busy(seconds);
         }
+    }
+
+    fn be_busy(&mut self, seconds: f32) {
+        let ticks = f64::from(seconds) * self.world.settings().rate;
+        self.intent.busy_until = self.world.current_tick() + ticks as u64;
+    }
+
+    fn is_multiplayer(&self) -> bool {
+        self.world.settings().slot_count() > 1
+    }
+
+    fn wait_to_join(&mut self) {
+        if self.is_multiplayer() && self.world.current_tick() >= self.intent.busy_until {
+            *self.intent = Intent::default();
+            match self.one_in(4) {
+                true => self.say(Command::Join),
+                false => self.be_busy(1.5),
+            }
+        }
+    }
+
+    /// Does what is possible only among others: leaves, or types something at a console.
+    fn trouble_server(&mut self) -> f32 {
+        let typed = |text: &str| Command::Client(text.as_bytes().into());
+        match self.random.u32(0..16) {
+            0..8 => self.say(Command::Leave),
+            8..12 => self.say(typed("kill")),
+            12 => self.say(typed("name Ranger")),
+            13..15 => {
+                let color = self.random.u8(0..14);
+                self.say(typed(&format!("color {color}")));
+            }
+            _ => self
+                .commands
+                .push((0, Command::Console(b"restart"[..].into()))),
+        }
+        self.between(0.0, 2.0)
     }
 
     /// Starts something, and says how many seconds to give it, unless there is no way to do it.
     fn decide(&mut self) -> Option<f32> {
+        if self.is_multiplayer() && self.one_in(24) {
+            return Some(self.trouble_server());
+        }
         if !self.is_playing() {
             // Games wait for the buttons to be let go, and then pressed.
             let was_held = self.intent.held[1] == Some(Command::Attack(true));

@@ -65,6 +65,10 @@ impl Opening {
     pub(super) fn world(&self, base: &World) -> Result<World> {
         let (mut settings, (cvars, players)) = (*base.settings(), self.variant);
         (settings.seed, settings.players) = (self.seed, players.max(settings.players));
+        if players > 1 {
+            // A slot that was never used is another matter than one that a player has left.
+            settings.slots = settings.slots.max(players + 1);
+        }
         let (mut world, changed) = (with_settings(base, settings)?, changed_cvars(base)?);
         if !cvars.is_empty() {
             Mode::Skill(1).apply(&mut world);

@@ -1,8 +1,10 @@
 //! The debugger, its languages and its commands, on the sample game.
 
+mod clients;
 mod command_line;
 mod expressions;
 mod history;
+mod live_play;
 mod stopping;
 
 use qcvm_harness::{Description, ReplCommand, Script, Session, Setup};

@@ -8,7 +8,7 @@ use crate::support::{Sandbox, assert_in_order};
 #[test]
 fn each_kind_of_file_has_its_limit() {
     for (name, mebibytes, command) in [
-        ("a.input", 32u64, "run --input a.input"),
+        ("a.input", 256u64, "run --input a.input"),
         ("a.qct", 16, "test a.qct"),
         ("table", 1, "run --replace table"),
         ("a.cfg", 16, "run --exec a.cfg"),
