@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use clap::Args;
 use qcvm_harness::builtins::Engine;
+use qcvm_harness::check::Release;
 use qcvm_harness::world::text;
 use qcvm_harness::{Description, Error};
 use serde_json::json;
@@ -14,13 +15,22 @@ use serde::Deserialize;
 
 use crate::failure::{Outcome, complain};
 use crate::flags::{Context, SearchFlags};
+use crate::render::counted;
 
-/// Lists the search path, or tells which copy of a file wins and which it hides
+/// Lists the search path, the copies of a file, or what a release of some maps must hold
 #[derive(Args)]
-#[command(after_help = "Example:\n  qcvm files progs.dat --basedir quake --game mymod")]
+#[command(
+    after_help = "Examples:\n  qcvm files progs.dat --basedir quake --game mymod\n  qcvm files --game mymod --needed-by start mine"
+)]
 pub struct Arguments {
     /// A file's name in the game, such as maps/e1m1.bsp
     name: Option<String>,
+    /// Lists the files that these maps need beyond Quake's own, and fails if any is missing
+    #[arg(long, value_name = "MAP", num_args = 1.., conflicts_with = "name")]
+    needed_by: Vec<String>,
+    /// Lists the mod's files that those maps, or else all of its maps, do not need
+    #[arg(long, conflicts_with = "name")]
+    unused: bool,
     /// Whose order of search: quakespasm, id or extended [default: quakespasm]
     #[arg(long, value_name = "ENGINE")]
     engine: Option<Engine>,
@@ -34,7 +44,7 @@ pub struct Arguments {
 #[merge(strategy = keep_higher)]
 #[serde(default)]
 pub struct Options {
-    /// Prints a JSON array, with the winner first
+    /// Prints a JSON array; of the copies of a file, the winner is first
     #[arg(long)]
     json: bool,
 }
@@ -45,6 +55,19 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
         engine: arguments.engine,
         ..arguments.search.describe()
     };
+    if arguments.unused || !arguments.needed_by.is_empty() {
+        let setup = context.load_and_note(Description {
+            all_maps: arguments.needed_by.is_empty(),
+            map: arguments.needed_by,
+            ..typed
+        })?;
+        Context::announce(&setup, !options.json && !arguments.unused)?;
+        let release = Release::of(&setup)?;
+        return match arguments.unused {
+            true => print_unused(&release, &options),
+            false => print_needed(&release, &options),
+        };
+    }
     let files = context.describe_and_note(typed)?.search_path()?;
     let unfindable = (arguments.name.as_ref()).map(|name| files.unfindable(name.as_bytes()));
     let unfindable = unfindable.map_or_else(|| files.unopened_archives(), Vec::from_iter);
@@ -71,4 +94,31 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
         }
     }
     Ok(())
+}
+
+fn print_needed(release: &Release, options: &Options) -> Outcome {
+    let mut output = io::stdout().lock();
+    let printed = match options.json {
+        true => writeln!(output, "{}", json!(release.needed)),
+        false => release.needed.iter().try_for_each(|needed| {
+            let (file, purpose, map) = (&needed.file, &needed.purpose, &needed.map);
+            match needed.missing {
+                true => writeln!(output, "missing  {file}  ({purpose} in {map})"),
+                false => writeln!(output, "found    {file}"),
+            }
+        }),
+    };
+    // A reader that has gone away must not turn a missing file into success.
+    match release.needed.iter().filter(|file| file.missing).count() {
+        0 => Ok(printed?),
+        count => Err(Error::Unmet(format!("the release lacks {}", counted(count, "file"))).into()),
+    }
+}
+
+fn print_unused(release: &Release, options: &Options) -> Outcome {
+    let mut output = io::stdout().lock();
+    if options.json {
+        return Ok(writeln!(output, "{}", json!(release.unused))?);
+    }
+    Ok((release.unused.iter()).try_for_each(|file| writeln!(output, "{file}"))?)
 }

@@ -34,7 +34,7 @@ enum Status {
 #[derive(Debug, Default)]
 pub(super) struct AssetIndex(BTreeMap<Asset, Status>);
 
-fn path((kind, name): &Asset) -> Vec<u8> {
+pub(super) fn path((kind, name): &Asset) -> Vec<u8> {
     match kind {
         Kind::Model => name.clone(),
         Kind::Sound => [b"sound/", name.as_slice()].concat(),

@@ -32,13 +32,14 @@ fn is_player(world: &World, entity: Entity) -> bool {
 
 /// Monsters are packed into closets outside the level, where they have no need to move.
 fn awaits_teleport(world: &World, monster: Entity, teleports: &[[Vec3; 2]]) -> bool {
-    let [low, high] = corners(world, monster);
-    teleports
-        .iter()
-        .any(|&[min, max]| low.cmple(max).all() && high.cmpge(min).all())
+    (teleports.iter()).any(|&teleport| overlaps(corners(world, monster), teleport))
 }
 
-fn corners(world: &World, entity: Entity) -> [Vec3; 2] {
+pub(super) fn overlaps([low, high]: [Vec3; 2], [min, max]: [Vec3; 2]) -> bool {
+    low.cmple(max).all() && high.cmpge(min).all()
+}
+
+pub(super) fn corners(world: &World, entity: Entity) -> [Vec3; 2] {
     [field::ABSOLUTE_MIN, field::ABSOLUTE_MAX].map(|key| world.get(entity, key))
 }
 
@@ -87,6 +88,24 @@ pub(super) fn stands_on_floor(world: &World, entity: Entity) -> bool {
         entity,
     );
     trace.is_ok_and(|trace| !trace.start_solid && trace.fraction < 1.0)
+}
+
+/// The finding for a mode that was asked for, if the map has no start for it.
+pub(super) fn missing_start(map: &Map<'_>, mode: Mode) -> Option<Finding> {
+    let class = match mode {
+        Mode::Coop => "info_player_coop",
+        Mode::Deathmatch => "info_player_deathmatch",
+        Mode::Skill(_) => return None,
+    };
+    (!Mode::offered_by(map).contains(&mode)).then(|| {
+        let message = format!(
+            "the map has no {class}, so in {mode} players have no starts of their own, and may \
+             land on each other; add one for each player"
+        );
+        let mut finding = Finding::new(Rule::MissingStart, map.name(), message);
+        finding.identity.clone_from(&finding.map);
+        finding
+    })
 }
 
 /// The starts at which a player could not move.

@@ -60,6 +60,11 @@ const FILES: &[(&str, &str, &str)] = &[
 
 /// Whether this is the name of one of id's files, and those are not installed.
 pub(super) fn would_supply(files: &Files, name: &[u8]) -> bool {
+    has(name) && !files.contains(PROOF)
+}
+
+/// Whether this is the name of one of id's maps, models or sounds.
+pub(super) fn has(name: &[u8]) -> bool {
     let name = String::from_utf8_lossy(name);
     let is_listed = |&(folder, extension, stems): &(&str, &str, &str)| {
         let file = name
@@ -68,5 +73,5 @@ pub(super) fn would_supply(files: &Files, name: &[u8]) -> bool {
         file.and_then(|file| file.rsplit_once('.'))
             .is_some_and(|(stem, own)| own == extension && stems.split(' ').any(|it| it == stem))
     };
-    FILES.iter().any(is_listed) && !files.contains(PROOF)
+    FILES.iter().any(is_listed)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use qcvm_builtins::{Engine, Localisation};
-use qcvm_world::text;
+use qcvm_world::{Map, World, text};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -202,16 +202,28 @@ impl CheckPlan {
         }
     }
 
-    fn check_level(&self, name: &str, texts: &Localisation) -> Result<Option<Level>> {
-        let (game, description) = (self.setup.game(), self.setup.description());
-        let map = game.map(name)?;
-        let modes = Mode::offered_by(&map);
+    /// A world for each mode in which a map is checked. `None` for one that is passed over.
+    pub(super) fn worlds(&self, map: &Map<'_>) -> Option<impl Iterator<Item = World>> {
+        let (modes, description) = (Mode::offered_by(map), self.setup.description());
         if modes.is_empty() && description.all_maps {
-            return Ok(None);
+            return None;
         }
         let modes = match description.fixes_mode() || modes.is_empty() {
             true => vec![None],
             false => modes.into_iter().map(Some).collect(),
+        };
+        Some(modes.into_iter().map(|mode| {
+            let mut world = self.setup.world();
+            mode.inspect(|mode| mode.apply(&mut world));
+            world
+        }))
+    }
+
+    fn check_level(&self, name: &str, texts: &Localisation) -> Result<Option<Level>> {
+        let game = self.setup.game();
+        let map = game.map(name)?;
+        let Some(worlds) = self.worlds(&map) else {
+            return Ok(None);
         };
         let shown = text::name(name.as_bytes());
         let is_large = map.geometry().is_ok_and(|shape| shape.format != "BSP29");
@@ -226,7 +238,7 @@ impl CheckPlan {
             notes.push("maps have `$keys` but there is no localization/loc_english.txt, so untranslated passes over them".into());
         }
         let mut trials: Vec<trial::Trial> = Vec::new();
-        for mode in modes {
+        for world in worlds {
             if let Some(last) = trials.last().filter(|trial| trial.ran_away) {
                 notes.push(format!(
                     "{shown} ran away in {}, so its later modes were not tried",
@@ -234,8 +246,6 @@ impl CheckPlan {
                 ));
                 break;
             }
-            let mut world = self.setup.world();
-            mode.inspect(|mode| mode.apply(&mut world));
             trials.push(trial::run(world, &map, &written.findings, self)?);
         }
         let mut peaks = Peaks::default();

@@ -19,7 +19,7 @@ use crate::excerpt;
 pub(super) const NAME_KEY: &str = "targetname";
 const TARGET_KEYS: [&str; 2] = ["target", "killtarget"];
 
-fn names(block: &EntityBlock) -> impl Iterator<Item = &[u8]> {
+pub(super) fn names(block: &EntityBlock) -> impl Iterator<Item = &[u8]> {
     let pairs = block.pairs.iter();
     let naming = pairs.filter(|pair| pair.key.starts_with(NAME_KEY.as_bytes()));
     naming.map(|pair| pair.value.as_slice())

@@ -63,7 +63,7 @@ pub(super) fn run(
                 findings.push(worldspawn_left_out(map));
             }
             if played.error.is_none() && has_world {
-                findings.extend(logic::missing_start(map, mode));
+                findings.extend(placement::missing_start(map, mode));
                 findings.extend(targets::examine(world, map, mode, &inspector));
                 findings.extend(placement::stuck_starts(world, map, mode, &inspector));
             }

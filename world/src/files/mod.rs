@@ -177,17 +177,32 @@ impl Files {
 
     /// Those of the [`Self::map_names`] whose `.bsp` or `.ent` is in a game folder other than `id1`.
     pub fn mod_map_names(&self) -> Vec<String> {
-        let is_mod = |layer: &&Layer| match &*self.added[layer.rank].source {
-            Source::Folder(folder) => base_directory(&folder.path, layer.rank).is_none(),
-            Source::Packed { path, .. } => path != "",
-        };
-        let [levels, entities] =
-            [".bsp", ".ent"].map(|end| map_files(self.searched().filter(is_mod), end));
+        let [levels, entities] = [".bsp", ".ent"].map(|end| map_files(self.mod_layers(), end));
         let unversioned = entities.iter().filter_map(|name| name.split('@').next());
         let entities = BTreeSet::from_iter(unversioned);
         let mut names = self.map_names();
         names.retain(|name| levels.contains(name) || entities.contains(name.as_str()));
         names
+    }
+
+    /// The names, in lower case, of the files at any depth in a folder such as `sound`, in the game
+    /// folders other than `id1`.
+    pub fn mod_files_in(&self, folder: &str) -> BTreeSet<String> {
+        let layers = (self.mod_layers()).filter(|layer| layer.reach != Reach::Texts);
+        layers.flat_map(|it| it.source.keys_in(folder)).collect()
+    }
+
+    /// Whether a game folder other than `id1` has a file of this name.
+    pub fn is_in_mod(&self, name: &[u8]) -> bool {
+        (self.ranked(name, self.mod_layers())).is_ok_and(|copies| !copies.is_empty())
+    }
+
+    fn mod_layers(&self) -> impl Iterator<Item = &Layer> {
+        self.searched()
+            .filter(|layer| match &*self.added[layer.rank].source {
+                Source::Folder(folder) => base_directory(&folder.path, layer.rank).is_none(),
+                Source::Packed { path, .. } => path != "",
+            })
     }
 
     pub(crate) fn rules(&self) -> SearchRules {

@@ -33,6 +33,11 @@ impl Map<'_> {
         &self.level.entity_source
     }
 
+    /// The name in the game of the `.ent` file that the entity text came from, if it did.
+    pub fn entity_file(&self) -> Option<&str> {
+        self.level.entity_file.as_deref()
+    }
+
     /// Those of its `.bsp` and `.ent` files that the engine would not find, even when asked for the
     /// map in the letter case that its file has.
     pub fn unfindable_files(&self) -> Vec<Unfindable> {

@@ -1,11 +1,11 @@
 //! Trying each entity of a level, to learn what sets it off and what it then does.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use qcvm_vm::{Entity, Function, StringId};
 use qcvm_world::{Solid, World, field};
 
-use super::conventions::Conventions;
+use super::conventions::{Conventions, texts};
 use super::effects::{Effects, Key};
 use super::sandbox::{Action, Sandbox, Stopped, think_delay};
 
@@ -37,7 +37,7 @@ pub(super) struct Behaviour {
     /// It does the same when it is set off again.
     pub(super) repeats: bool,
     /// What it would fire if it had no `killtarget`, and does not.
-    pub(super) skips: Vec<Entity>,
+    pub(super) skips: BTreeSet<Entity>,
 }
 
 /// `None` if that takes more than the budget.
@@ -55,9 +55,12 @@ pub(super) fn learn_all(
         .collect();
     // A reset takes as long as the level is large, so trials share one while they do not meet.
     while !waiting.is_empty() {
-        let mut is_first = true;
+        // An entity that fires what an earlier trial has used up would seem not to.
+        let (mut is_first, mut spent_names) = (true, BTreeSet::new());
         for entity in std::mem::take(&mut waiting) {
-            if !sandbox.is_undisturbed(entity) {
+            let mentions = texts(level, entity, &conventions.texts);
+            if !sandbox.is_undisturbed(entity) || mentions.iter().any(|it| spent_names.contains(it))
+            {
                 waiting.push(entity);
                 continue;
             }
@@ -68,7 +71,12 @@ pub(super) fn learn_all(
             let must_reset = (behaviour.as_ref().ok())
                 .is_none_or(|it| it.effects.ending.is_some() || sandbox.is_spoiled());
             match behaviour {
-                Ok(behaviour) => _ = learned.insert(entity, behaviour),
+                Ok(behaviour) => {
+                    let changed = behaviour.effects.removes.iter().chain([&entity]);
+                    let gone = changed.filter(|&&it| !sandbox.answers_as_before(it));
+                    spent_names.extend(gone.flat_map(|&it| texts(level, it, &conventions.names)));
+                    learned.insert(entity, behaviour);
+                }
                 // Earlier trials may be to blame, for instance by filling every entity slot.
                 Err(Stopped) if !is_first => waiting.push(entity),
                 Err(Stopped) => {}
@@ -76,6 +84,7 @@ pub(super) fn learn_all(
             sandbox.deselect();
             if must_reset {
                 sandbox.reset();
+                spent_names.clear();
             }
             is_first = must_reset;
         }
@@ -99,7 +108,7 @@ fn learn(sandbox: &mut Sandbox<'_>, entity: Entity) -> Result<Behaviour, Stopped
         repeats =
             repeats || repeat(sandbox, action, FURTHER_ATTEMPTS * count, shows_again)?.is_some();
     }
-    let mut skips = Vec::new();
+    let mut skips = BTreeSet::new();
     if let Some(killtarget) = sandbox.conventions.killtarget
         && sandbox.level.vm().entities().get(entity, killtarget) != StringId::NULL
         && sandbox.level.get(entity, field::TARGET) != StringId::NULL
@@ -112,7 +121,12 @@ fn learn(sandbox: &mut Sandbox<'_>, entity: Entity) -> Result<Behaviour, Stopped
         skips.extend(without.into_iter().flat_map(|it| it.fires.into_keys()));
     }
     if let Trigger::Keys { keys, .. } = &mut trigger {
-        *keys = find_keys(sandbox, entity)?;
+        for key in find_keys(sandbox, entity)? {
+            // What a player can bring from an earlier level need not be in this one.
+            if !sandbox.is_carried_over(key)? {
+                keys.push(key);
+            }
+        }
         if keys.is_empty() {
             trigger = Trigger::Unknown;
         }
@@ -190,8 +204,7 @@ fn find_trigger(
             return Ok(Some((Action::MonsterTouch, Trigger::Player, effects)));
         }
     }
-    let has_name = (sandbox.conventions.names.iter())
-        .any(|&name| level.vm().entities().get(entity, name) != StringId::NULL);
+    let has_name = !texts(level, entity, &sandbox.conventions.names).is_empty();
     // One that can be shot to no effect, or that thinks, may have a way that was not tried.
     let may_act = is_shootable
         || think_delay(level, entity, level.time() as f32).is_some()

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use qcvm_vm::{Body, Entity, Field, Function, FunctionInfo, Global, Opcode, Program};
 use qcvm_vm::{Statement, StringId, Type, Value};
-use qcvm_world::Game;
+use qcvm_world::{Game, World};
 
 use crate::check::targets::NAME_KEY;
 
@@ -19,6 +19,8 @@ pub(super) struct Damage {
 pub(super) struct Conventions {
     pub(super) damage: Option<Damage>,
     pub(super) activator: Option<Global<Entity>>,
+    /// The offset of `parm1`, which the other fifteen follow.
+    pub(super) first_parm: Option<u32>,
     /// A function that does nothing.
     pub(super) nothing: Option<Function>,
     /// `targetname`, and what mods add beside it.
@@ -81,6 +83,20 @@ fn find_damage(program: &Program) -> Option<Damage> {
     })
 }
 
+/// The texts that an entity has in some fields, leaving out the empty ones.
+pub(super) fn texts<'a>(
+    world: &'a World,
+    entity: Entity,
+    fields: &[Field<StringId>],
+) -> Vec<&'a [u8]> {
+    let strings = fields
+        .iter()
+        .map(|&it| world.vm().entities().get(entity, it));
+    let set = strings.filter(|&string| string != StringId::NULL);
+    let texts = set.filter_map(|string| world.text(string).ok());
+    texts.filter(|text| !text.is_empty()).collect()
+}
+
 impl Conventions {
     pub(super) fn of(program: &Program) -> Self {
         // Games compare `use` with an empty function that they define early, so the last is taken.
@@ -92,6 +108,7 @@ impl Conventions {
         Self {
             damage: find_damage(program),
             activator: activator.map(|global| Global::at(global.offset)),
+            first_parm: program.find_global("parm1").map(|global| global.offset),
             nothing: nothing.map(|number| Function(number as u32)),
             names: fields(program, Type::String, |name| name.starts_with(NAME_KEY)),
             texts: fields(program, Type::String, |name| !name.starts_with(NAME_KEY)),

@@ -7,7 +7,7 @@ use qcvm_world::{World, global};
 use serde_json::{Map, Value, json};
 
 use super::effects::{Effects, SUPPLIES};
-use super::faults::Examination;
+use super::examination::Examination;
 use crate::check::finding::Finding;
 use crate::check::rule::Rule;
 use crate::excerpt;

@@ -22,23 +22,26 @@ mod behaviour;
 mod conventions;
 mod counts;
 mod effects;
-mod faults;
+mod examination;
+mod exits;
+mod locks;
 mod reach;
 mod sandbox;
+mod triggers;
 mod wait;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use qcvm_vm::{Entity, Field, StringId, Vec3};
-use qcvm_world::{World, field};
+use qcvm_vm::{Entity, Vec3};
+use qcvm_world::{Solid, World, field};
 
 use crate::excerpt;
 use crate::run::Runner;
 use behaviour::Behaviour;
-use conventions::Conventions;
+use conventions::{Conventions, texts};
 pub(super) use counts::Counts;
 use effects::Ending;
-pub(super) use faults::{Examination, missing_start};
+pub(super) use examination::Examination;
 pub(crate) use wait::{Need, Wait};
 
 /// Games put off placing their items and monsters for up to a second.
@@ -55,6 +58,7 @@ pub(super) fn ticks_to_settle(world: &World) -> u64 {
 struct Node {
     classname: String,
     middle: Vec3,
+    is_brush: bool,
     /// Its `netname`, which is what games call an item.
     title: String,
     /// Its targetnames.
@@ -104,23 +108,15 @@ impl Logic {
         let program = world.game().program();
         let conventions = Conventions::of(program);
         let mut behaviours = behaviour::learn_all(world, &conventions)?;
-        let texts = |entity: Entity, fields: &[Field<StringId>]| -> Vec<&[u8]> {
-            let strings = fields
-                .iter()
-                .map(|&it| world.vm().entities().get(entity, it));
-            let set = strings.filter(|&string| string != StringId::NULL);
-            let texts = set.filter_map(|string| world.text(string).ok());
-            texts.filter(|text| !text.is_empty()).collect()
-        };
         let mut logic = Self::default();
         for entity in world.entities() {
-            for name in BTreeSet::from_iter(texts(entity, &conventions.names)) {
+            for name in BTreeSet::from_iter(texts(world, entity, &conventions.names)) {
                 logic.named.entry(name.to_vec()).or_default().push(entity);
             }
         }
         for entity in world.entities() {
             let behaviour = behaviours.remove(&entity).unwrap_or_default();
-            let mentions: BTreeSet<_> = (texts(entity, &conventions.texts).into_iter())
+            let mentions: BTreeSet<_> = (texts(world, entity, &conventions.texts).into_iter())
                 .filter(|&text| logic.named.contains_key(text) && text != world.classname(entity))
                 .map(<[u8]>::to_vec)
                 .collect();
@@ -130,16 +126,17 @@ impl Logic {
             for &moved in behaviour.effects.moves.union(&behaviour.effects.removes) {
                 logic.movers.entry(moved).or_default().push(entity);
             }
-            if let [map] = texts(entity, conventions.map.as_slice())[..]
+            if let [map] = texts(world, entity, conventions.map.as_slice())[..]
                 && behaviour.effects.ending.is_none()
             {
                 (logic.untried_exits).insert(entity, String::from_utf8_lossy(map).into());
             }
-            let names = texts(entity, &conventions.names).into_iter();
+            let names = texts(world, entity, &conventions.names).into_iter();
             let title = world.text(world.get(entity, field::NET_NAME));
             let node = Node {
                 classname: excerpt::name(world.classname(entity)),
                 middle: sandbox::middle(world, entity),
+                is_brush: world.get(entity, field::SOLID) == Solid::BRUSH,
                 title: excerpt::name(title.unwrap_or_default()),
                 names: names.map(<[u8]>::to_vec).collect(),
                 mentions,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use qcvm_vm::Entity;
 
-use super::behaviour::Trigger;
+use super::behaviour::{Behaviour, Trigger};
 use super::effects::Key;
 use super::{Logic, Node};
 
@@ -12,14 +12,21 @@ use super::{Logic, Node};
 pub(super) const ENDLESS: u32 = 1024;
 
 impl Logic {
-    /// The names that an entity holds and that its trial does not account for.
+    /// The names that an entity holds, unless its trial showed what it does to all that wait for them.
     pub(super) fn unexplained<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a Vec<u8>> {
-        let behaviour = &node.behaviour;
-        let seen = (behaviour.effects.fires.keys())
-            .chain(&behaviour.effects.removes)
-            .chain(&behaviour.skips);
-        let explained: BTreeSet<_> = seen.flat_map(|other| &self.nodes[other].names).collect();
-        (node.mentions.iter()).filter(move |name| !explained.contains(name))
+        let Behaviour { effects, skips, .. } = &node.behaviour;
+        let is_seen = |other: &Entity| {
+            effects.fires.contains_key(other)
+                || effects.removes.contains(other)
+                || skips.contains(other)
+        };
+        let waits = |other: &&Entity| self.nodes[*other].behaviour.trigger != Trigger::Player;
+        node.mentions.iter().filter(move |name| {
+            let named = &self.named[*name];
+            !named.iter().any(is_seen)
+                || (named.iter().filter(waits))
+                    .any(|it| !is_seen(it) && self.nodes[it].behaviour.effects.is_any())
+        })
     }
 
     /// `is_in_code` tells the names that QuakeC may fire of its own accord, and `was_fired` those

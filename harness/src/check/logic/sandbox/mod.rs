@@ -4,14 +4,17 @@
 //! follow at once, so a trial costs only the QuakeC that it causes. Every other entity's `use` is
 //! replaced by a function that does nothing, and none can be hurt, so effects do not spread.
 
+mod changes;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use qcvm_vm::{Entity, Function, Global, Vec3, truncate};
 use qcvm_world::field::*;
-use qcvm_world::{Event, EventKinds, Flags, MoveType, Snapshot, Solid, World, global};
+use qcvm_world::{EventKinds, Flags, MoveType, Snapshot, Solid, World, global};
 
-use super::conventions::Conventions;
+use super::conventions::{Conventions, texts};
 use super::effects::{Effects, Ending, Key, SUPPLIES};
+use changes::{Attempt, State};
 
 const PLAYER: Entity = Entity(1);
 /// In statements, or work that takes about as long. It is a few seconds' worth.
@@ -27,8 +30,6 @@ const PAUSE_SECONDS: f32 = 5.0;
 const DAMAGE_FACTORS: [f32; 3] = [1.0, 10.0, 1000.0];
 /// Enough to pass an intermission and the texts that follow it.
 const BUTTON_PRESSES: usize = 8;
-/// How a game tells clients of an intermission, and of a finale.
-const CLOSING_MESSAGES: [&str; 2] = ["write all 30", "write all 31"];
 
 /// The game failed in a trial, or the budget is spent.
 #[derive(Debug)]
@@ -41,35 +42,6 @@ pub(super) enum Action {
     MonsterTouch,
     Shoot,
     Use,
-}
-
-/// The fields of an entity whose changes are effects, or call for a further step.
-#[derive(Clone, Copy, Default, PartialEq)]
-struct State {
-    /// `None` for a free slot.
-    serial_number: Option<u32>,
-    think: (Function, f32),
-    motion: [Vec3; 3],
-    solid: Solid,
-    is_touchable: bool,
-    is_shootable: bool,
-}
-
-impl State {
-    fn of(world: &World, entity: Entity) -> Self {
-        if !world.is_in_use(entity) {
-            return Self::default();
-        }
-        let solid = world.get(entity, SOLID);
-        Self {
-            serial_number: Some(world.serial_number(entity)),
-            think: (world.get(entity, THINK), world.get(entity, NEXT_THINK)),
-            motion: [ORIGIN, VELOCITY, ANGULAR_VELOCITY].map(|key| world.get(entity, key)),
-            solid,
-            is_touchable: solid != Solid::NOT && world.get(entity, TOUCH) != Function::NULL,
-            is_shootable: world.get(entity, TAKE_DAMAGE) != 0.0,
-        }
-    }
 }
 
 /// How long it is until an entity thinks, if it will.
@@ -90,19 +62,6 @@ pub(super) fn is_living_monster(world: &World, entity: Entity) -> bool {
 
 pub(super) fn middle(world: &World, entity: Entity) -> Vec3 {
     world.get(entity, ORIGIN) + (world.get(entity, MINS) + world.get(entity, MAXS)) / 2.0
-}
-
-/// One action and all that follows from it.
-#[derive(Default)]
-struct Attempt {
-    effects: Effects,
-    /// When each entity that was set going will think.
-    due: BTreeMap<Entity, f32>,
-    /// The entities that were made.
-    made: BTreeSet<Entity>,
-    /// What has newly become possible.
-    offers: Vec<(Entity, Action)>,
-    has_closing_message: bool,
 }
 
 pub(super) struct Sandbox<'a> {
@@ -182,6 +141,15 @@ impl<'a> Sandbox<'a> {
             && (owner.index() <= PLAYER.index() || !self.disturbed.contains(&owner))
     }
 
+    /// Whether an entity is still there to be used, under the names that it had.
+    pub(super) fn answers_as_before(&self, entity: Entity) -> bool {
+        let [before, now] = [self.level, &self.world].map(|world| {
+            let is_usable = world.is_in_use(entity) && world.get(entity, USE) != Function::NULL;
+            is_usable.then(|| texts(world, entity, &self.conventions.names))
+        });
+        before == now
+    }
+
     /// Undoes every trial.
     pub(super) fn reset(&mut self) {
         self.spent += (self.world.entity_count() * self.player.len() / 4) as u64;
@@ -256,6 +224,21 @@ impl<'a> Sandbox<'a> {
         [effects.secrets, effects.kills, effects.new_monsters] =
             [0, 1, 2].map(|place| after[place] - before[place]);
         Ok(std::mem::take(effects))
+    }
+
+    /// Whether a player who leaves a level with a key brings it into the next.
+    pub(super) fn is_carried_over(&mut self, key: Key) -> Result<bool, Stopped> {
+        let Some(first) = self.conventions.first_parm else {
+            return Ok(false);
+        };
+        let mut parms = |held| {
+            self.held = held;
+            self.place(PLAYER, self.subject);
+            self.call(self.world.global(global::SET_CHANGE_PARMS), PLAYER, PLAYER)?;
+            let parm = |place| self.world.vm().get::<u32>(Global::at(first + place as u32));
+            Ok(std::array::from_fn::<_, 16, _>(parm))
+        };
+        Ok(parms(Vec::new())? != parms(vec![key])?)
     }
 
     /// Puts a new player or monster at an entity, facing the way that it asks for.
@@ -392,121 +375,6 @@ impl<'a> Sandbox<'a> {
             self.attempt.effects.ending.get_or_insert(Ending::Finale);
         }
         Ok(())
-    }
-
-    fn call(&mut self, function: Function, own: Entity, other: Entity) -> Result<(), Stopped> {
-        let visitor = if other == Entity::WORLD {
-            PLAYER
-        } else {
-            other
-        };
-        let world = &mut self.world;
-        world.set_global(global::TIME, self.now);
-        world.set_global(global::SELF, own);
-        world.set_global(global::OTHER, other);
-        if let Some(activator) = self
-            .conventions
-            .activator
-            .filter(|_| other != Entity::WORLD)
-        {
-            world.edit(|vm| vm.set(activator, PLAYER));
-        }
-        let inventory = |world: &World, field| truncate(world.vm().entities().get(PLAYER, field));
-        let fields = &self.conventions.inventory;
-        let carried: Vec<_> = fields.iter().map(|&it| inventory(world, it)).collect();
-        let supplies = SUPPLIES.map(|(_, key)| world.get(PLAYER, key));
-        let (origin, statements) = (world.get(visitor, ORIGIN), world.vm().statements_run());
-
-        let outcome = world.call(function);
-        // Most calls search the entities once or twice.
-        self.spent += world.vm().statements_run() - statements + world.entity_count() as u64 / 4;
-        if outcome.is_err() || self.spent > BUDGET {
-            return Err(Stopped);
-        }
-
-        let effects = &mut self.attempt.effects;
-        for (place, (&field, before)) in fields.iter().zip(carried).enumerate() {
-            let after = inventory(world, field);
-            effects.gives.extend(Key::each(place, after & !before));
-            effects.takes.extend(Key::each(place, before & !after));
-        }
-        for (place, (_, key)) in SUPPLIES.into_iter().enumerate() {
-            effects.supplies[place] += (world.get(PLAYER, key) - supplies[place]).max(0.0);
-        }
-        effects.teleports |= own != PLAYER && world.get(visitor, ORIGIN) != origin;
-        self.note_writes();
-        self.note_events();
-        Ok(())
-    }
-
-    /// Whether an entity is one of the level's own.
-    fn is_original(&self, entity: Entity) -> bool {
-        self.level.is_in_use(entity)
-            && self.level.serial_number(entity) == self.world.serial_number(entity)
-    }
-
-    fn note_writes(&mut self) {
-        let mut written = Vec::new();
-        self.world.take_written(&mut written);
-        self.states
-            .resize(self.world.entity_count(), State::default());
-        written.retain(|entity| (PLAYER.index() + 1..self.states.len()).contains(&entity.index()));
-        for entity in written {
-            let new = State::of(&self.world, entity);
-            let old = std::mem::replace(&mut self.states[entity.index()], new);
-            self.disturbed.insert(entity);
-            let (is_original, attempt) = (self.is_original(entity), &mut self.attempt);
-            if new.serial_number.is_none() {
-                attempt.due.remove(&entity);
-            } else if old.serial_number != new.serial_number {
-                attempt.made.insert(entity);
-            }
-            if is_original && new.serial_number != old.serial_number && entity != self.subject {
-                attempt.effects.removes.insert(entity);
-            } else if is_original
-                && [old.solid, new.solid].contains(&Solid::BRUSH)
-                && (old.motion, old.solid) != (new.motion, new.solid)
-            {
-                attempt.effects.moves.insert(entity);
-            }
-            if new.serial_number.is_some() && new.think != old.think {
-                match think_delay(&self.world, entity, self.now) {
-                    Some(delay) => attempt.due.insert(entity, self.now + delay),
-                    None => attempt.due.remove(&entity),
-                };
-            }
-            let is_made = attempt.made.contains(&entity);
-            if entity != self.subject && !is_made {
-                continue;
-            }
-            let is_body = new.solid == Solid::SLIDE_BOX;
-            if new.is_shootable && !old.is_shootable && (is_body || !is_made) {
-                attempt.offers.push((entity, Action::Shoot));
-                attempt.effects.spawns |= is_made || attempt.effects.monster_health > 0.0;
-            }
-            attempt.effects.appears |= !is_made && is_body && old.solid == Solid::NOT;
-            if new.is_touchable && !old.is_touchable && new.solid == Solid::TRIGGER {
-                attempt.offers.push((entity, Action::Touch));
-            }
-        }
-    }
-
-    fn note_events(&mut self) {
-        for event in self.world.take_events() {
-            match event {
-                Event::Use { entity, .. } if entity != self.subject && self.is_original(entity) => {
-                    *self.attempt.effects.fires.entry(entity).or_default() += 1;
-                }
-                Event::LevelEnd { next } if self.world.get(PLAYER, HEALTH) > 0.0 => {
-                    self.attempt.effects.ending = Some(Ending::Map(next));
-                }
-                Event::CenterPrint { text, .. } => self.attempt.effects.message = text,
-                Event::Message(text) if CLOSING_MESSAGES.contains(&text.as_str()) => {
-                    self.attempt.has_closing_message = true;
-                }
-                _ => {}
-            }
-        }
     }
 
     /// Whether the last attempt may have left the whole game in another state, as an exit does.
