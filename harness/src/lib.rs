@@ -39,6 +39,8 @@ pub mod playtest;
 
 pub mod report;
 
+pub mod live;
+
 mod error;
 mod excerpt;
 

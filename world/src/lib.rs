@@ -62,7 +62,7 @@ pub mod text;
 mod work;
 mod world;
 
-pub use client::{Command, MAX_PLAYERS, Supply};
+pub use client::{Command, HeldControls, MAX_PLAYERS, Supply};
 pub use collision::{Clipping, Trace};
 pub use console::cvars::Cvars;
 pub use entity::bindings::{FieldKey, GlobalKey, field, global};
@@ -79,7 +79,7 @@ pub use level::map::Map;
 pub use net::messages::{Destination, Item};
 pub use net::{
     DemoMessage, DemoReader, DemoWriter, MessageSink, MessageValue, MessageWrite, Packet,
-    PacketKind, Protocol,
+    PacketKind, Protocol, Signal, Streams,
 };
 pub use profile::{ClientLimits, EngineProfile, Rules};
 pub use save::snapshot::Snapshot;

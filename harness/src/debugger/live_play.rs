@@ -9,7 +9,7 @@ use super::timeline::{Change, Moment};
 use crate::disk::{OutputFile, folder_of};
 use crate::error::{Error, Result};
 use crate::language::command::Action;
-use crate::run::{Audience, MAX_INPUT_LINES, MAX_INPUT_MEBIBYTES, Script, header};
+use crate::run::{Audience, MAX_INPUT_LINES, MAX_INPUT_MEBIBYTES, Script, TraceFile, header};
 
 /// What the players did in one tick, in this order.
 #[derive(Default)]
@@ -23,7 +23,7 @@ pub(crate) struct TickInput {
 
 impl Session {
     /// Plays the next tick with these commands, which it takes out of the list and adds to the
-    /// history. A live driver calls it once for each tick of real time, with all that has arrived.
+    /// history. It is for a host that has its own clock and players; a [`crate::live::Server`] has both.
     ///
     /// If the level has yet to spawn, or a tick or a call has stopped half-way, it only finishes
     /// that, and leaves the list for the next call. It stops at breakpoints and watches, and fails
@@ -52,14 +52,7 @@ impl Session {
     ) -> Result<Stop> {
         self.leave_failure()?;
         if self.now.is_at_rest() && self.world.has_level() {
-            let (tick, slots) = (
-                self.world.current_tick(),
-                self.world.settings().slot_count(),
-            );
-            self.timeline
-                .branch(self.now)
-                .live
-                .add(tick + 1, commands, slots)?;
+            self.add_live_tick(commands)?;
             commands.clear();
         }
         self.advance(
@@ -67,6 +60,12 @@ impl Session {
             true,
             audience,
         )
+    }
+
+    /// Makes these the commands of the next tick, and drops the later history.
+    pub(super) fn add_live_tick(&mut self, commands: &[(usize, Command)]) -> Result {
+        let (tick, settings) = (self.world.current_tick() + 1, self.world.settings());
+        (self.timeline.branch(self.now).live).add(tick, commands, settings.slot_count())
     }
 
     /// Goes back this many ticks, or to the end of tick 0, and drops the later history. The lines of
@@ -129,6 +128,23 @@ impl Session {
         Ok(world)
     }
 
+    fn last_recorded_tick(&self) -> u64 {
+        (self.world.current_tick()).max(self.timeline.history.live.last_tick)
+    }
+
+    /// Plays the history again for its trace, as far as [`Self::write_input`] goes.
+    pub fn write_trace(&self, file: OutputFile) -> Result {
+        let (mut trace, mut session) = (TraceFile::new(file, self.first_world()), self.clone());
+        session.interrupt = None;
+        session.go_to(Moment::default(), &mut ())?;
+        let played = session.go_to(self.end_of_tick(self.last_recorded_tick())?, &mut trace);
+        match session.failure() {
+            Some(error) => trace.tick_failed(session.world(), error),
+            None => drop(played?),
+        }
+        trace.finish()
+    }
+
     /// Writes the history as an input file, which `qcvm run GAME --input FILE` replays to the bit.
     /// It goes up to now, or to the last live tick if that is later, and includes a tick that failed.
     /// A live driver calls it when the game is over, however that came about.
@@ -137,7 +153,7 @@ impl Session {
     pub fn write_input(&self, mut file: OutputFile) -> Result<Vec<String>> {
         let (history, mut notes) = (&self.timeline.history, Vec::new());
         let map = self.first_map().ok_or_else(super::motion::no_level)?;
-        let ticks = self.world.current_tick().max(history.live.last_tick);
+        let ticks = self.last_recorded_tick();
         let setup = (self.setup).opening_with(self.opening_world()?, map, self.first_save());
         let header = header::write(&setup, map, ticks, &folder_of(file.path()))?;
         file.append(header.as_bytes())?;

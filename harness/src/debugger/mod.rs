@@ -12,6 +12,7 @@ mod commands;
 mod completion;
 mod live_input;
 mod live_play;
+mod live;
 mod motion;
 mod placement;
 mod recording;
@@ -25,6 +26,7 @@ mod timeline;
 mod views;
 
 pub(crate) use command_log::LoggedCommand;
+pub(crate) use live::{Live, Turn};
 pub use session::Session;
 pub use stop::{Hit, Reason, Stop, Writer};
 pub use timeline::Moment;

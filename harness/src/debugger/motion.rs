@@ -1,5 +1,6 @@
 //! Moving through history. Every motion is a run forwards, from here or from a snapshot.
 
+use std::ops::ControlFlow::{Break, Continue};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -78,6 +79,7 @@ impl Session {
             history: self.timeline.history.clone(),
             stop_points: Arc::default(),
             interrupt: None,
+            live: None,
             goal,
             from,
             now: self.now,
@@ -123,6 +125,7 @@ impl Session {
         stepper.coverage = self.coverage.take();
         if uses_stop_points {
             stepper.stop_points = self.stop_points.clone();
+            stepper.live.clone_from(&self.live);
         }
         let stop = self.run(stepper, audience).1;
         if stop
@@ -144,7 +147,6 @@ impl Session {
         mut stepper: Stepper,
         audience: &mut dyn Audience,
     ) -> (Option<Trail>, Result<Stop>) {
-        let history = stepper.history.clone();
         let settings = *self.world.settings();
         // Only the stepper can interrupt a turn, and with a raised limit one may never end.
         let may_hang = stepper.interrupt.is_some() && settings.max_statements.is_some();
@@ -154,14 +156,19 @@ impl Session {
         stepper.begin(&self.world);
         let outcome = loop {
             let start = self.now;
-            let is_call = history.is_call(start.turn);
-            if !is_call && history.map.is_none() {
+            let is_call = stepper.history.is_call(start.turn);
+            if !is_call && stepper.history.map.is_none() {
                 break Err(no_level());
             } else if !is_call && self.world.has_ended() {
                 break Ok(Reason::Ended.into());
             } else if is_open_ended && start.turn > last_turn {
                 break Ok(Reason::GaveUp.into());
             }
+            let turn = match self.begin_live_turn(&mut stepper, audience) {
+                Continue(turn) => turn,
+                Break(outcome) => break outcome.map(Stop::from),
+            };
+            let history = stepper.history.clone();
             let played;
             if may_hang || stepper.is_needed() {
                 self.world.attach(stepper);
@@ -176,6 +183,9 @@ impl Session {
                 stepper.coverage = self.world.detach();
             } else {
                 played = history.play(start.turn, &mut self.world);
+            }
+            if let Some((live, turn)) = stepper.live.as_ref().zip(turn) {
+                live.end_turn(&mut self.world, turn, played.is_ok());
             }
             let events = self.world.take_events();
             if !events.is_empty() {

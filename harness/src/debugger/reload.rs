@@ -57,6 +57,7 @@ impl Session {
             answer.push("It no longer fails.".into());
         }
         answer.extend(notes);
+        new.live = self.live.take();
         *self = new;
         Ok(answer)
     }
@@ -68,6 +69,7 @@ impl Session {
             world = with_settings(&world, *old.origin.settings())?;
         }
         copy_cvars(&old.origin, &mut world);
+        world.set_protocol(old.origin.protocol())?;
         world.keep_events(old.origin.kept_events());
         let history = History {
             map: old.history.map.clone(),
@@ -93,6 +95,8 @@ impl Session {
             variables: Arc::new(variables),
             stop_points: Arc::default(),
             coverage: None,
+            // Clients are not to watch the replay.
+            live: None,
             ..self.clone()
         })
     }

@@ -8,6 +8,7 @@ use std::sync::atomic::AtomicBool;
 use qcvm_vm::{Definition, Entity};
 use qcvm_world::{EventKinds, World};
 
+use super::live::Live;
 use super::motion::nothing_is_running;
 use super::stop::Stop;
 use super::stop_points::{Breakpoint, Site, StopPoints, Watch};
@@ -66,6 +67,7 @@ pub struct Session {
     pub(super) stop_points: Arc<StopPoints>,
     pub(super) last_stop_point: usize,
     pub(super) interrupt: Option<Arc<AtomicBool>>,
+    pub(super) live: Option<Arc<dyn Live>>,
     /// Counts what runs on the way forwards, but not what is replayed.
     pub(crate) coverage: Option<Coverage>,
     /// The map of the game's own saved game, and its file.
@@ -97,6 +99,7 @@ impl Session {
             stop_points: Arc::default(),
             last_stop_point: 0,
             interrupt: None,
+            live: None,
             coverage: None,
             resumed: save_file.map(|file| (setup.map().to_owned(), file)),
         };

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use qcvm_vm::{Frame, Opcode, Vm};
 use qcvm_world::{ErrorKind, Observer, Result, World};
 
+use super::live::Live;
 use super::stop::{Hit, Reason, Stop, Writer};
 use super::stop_points::{Site, StopPoints};
 use super::timeline::{History, Moment};
@@ -54,6 +55,8 @@ pub(super) struct Stepper {
     pub(super) history: Arc<History>,
     pub(super) stop_points: Arc<StopPoints>,
     pub(super) interrupt: Option<Arc<AtomicBool>>,
+    /// Jumps and replays have none.
+    pub(super) live: Option<Arc<dyn Live>>,
     pub(super) goal: Goal,
     /// Where the motion began. Up to there it only replays.
     pub(super) from: Moment,

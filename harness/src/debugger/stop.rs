@@ -25,6 +25,8 @@ pub enum Reason {
     Hit,
     /// The interrupt flag was raised.
     Interrupted,
+    /// A [server](crate::live::Server) was asked to give way, between two ticks.
+    GaveWay,
     /// There is no earlier history.
     Beginning,
     /// The game has shut the server down.

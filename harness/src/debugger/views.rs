@@ -234,6 +234,7 @@ impl Session {
             .collect();
         let remark = match stop.reason {
             Reason::Arrived | Reason::Hit => None,
+            Reason::GaveWay => return lines,
             Reason::Interrupted => Some("Interrupted."),
             Reason::Beginning => Some("This is the beginning of history."),
             Reason::Ended => Some("The game has ended."),

@@ -12,6 +12,11 @@ pub trait Audience {
     /// A line of a debugger command's answer.
     fn say(&mut self, _line: &str) {}
 
+    /// A line of news from a live game, such as a client's arrival, which cannot wait for an answer.
+    fn notify(&mut self, line: &str) {
+        self.say(line);
+    }
+
     /// What a runner's input tells the players, counted from 1, to do in the next tick.
     fn commands(&mut self, _world: &World, _commands: &[(usize, Command)]) {}
 

@@ -21,11 +21,12 @@ pub(crate) fn changed_cvars(world: &World) -> Result<Vec<(&str, &[u8])>> {
     Ok(changed.collect())
 }
 
-/// A new world with the game, the cvars and the kinds of event of an old one.
+/// A new world with the game, the cvars, the protocol and the kinds of event of an old one.
 pub(crate) fn with_settings(old: &World, settings: Settings) -> Result<World> {
     let mut world = World::new(old.game().clone(), settings)?;
     copy_cvars(old, &mut world);
     world.keep_events(old.kept_events());
+    world.set_protocol(old.protocol())?;
     Ok(world)
 }
 

@@ -54,6 +54,10 @@ impl Audience for Follower<'_> {
         }
     }
 
+    fn notify(&mut self, line: &str) {
+        self.audience.notify(line);
+    }
+
     fn events(&mut self, world: &World, events: &[Event]) {
         if self.broken.is_some() {
             return;

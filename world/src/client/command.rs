@@ -104,16 +104,18 @@ impl World {
             _ if !player.is_present => {}
             Command::Leave => self.drop_player(client)?,
             Command::Client(text) => self.run_client_command(client, &text)?,
-            Command::Look { pitch, yaw, roll } => player.look = Vec3::new(pitch, yaw, roll),
+            Command::Look { pitch, yaw, roll } => player.held.look = Vec3::new(pitch, yaw, roll),
             Command::LookAt(point) => {
                 let eyes = self.get(entity, ORIGIN) + self.get(entity, VIEW_OFFSET);
-                self.run.players[client].look = view_angles(point - eyes);
+                self.run.players[client].held.look = view_angles(point - eyes);
             }
             Command::GiveWeapon(key) => self.give_weapon(entity, key),
             Command::Give(supply, amount) => self.give(entity, supply, amount.into()),
-            Command::Move { forward, side, up } => player.movement = Vec3::new(forward, side, up),
-            Command::Attack(held) => player.attack = held,
-            Command::Jump(held) => player.jump = held,
+            Command::Move { forward, side, up } => {
+                player.held.movement = Vec3::new(forward, side, up)
+            }
+            Command::Attack(held) => player.held.attack = held,
+            Command::Jump(held) => player.held.jump = held,
             Command::Impulse(impulse) => self.set(entity, IMPULSE, impulse),
             Command::God => self.update(entity, FLAGS, |flags| flags | Flags::GOD_MODE),
             Command::Teleport(origin) => {

@@ -1,5 +1,6 @@
 //! Players: who has each client slot, and what they hold down.
 
+mod chat;
 mod command;
 mod give;
 mod joining;
@@ -34,11 +35,20 @@ pub(crate) struct Player {
     name_string: StringId,
     /// The shirt's in the high four bits, and the trousers' in the low four.
     pub(crate) colors: u8,
-    pub(crate) look: Vec3,
+    pub(crate) held: HeldControls,
+}
+
+/// What a player goes on doing until a [`Command`] changes it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct HeldControls {
+    /// Pitch, yaw and roll.
+    pub look: Vec3,
     /// Forward, sideways and up.
-    movement: Vec3,
-    attack: bool,
-    jump: bool,
+    pub movement: Vec3,
+    /// The attack button.
+    pub attack: bool,
+    /// The jump button.
+    pub jump: bool,
 }
 
 pub(crate) fn entity_of(client: usize) -> Entity {
@@ -60,6 +70,11 @@ impl World {
     /// The name of a player, whatever the game has done to `netname`. An empty slot's is empty.
     pub fn player_name(&self, player: Entity) -> &[u8] {
         (self.client_index(player)).map_or(&[], |client| &self.run.players[client].name)
+    }
+
+    /// What a player holds. An empty slot holds nothing.
+    pub fn held_controls(&self, player: Entity) -> HeldControls {
+        (self.client_index(player)).map_or_else(Default::default, |it| self.run.players[it].held)
     }
 
     /// Whether a player has paused the game. Ticks then go on, and time does not.
@@ -87,10 +102,7 @@ impl World {
         for client in 0..self.run.players.len() {
             let Player {
                 is_present: true,
-                look,
-                movement,
-                attack,
-                jump,
+                held,
                 ..
             } = self.run.players[client]
             else {
@@ -99,11 +111,11 @@ impl World {
             let entity = entity_of(client);
             self.run.last_player = entity;
             let mut own = self.fields_mut(entity);
-            own.set(VIEW_ANGLE, look);
-            own.set(BUTTON_0, attack.into());
-            own.set(BUTTON_2, jump.into());
+            own.set(VIEW_ANGLE, held.look);
+            own.set(BUTTON_0, held.attack.into());
+            own.set(BUTTON_2, held.jump.into());
             if !self.run.is_paused {
-                self.accelerate_player(entity, movement)?;
+                self.accelerate_player(entity, held.movement)?;
             }
         }
         Ok(())
@@ -125,7 +137,7 @@ impl World {
     }
 
     fn look_ahead(&mut self, client: usize) {
-        self.run.players[client].look = self.get(entity_of(client), ANGLES).with_z(0.0);
+        self.run.players[client].held.look = self.get(entity_of(client), ANGLES).with_z(0.0);
     }
 
     #[doc(alias = "SV_WriteClientdataToMessage")]

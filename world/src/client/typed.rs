@@ -3,7 +3,7 @@
 use glam::Vec3;
 use qcvm_vm::Entity;
 
-use super::entity_of;
+use super::{Command, entity_of};
 use crate::entity::bindings::field::*;
 use crate::entity::bindings::global;
 use crate::entity::kinds::{Flags, MoveType};
@@ -26,6 +26,18 @@ fn switch(is_on: bool, arguments: &[&[u8]]) -> Option<bool> {
     }
 }
 
+impl Command {
+    /// Whether a client's line is a command that [`Self::Client`] acts on. Clients send others too.
+    pub fn is_for_server(line: &[u8]) -> bool {
+        const NAMES: [&str; 13] = [
+            "name", "color", "kill", "pause", "say", "say_team", "tell", "god", "notarget",
+            "noclip", "fly", "setpos", "give",
+        ];
+        let first = Tokens::new(line).next().map_or(&[][..], |token| token.text);
+        (NAMES.iter()).any(|name| first.eq_ignore_ascii_case(name.as_bytes()))
+    }
+}
+
 impl World {
     #[doc(alias = "SV_ReadClientMessage")]
     #[cold]
@@ -41,9 +53,10 @@ impl World {
             (b"color", [both]) => self.color_player(client, [both, both]),
             (b"color", [shirt, trousers, ..]) => self.color_player(client, [shirt, trousers]),
             (b"kill", _) => self.kill_player(player)?,
-            (b"pause", _) => self.toggle_pause(),
-            // Chat changes nothing in the game.
-            (b"say" | b"say_team" | b"tell", _) => {}
+            (b"pause", _) => self.toggle_pause(client),
+            (b"say", [_, ..]) => self.say(client, remainder, false),
+            (b"say_team", [_, ..]) => self.say(client, remainder, true),
+            (b"tell", [listener, _, ..]) => self.tell(client, listener, remainder),
             // The cheats are below. The engine reads the global here, and not the cvar.
             _ if self.global(global::DEATHMATCH) != 0.0 => {}
             (b"god", _) => self.switch_flag(player, Flags::GOD_MODE, arguments),
@@ -83,10 +96,24 @@ impl World {
     }
 
     #[doc(alias = "Host_Pause_f")]
-    fn toggle_pause(&mut self) {
-        if self.run.cvars.value(b"pausable") != Some(0.0) {
-            self.run.is_paused ^= true;
+    fn toggle_pause(&mut self, client: usize) {
+        if self.run.cvars.value(b"pausable") == Some(0.0) {
+            return self.print_to_client(client, &[b"Pause not allowed.\n"]);
         }
+        self.run.is_paused ^= true;
+        let name = self.run.players[client].name.clone();
+        let act: &[u8] = if self.run.is_paused {
+            b" paused"
+        } else {
+            b" unpaused"
+        };
+        self.print_to_all(&[&name, act, b" the game\n"]);
+    }
+
+    /// Tells a player how a cheat now stands.
+    fn confirm_cheat(&mut self, player: Entity, cheat: &str, is_on: bool) {
+        let state: &[u8] = if is_on { b" ON\n" } else { b" OFF\n" };
+        self.print_to_client(player.index() - 1, &[cheat.as_bytes(), state]);
     }
 
     fn switch_flag(&mut self, player: Entity, flag: Flags, arguments: &[&[u8]]) {
@@ -94,12 +121,24 @@ impl World {
         if let Some(is_on) = switch(flags.contains(flag), arguments) {
             flags.set(flag, is_on);
             self.set(player, FLAGS, flags);
+            let cheat = if flag == Flags::GOD_MODE {
+                "godmode"
+            } else {
+                "notarget"
+            };
+            self.confirm_cheat(player, cheat, is_on);
         }
     }
 
     fn switch_move_type(&mut self, player: Entity, kind: MoveType, arguments: &[&[u8]]) {
         if let Some(is_on) = switch(self.get(player, MOVE_TYPE) == kind, arguments) {
             self.set(player, MOVE_TYPE, if is_on { kind } else { MoveType::WALK });
+            let cheat = if kind == MoveType::FLY {
+                "flymode"
+            } else {
+                "noclip"
+            };
+            self.confirm_cheat(player, cheat, is_on);
         }
     }
 

@@ -2,9 +2,8 @@
 
 use glam::Vec3;
 
-use super::Protocol;
-use super::messages::Service;
 use super::packet::{MessageSink, Packet, PacketKind};
+use super::{Protocol, Signal};
 use crate::error::Result;
 use crate::world::World;
 
@@ -32,7 +31,7 @@ impl DemoWriter {
         (!self.finished.is_empty()).then(|| {
             write_block(
                 &mut self.finished,
-                &[Service::Disconnect as u8],
+                &Signal::Disconnect.encode(Protocol::default()),
                 self.view_angles,
             );
             self.finished
@@ -46,7 +45,7 @@ impl DemoWriter {
         if self.finished.is_empty() {
             self.finished.extend(HEADER);
         } else {
-            let reconnect = [&[Service::StuffText as u8], &b"reconnect\n\0"[..]].concat();
+            let reconnect = Signal::Reconnect.encode(Protocol::default());
             write_block(&mut self.finished, &reconnect, self.view_angles);
         }
         write_block(&mut self.finished, &self.server_info, Vec3::ZERO);
@@ -88,9 +87,8 @@ fn write_block(output: &mut Vec<u8>, bytes: &[u8], view_angles: Vec3) {
 }
 
 impl World {
-    /// Records a demo of the first player's view, until [`Self::finish_demo`]. Call this before
-    /// [`Self::start`]; every tick and change of level then adds to the demo. A clone of the world
-    /// does not record.
+    /// Records a demo of the first player's view, until [`Self::finish_demo`]. Every tick and
+    /// change of level adds to it. A clone of the world does not record.
     pub fn record_demo(&mut self, protocol: Protocol) -> Result {
         self.add_sink(1, protocol, DemoWriter::default())
     }

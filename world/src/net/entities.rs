@@ -38,8 +38,12 @@ struct Appearance {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Tracked {
     baseline: Appearance,
-    /// The box at the last link, until `leaves` has been worked out from it.
+    /// The box at the last link, if the entity had a model then.
     linked: Option<Bounds>,
+    /// Whether `leaves` has been worked out from that box.
+    knows_leaves: bool,
+    /// `absmin` and `absmax` at the last link.
+    corners: [Vec3; 2],
     leaves: Vec<usize>,
     last_think_time: f32,
     frame_before_think: f32,
@@ -116,13 +120,31 @@ impl World {
     #[inline(always)]
     pub(crate) fn track_link(&mut self, entity: Entity) {
         self.with_network(move |world, network| {
-            let tracked = tracked(&mut network.entities, entity);
-            tracked.linked =
-                (world.get(entity, MODEL_INDEX) != 0.0).then(|| world.absolute_box(entity));
-            tracked.leaves.clear();
+            world.note_link(entity, tracked(&mut network.entities, entity));
             world.level.messages.has_far_player |= world.client_index(entity).is_some()
                 && super::demo_writer::is_far(world.get(entity, ORIGIN));
         });
+    }
+
+    fn note_link(&self, entity: Entity, tracked: &mut Tracked) {
+        tracked.linked = (self.get(entity, MODEL_INDEX) != 0.0).then(|| self.absolute_box(entity));
+        tracked.corners = self.corners(entity);
+        tracked.knows_leaves = false;
+        tracked.leaves.clear();
+    }
+
+    fn corners(&self, entity: Entity) -> [Vec3; 2] {
+        [ABSOLUTE_MIN, ABSOLUTE_MAX].map(|key| self.get(entity, key))
+    }
+
+    /// Notes the links that were made while the world did not have these streams.
+    pub(super) fn track_missed_links(&self, network: &mut Network) {
+        for entity in self.entities().skip(1) {
+            let tracked = tracked(&mut network.entities, entity);
+            if tracked.corners != self.corners(entity) {
+                self.note_link(entity, tracked);
+            }
+        }
     }
 
     /// Called before an entity thinks.
@@ -155,7 +177,8 @@ impl World {
     }
 
     #[doc(alias = "SV_CreateBaseline")]
-    pub(super) fn write_baselines(&self, network: &mut Network, packet: &mut PacketWriter) {
+    pub(super) fn make_baselines(&self, network: &mut Network) {
+        let mut packet = self.packet();
         for entity in self.entities() {
             let is_player = self.client_index(entity).is_some();
             if !is_player && self.get(entity, MODEL_INDEX) == 0.0 {
@@ -184,6 +207,7 @@ impl World {
             packet.put(&appearance.items(services, Some(entity.0 as i32)));
             tracked(&mut network.entities, entity).baseline = appearance;
         }
+        network.baselines = packet.bytes;
     }
 
     /// Says whether they all fitted.
@@ -216,9 +240,16 @@ impl World {
                 {
                     continue;
                 }
-                let Tracked { linked, leaves, .. } = tracked(entities, entity);
-                if let Some(bounds) = linked.take() {
-                    visibility.touched_leaves(0, &bounds, leaves, &self.work);
+                let Tracked {
+                    linked,
+                    knows_leaves,
+                    leaves,
+                    ..
+                } = tracked(entities, entity);
+                if let Some(bounds) = linked
+                    && !std::mem::replace(knows_leaves, true)
+                {
+                    visibility.touched_leaves(0, bounds, leaves, &self.work);
                 }
                 // One that is in too many leaves to list is seen from everywhere.
                 if leaves.len() < MAX_TOUCHED_LEAVES && !leaves.iter().any(is_visible) {

@@ -14,6 +14,7 @@ const MAX_SIGNON_BYTES: usize = 256 * 31_500;
 /// The first bytes of the messages that the engine writes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Service {
+    Nothing = 1,
     Disconnect = 2,
     Stat = 3,
     SetView = 5,
@@ -32,6 +33,7 @@ pub(crate) enum Service {
     Damage = 19,
     Static = 20,
     Baseline = 22,
+    Pause = 24,
     SignonStage = 25,
     CenterPrint = 26,
     StaticSound = 29,
@@ -246,6 +248,13 @@ impl World {
                 self.write_to_client(client, items);
             }
         }
+    }
+
+    pub(crate) fn print_to_client(&mut self, client: usize, pieces: &[&[u8]]) {
+        self.write_to_client(
+            client,
+            &[Service::Print.into(), Item::Text(&pieces.concat())],
+        );
     }
 
     pub(crate) fn print_to_all(&mut self, pieces: &[&[u8]]) {

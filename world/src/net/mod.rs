@@ -2,7 +2,7 @@
 //!
 //! The game and `effects` write into the buffers of `messages`. For each client that has a sink,
 //! `stream` and `signon` decide what is sent when, and `entities` and `client_data` encode the
-//! game's state. `demo_writer` is one such sink. `decode` and `demo_reader` go the other way, and
+//! game's state. `sinks` adds and moves sinks, and `demo_writer` is one. `decode` and `demo_reader` go the other way, and
 //! `audit` checks what QuakeC wrote by hand.
 
 mod audit;
@@ -15,7 +15,10 @@ pub(crate) mod effects;
 mod entities;
 pub(crate) mod messages;
 mod packet;
+mod scoreboard;
+mod signal;
 mod signon;
+mod sinks;
 mod stream;
 
 pub use audit::MessageWrite;
@@ -23,6 +26,8 @@ pub use decode::MessageValue;
 pub use demo_reader::{DemoMessage, DemoReader};
 pub use demo_writer::DemoWriter;
 pub use packet::{MessageSink, Packet, PacketKind};
+pub use signal::Signal;
+pub use sinks::Streams;
 pub(crate) use stream::Network;
 
 /// A version of the network protocol.

@@ -1,11 +1,14 @@
 //! The three stages in which a client joins a level.
 
+use glam::Vec3;
 use qcvm_vm::{Entity, truncate};
 
 use super::decode::Decoder;
+use super::dialect::Dialect;
 use super::messages::{Destination, Item, Service};
 use super::packet::{PacketKind, PacketWriter};
-use super::stream::Network;
+use super::sinks::Position;
+use super::stream::{Network, Stream};
 use super::{Protocol, encoding};
 use crate::client::entity_of;
 use crate::console::cvars::Cvar;
@@ -21,31 +24,65 @@ impl World {
     /// Sends the first two stages, once the level has settled.
     pub(crate) fn send_signon(&mut self) {
         self.with_network(|world, network| {
-            network.server_info = Some(world.server_info_parts());
-            world.send_server_info(network, PacketKind::ServerInfo);
             world.audit(&network.writes, Destination::Signon, 0);
-            let mut signon = world.packet();
-            signon.bytes.extend(world.message(Destination::Signon));
-            world.write_baselines(network, &mut signon);
-            let packets = split_between_messages(&signon);
-            for stream in &mut network.streams {
-                for packet in &packets {
-                    stream.send(world, PacketKind::Signon, packet);
-                }
-                stream.send(world, PacketKind::Signon, &[Service::SignonStage as u8, 2]);
-            }
+            world.prepare_signon(network);
+            world.send_first_stages(network, 0);
         });
+    }
+
+    pub(super) fn prepare_signon(&self, network: &mut Network) {
+        network.server_info = Some(self.server_info_parts());
+        network.position = Some(Position::of(self));
+        self.make_baselines(network);
+    }
+
+    /// Sends the first two stages to the streams from this one on.
+    fn send_first_stages(&mut self, network: &mut Network, first: usize) {
+        self.send_server_info(network, first, PacketKind::ServerInfo);
+        let mut signon = self.packet();
+        signon.bytes = [self.message(Destination::Signon), &network.baselines].concat();
+        let packets = split_between_messages(&signon);
+        for stream in &mut network.streams[first..] {
+            stream.has_spawned = false;
+            for packet in &packets {
+                stream.send(self, PacketKind::Signon, packet);
+            }
+            stream.send(self, PacketKind::Signon, &[Service::SignonStage as u8, 2]);
+        }
+    }
+
+    /// In the middle of a level, sends the streams from this one on all that they have missed. The
+    /// last stage waits until there is a player to have it.
+    pub(super) fn send_late_signon(&mut self, network: &mut Network, first: usize) {
+        self.send_first_stages(network, first);
+        for index in first..network.streams.len() {
+            let stream = &mut network.streams[index];
+            stream.pass_written(self);
+            let (player, look) = (
+                entity_of(stream.client),
+                self.run.players[stream.client].held.look,
+            );
+            if self.is_present(player) {
+                let (mut spawn, mut update) = (self.timed_packet(), self.timed_packet());
+                self.write_spawn(look, network, &mut spawn);
+                self.write_client_data(player, &network.dialect, &mut update);
+                self.write_entities(player, &network.dialect, &mut network.entities, &mut update);
+                let stream = &mut network.streams[index];
+                self.send_last_stage(stream, &network.dialect, spawn);
+                stream.send(self, PacketKind::Update, &update.bytes);
+            }
+        }
     }
 
     /// Called when the precache lists have grown after the level has loaded.
     pub(crate) fn revise_server_info(&mut self) {
         self.with_network(|world, network| {
-            world.send_server_info(network, PacketKind::RevisedServerInfo)
+            world.send_server_info(network, 0, PacketKind::RevisedServerInfo)
         });
     }
 
     #[doc(alias = "SV_SendServerinfo")]
-    fn send_server_info(&mut self, network: &mut Network, kind: PacketKind) {
+    fn send_server_info(&mut self, network: &mut Network, first: usize, kind: PacketKind) {
         let Some([mut shared, end]) = network.server_info.clone() else {
             return;
         };
@@ -70,7 +107,7 @@ impl World {
             shared.put(&[Item::Byte(0)]);
         }
         shared.bytes.extend(end.bytes);
-        for stream in &mut network.streams {
+        for stream in &mut network.streams[first..] {
             let mut packet = shared.clone();
             packet.put(&[
                 Service::SetView.into(),
@@ -107,7 +144,10 @@ impl World {
     #[doc(alias = "Host_Spawn_f")]
     pub(crate) fn send_spawn(&mut self, client: usize) -> Result {
         let (player, mut packet) = (entity_of(client), self.timed_packet());
-        self.with_network(|world, network| world.write_spawn(player, &network.frags, &mut packet));
+        self.with_network(|world, network| {
+            world.write_spawn(world.get(player, field::ANGLES), network, &mut packet);
+            world.write_view_changes(player, &mut packet);
+        });
         self.send_client_data(player)?;
         self.with_network(|world, network| {
             let Some(stream) = network
@@ -122,24 +162,28 @@ impl World {
                 Destination::All => 0,
                 _ => world.message(buffer).len(),
             });
-            world.write_client_data(player, &network.dialect, &mut packet);
-            packet.put(&[Service::SignonStage.into(), Item::Byte(3)]);
-            stream.send(world, PacketKind::Spawn, &packet.bytes);
+            world.send_last_stage(stream, &network.dialect, packet);
         });
         Ok(())
     }
 
-    fn write_spawn(&self, player: Entity, frags: &[f32], packet: &mut PacketWriter) {
-        for (client, &frags) in (0..).zip(frags) {
-            let (slot, known) = (Item::Byte(client), &self.run.players[client as usize]);
-            packet.put(&[Service::Name.into(), slot, Item::Text(&known.name)]);
-            packet.put(&[Service::Frags.into(), slot, Item::Short(truncate(frags))]);
-            packet.put(&[
-                Service::Colors.into(),
-                slot,
-                Item::Byte(known.colors.into()),
-            ]);
+    fn send_last_stage(
+        &mut self,
+        stream: &mut Stream,
+        dialect: &Dialect,
+        mut packet: PacketWriter,
+    ) {
+        self.write_client_data(entity_of(stream.client), dialect, &mut packet);
+        // A player can leave and join again, and a client fails on a stage that it has passed.
+        if std::mem::replace(&mut stream.has_spawned, true) {
+            return stream.send(self, PacketKind::Reliable, &packet.bytes);
         }
+        packet.put(&[Service::SignonStage.into(), Item::Byte(3)]);
+        stream.send(self, PacketKind::Spawn, &packet.bytes);
+    }
+
+    fn write_spawn(&self, angles: Vec3, network: &Network, packet: &mut PacketWriter) {
+        network.scoreboard.write(packet);
         for (style, pattern) in (0..).zip(&self.level.light_styles) {
             let pattern = Item::Text(pattern.as_deref().unwrap_or_default());
             packet.put(&[Service::LightStyle.into(), Item::Byte(style), pattern]);
@@ -158,14 +202,7 @@ impl World {
             ]);
         }
         packet.put(&[Service::SetAngle.into()]);
-        packet.put(
-            &self
-                .get(player, field::ANGLES)
-                .with_z(0.0)
-                .to_array()
-                .map(Item::Angle),
-        );
-        self.write_view_changes(player, packet);
+        packet.put(&angles.with_z(0.0).to_array().map(Item::Angle));
     }
 }
 

@@ -4,20 +4,17 @@
 //! them behind. The rest of the world calls in here at each point where a server would send
 //! something, and those calls do nothing while there is no sink.
 
-use std::any::Any;
-
 use glam::Vec3;
-use qcvm_vm::{Entity, truncate};
 
-use super::Protocol;
 use super::audit::MessageWrite;
 use super::dialect::Dialect;
 use super::entities::Tracked;
 use super::messages::{Destination, Item, MAX_MESSAGE_BYTES, Service};
 use super::packet::{MessageSink, Packet, PacketKind, PacketWriter};
+use super::scoreboard::Scoreboard;
+use super::sinks::Position;
 use crate::client::entity_of;
-use crate::entity::bindings::field;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::event::Warning;
 use crate::world::World;
 
@@ -25,10 +22,13 @@ use crate::world::World;
 pub(crate) struct Network {
     pub(super) streams: Vec<Stream>,
     pub(super) dialect: Dialect,
-    /// By client slot: the frags that clients were last told of.
-    pub(super) frags: Vec<f32>,
+    pub(super) scoreboard: Scoreboard,
+    /// Where the world was when it last sent, unless a level is loading.
+    pub(super) position: Option<Position>,
     /// The parts of this level's server info before and after the precache lists.
     pub(super) server_info: Option<[PacketWriter; 2]>,
+    /// The messages that gave this level's first clients their baselines. Later ones need the same.
+    pub(super) baselines: Vec<u8>,
     /// By entity slot.
     pub(super) entities: Vec<Tracked>,
     pub(super) writes: Vec<MessageWrite>,
@@ -39,9 +39,11 @@ pub(crate) struct Network {
 pub(super) struct Stream {
     pub(super) client: usize,
     /// Each with whether it still takes packets.
-    sinks: Vec<(Box<dyn MessageSink>, bool)>,
+    pub(super) sinks: Vec<(Box<dyn MessageSink>, bool)>,
     /// How much of each of its [`Self::buffers`] has been sent.
     pub(super) sent: [usize; 3],
+    /// Whether it has had the last stage of this level's signon.
+    pub(super) has_spawned: bool,
 }
 
 impl Stream {
@@ -54,6 +56,11 @@ impl Stream {
         ]
     }
 
+    /// Leaves unsent whatever is in its buffers now.
+    pub(super) fn pass_written(&mut self, world: &World) {
+        self.sent = self.buffers().map(|buffer| world.message(buffer).len());
+    }
+
     fn is_open(&self) -> bool {
         self.sinks.iter().any(|&(_, is_open)| is_open)
     }
@@ -63,7 +70,7 @@ impl Stream {
             PacketKind::ServerInfo | PacketKind::RevisedServerInfo | PacketKind::Signon => {
                 Vec3::ZERO
             }
-            _ => world.run.players[self.client].look,
+            _ => world.run.players[self.client].held.look,
         };
         for (sink, is_open) in &mut self.sinks {
             if *is_open
@@ -82,6 +89,21 @@ impl Stream {
 }
 
 impl Network {
+    /// One with no stream, which knows nothing of the world's level.
+    pub(super) fn new(world: &World) -> Self {
+        Self {
+            streams: Vec::new(),
+            dialect: Dialect::of(&world.game),
+            scoreboard: Scoreboard::of(world),
+            position: None,
+            server_info: None,
+            baselines: Vec::new(),
+            entities: Vec::new(),
+            writes: Vec::new(),
+            has_overflowed: false,
+        }
+    }
+
     /// How much of a buffer every stream has sent, or `None` if no stream reads it.
     pub(super) fn sent(&self, destination: Destination) -> Option<usize> {
         let readers = self
@@ -96,78 +118,6 @@ impl Network {
 }
 
 impl World {
-    /// Has a sink take the packets for a player, counted from 1. Call this before [`Self::start`].
-    /// A player can have several sinks, but all the sinks of a world have one protocol.
-    pub fn add_sink(
-        &mut self,
-        player: usize,
-        protocol: Protocol,
-        sink: impl MessageSink,
-    ) -> Result {
-        if !(1..=self.settings.players).contains(&player) || self.has_level() {
-            return Err(Error::invalid(
-                "a demo or other message stream needs a player, and must begin before the level starts",
-            ));
-        }
-        if self.network.0.is_some() && protocol != self.run.protocol {
-            return Err(Error::invalid(format!(
-                "messages are already sent in protocol {}, so {} cannot be added",
-                self.run.protocol as i32, protocol as i32
-            )));
-        }
-        self.run.protocol = protocol;
-        let network = self.network.0.get_or_insert_with(|| {
-            Box::new(Network {
-                streams: Vec::new(),
-                dialect: Dialect::of(&self.game),
-                frags: vec![0.0; self.run.players.len()],
-                server_info: None,
-                entities: Vec::new(),
-                writes: Vec::new(),
-                has_overflowed: false,
-            })
-        });
-        let (client, sink) = (player - 1, (Box::new(sink) as Box<dyn MessageSink>, true));
-        match network
-            .streams
-            .iter_mut()
-            .find(|stream| stream.client == client)
-        {
-            Some(stream) => stream.sinks.push(sink),
-            None => network.streams.push(Stream {
-                client,
-                sinks: vec![sink],
-                sent: [0; 3],
-            }),
-        }
-        Ok(())
-    }
-
-    /// Borrows a player's first sink of this type.
-    pub fn sink_mut<T: MessageSink>(&mut self, player: usize) -> Option<&mut T> {
-        let mut sinks = self.sinks_of(player)?.iter_mut();
-        sinks.find_map(|(sink, _)| (&mut **sink as &mut dyn Any).downcast_mut())
-    }
-
-    /// Takes back a player's first sink of this type.
-    pub fn take_sink<T: MessageSink>(&mut self, player: usize) -> Option<T> {
-        let sinks = self.sinks_of(player)?;
-        let index = sinks
-            .iter()
-            .position(|(sink, _)| (&**sink as &dyn Any).is::<T>())?;
-        let sink: Box<dyn Any> = sinks.remove(index).0;
-        self.network.0.take_if(|network| {
-            network.streams.retain(|stream| !stream.sinks.is_empty());
-            network.streams.is_empty()
-        });
-        sink.downcast().ok().map(|sink| *sink)
-    }
-
-    fn sinks_of(&mut self, player: usize) -> Option<&mut Vec<(Box<dyn MessageSink>, bool)>> {
-        let mut streams = self.network.0.as_mut()?.streams.iter_mut();
-        Some(&mut streams.find(|stream| stream.client + 1 == player)?.sinks)
-    }
-
     /// Does work that only streams need. The test for them is all that a plain run pays.
     #[inline(always)]
     pub(super) fn with_network(&mut self, work: impl FnOnce(&mut Self, &mut Network)) {
@@ -187,7 +137,8 @@ impl World {
     /// Forgets what belongs to the level that is ending.
     pub(crate) fn reset_streams(&mut self) {
         self.with_network(|_, network| {
-            network.server_info = None;
+            (network.position, network.server_info) = (None, None);
+            network.scoreboard.is_paused = false;
             network.entities.clear();
             network.writes.clear();
             network.has_overflowed = false;
@@ -242,20 +193,34 @@ impl World {
         };
         let updates: Vec<_> = streams.map(begin_update).collect();
         self.update_clients()?;
+        self.send_updates(updates);
+        Ok(())
+    }
+
+    /// Between ticks, sends each stream the game as it is now, and any messages written since.
+    pub fn send_views(&mut self) {
+        if let Some(network) = self.network.0.as_ref().filter(|it| it.position.is_some()) {
+            self.send_updates(vec![self.timed_packet(); network.streams.len()]);
+        }
+    }
+
+    /// `updates` has the start of each stream's update.
+    fn send_updates(&mut self, updates: Vec<PacketWriter>) {
         self.with_network(|world, network| {
             world.audit_unsent(network);
-            let frags = world.changed_frags(network);
+            let scores = network.scoreboard.catch_up(world);
+            network.position = Some(Position::of(world));
             for (stream, mut update) in network.streams.iter_mut().zip(updates) {
                 let ends = stream.buffers().map(|buffer| world.message(buffer).len());
                 let starts = std::mem::replace(&mut stream.sent, ends);
-                if !stream.is_open() {
+                let player = entity_of(stream.client);
+                if !stream.is_open() || !world.is_present(player) {
                     continue;
                 }
                 let [own, to_all, effects] = [0, 1, 2].map(|place| {
                     (world.message(stream.buffers()[place]).get(starts[place]..))
                         .unwrap_or_default()
                 });
-                let player = entity_of(stream.client);
                 world.write_client_data(player, &network.dialect, &mut update);
                 let has_entities = world.write_entities(
                     player,
@@ -267,7 +232,7 @@ impl World {
                 if has_effects {
                     update.bytes.extend(effects);
                 }
-                let reliable = [own, &frags.bytes, to_all].concat();
+                let reliable = [own, &scores.bytes, to_all].concat();
                 if !(has_entities && has_effects
                     || std::mem::replace(&mut network.has_overflowed, true))
                 {
@@ -279,22 +244,6 @@ impl World {
                 stream.send(world, PacketKind::Reliable, &reliable);
             }
         });
-        Ok(())
-    }
-
-    fn changed_frags(&self, network: &mut Network) -> PacketWriter {
-        let mut packet = self.packet();
-        for (client, known) in (0..).zip(&mut network.frags) {
-            let frags = self.get(Entity(client as u32 + 1), field::FRAGS);
-            if std::mem::replace(known, frags) != frags {
-                packet.put(&[
-                    Service::Frags.into(),
-                    Item::Byte(client),
-                    Item::Short(truncate(frags)),
-                ]);
-            }
-        }
-        packet
     }
 
     pub(super) fn packet(&self) -> PacketWriter {
