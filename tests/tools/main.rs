@@ -13,6 +13,7 @@ mod formats;
 mod growth;
 mod inspection;
 mod layout;
+mod live;
 mod manual;
 mod playtest;
 mod report;

@@ -195,6 +195,8 @@ impl Connection {
             Stage::Loading | Stage::Resetting(_) => {}
             Stage::Ready => {
                 if let Some(server_info) = waiting.server_info.take() {
+                    // After this the client drops any update that is late, which would be fatal.
+                    channel.send_unreliably(&Signal::KeepAlive.encode(self.protocol));
                     channel.send_reliably(&server_info);
                     (self.stage, self.shows_pause) = (Stage::Loading, false);
                 }

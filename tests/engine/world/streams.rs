@@ -2,7 +2,8 @@
 
 use qcvm_vm::Entity;
 use qcvm_world::{
-    DemoReader, DemoWriter, Event, MessageSink, MessageValue, Packet, PacketKind, Protocol, Warning,
+    Command, DemoReader, DemoWriter, Event, MessageSink, MessageValue, Packet, PacketKind,
+    Protocol, Warning,
 };
 
 use crate::support::assert_fails;
@@ -118,7 +119,7 @@ fn a_sink_that_fails_is_reported_once_and_the_others_go_on() {
 }
 
 #[test]
-fn a_sink_needs_a_player_the_same_protocol_and_no_level() {
+fn a_sink_needs_a_player_and_the_same_protocol() {
     let mut stage = two_players("");
     assert_fails(
         stage.add_sink(3, Protocol::Rmq, DemoWriter::default()),
@@ -129,9 +130,61 @@ fn a_sink_needs_a_player_the_same_protocol_and_no_level() {
         stage.record_demo(Protocol::Rmq),
         "already sent in protocol 15",
     );
+}
+
+#[test]
+fn a_sink_that_joins_in_mid_level_is_sent_the_signon_and_the_others_are_not() {
+    use PacketKind::*;
+    let mut stage = two_players("");
+    let kinds = || Kinds(Vec::new(), usize::MAX);
     stage.start("first").unwrap();
-    assert_fails(
-        stage.record_demo(Protocol::NetQuake),
-        "before the level starts",
-    );
+    stage.play(2);
+    stage.add_sink(1, Protocol::default(), kinds()).unwrap();
+    stage.add_sink(2, Protocol::default(), kinds()).unwrap();
+    stage.play(1);
+    for player in [1, 2] {
+        assert_eq!(
+            stage.sink_mut::<Kinds>(player).unwrap().0,
+            [ServerInfo, Signon, Signon, Spawn, Update, Update]
+        );
+    }
+}
+
+#[test]
+fn streams_go_on_in_a_copy_of_their_world_and_start_again_in_an_earlier_one() {
+    let mut stage = two_players("");
+    stage.record_demo(Protocol::default()).unwrap();
+    stage.start("first").unwrap();
+    let mut earlier = stage.clone();
+    stage.play(2);
+    stage.broadcast(b"once");
+    stage.send_views();
+
+    let mut copy = stage.clone();
+    copy.restore_streams(stage.take_streams());
+    copy.tick().unwrap();
+    earlier.restore_streams(copy.take_streams());
+    let demo = earlier.finish_demo().unwrap();
+    assert_eq!(count(&demo, "serverinfo"), 2);
+    // The banner of each server info, and the broadcast.
+    assert_eq!(count(&demo, "print"), 3);
+}
+
+#[test]
+fn a_player_who_joins_again_is_not_sent_a_stage_of_the_signon_again() {
+    let mut stage = two_players("");
+    stage.record_demo(Protocol::default()).unwrap();
+    stage.start("first").unwrap();
+    for command in [Command::Leave, Command::Join] {
+        stage.command(1, command).unwrap();
+        stage.play(2);
+    }
+    let demo = stage.finish_demo().unwrap();
+    assert_eq!(count(&demo, "signonnum"), 3);
+    assert_eq!(count(&demo, "setangle"), 2);
+}
+
+fn count(demo: &[u8], kind: &str) -> usize {
+    let messages = DemoReader::new(demo, "demo").unwrap().map(Result::unwrap);
+    messages.filter(|message| message.kind == kind).count()
 }
