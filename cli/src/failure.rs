@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use crate::render::above_prompt;
+
 pub type Outcome<T = ()> = Result<T, Failure>;
 
 #[derive(Debug, thiserror::Error)]
@@ -44,5 +46,5 @@ pub fn complain(severity: &str, message: impl std::fmt::Display) {
     // Messages quote other crates' errors, which may in turn quote a stranger's file.
     let is_unsafe = |letter: char| letter.is_control() && letter != '\n';
     let line = format!("{severity}: {message}").replace(is_unsafe, " ");
-    _ = writeln!(io::stderr(), "{line}");
+    _ = writeln!(above_prompt::or(io::stderr()), "{line}");
 }

@@ -14,6 +14,24 @@ pub fn divert() -> Arc<AtomicBool> {
     DIVERSION.get_or_init(Arc::default).clone()
 }
 
+/// Set by a command that has files to finish before it ends.
+static ENDING: OnceLock<Arc<AtomicBool>> = OnceLock::new();
+
+/// From now on, the first signal to end the process only raises this flag, and that of [`divert`].
+pub fn defer_ending() -> Arc<AtomicBool> {
+    ENDING.get_or_init(Arc::default).clone()
+}
+
+#[cfg(unix)]
+fn on_ending(end: impl FnOnce()) {
+    match ENDING.get() {
+        Some(flag) if !flag.swap(true, Ordering::Relaxed) => {
+            divert().store(true, Ordering::Relaxed)
+        }
+        _ => OutputFile::discard_all(end),
+    }
+}
+
 fn on_ctrl_c(end: impl FnOnce()) {
     match DIVERSION.get() {
         Some(flag) => flag.store(true, Ordering::Relaxed),
@@ -40,7 +58,7 @@ pub fn listen() -> io::Result<()> {
             SIGINT => on_ctrl_c(die),
             // A write past the limit on file sizes then fails, as it would on a full disk.
             SIGXFSZ => {}
-            _ => OutputFile::discard_all(die),
+            _ => on_ending(die),
         }
     };
     let thread = std::thread::Builder::new();

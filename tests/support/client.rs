@@ -209,6 +209,10 @@ impl Client {
             Some(MessageValue::Text(bytes)) => String::from_utf8_lossy(bytes).into_owned(),
             other => panic!("{name} is {other:?}"),
         };
+        let vector = |name| match message.field(name) {
+            Some(&MessageValue::Vector(value)) => value,
+            other => panic!("{name} is {other:?}"),
+        };
         let origin = |usual: Vec3| {
             let axes = ["x", "y", "z"].map(number);
             Vec3::from_array(std::array::from_fn(|axis| {
@@ -221,20 +225,14 @@ impl Client {
                 (self.levels, self.loading_frames) = (self.levels + 1, FRAMES_TO_LOAD);
             }
             "signonnum" => self.reach_stage(integer("stage")),
-            "spawnbaseline" if integer("entity") == self.player => {
-                self.baseline = origin(Vec3::ZERO)
-            }
+            "spawnbaseline" if integer("entity") == self.player => self.baseline = vector("origin"),
             "update" => {
                 self.signon += i32::from(self.signon == IN_GAME - 1);
                 if integer("entity") == self.player {
                     (self.origin, self.updates) = (origin(self.baseline), self.updates + 1);
                 }
             }
-            "setangle" => {
-                if let Some(&MessageValue::Vector(angles)) = message.field("angles") {
-                    self.controls.look = angles;
-                }
-            }
+            "setangle" => self.controls.look = vector("angles"),
             "setview" => self.player = integer("entity"),
             "time" => self.time = number("time").unwrap(),
             "clientdata" => self.health = integer("health"),

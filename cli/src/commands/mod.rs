@@ -16,6 +16,7 @@ mod playtest;
 mod repl;
 mod run;
 mod scenario_files;
+pub mod serve;
 mod test;
 
 use clap::{Parser, Subcommand};
@@ -31,6 +32,7 @@ pub enum Command {
     Run(Box<run::Arguments>),
     Call(call::Arguments),
     Repl(Box<repl::Arguments>),
+    Serve(Box<serve::Arguments>),
     Dap(dap::Arguments),
     Inspect(inspect::Arguments),
     Disasm(disasm::Arguments),
@@ -51,6 +53,7 @@ pub const TABLES: &[Table] = &[
     Table::of::<run::Options>("run"),
     Table::of::<NoOptions>("call"),
     Table::of::<NoOptions>("repl"),
+    Table::of::<serve::Options>("serve"),
     Table::of::<NoOptions>("dap"),
     Table::of::<inspect::Options>("inspect"),
     Table::of::<NoOptions>("disasm"),
@@ -92,6 +95,7 @@ impl Command {
             Self::Run(it) => run::execute(*it, &context("run")?),
             Self::Call(it) => call::execute(it, &context("call")?),
             Self::Repl(it) => repl::execute(*it, &context("repl")?),
+            Self::Serve(it) => serve::execute(*it, &context("serve")?),
             Self::Dap(_) => dap::execute(flags),
             Self::Inspect(it) => inspect::execute(it, &context("inspect")?),
             Self::Disasm(it) => disasm::execute(it, &context("disasm")?),

@@ -14,7 +14,7 @@ use qcvm_harness::{Audience, Description, Error, Runner, Script, Setup};
 use serde::Deserialize;
 
 use crate::failure::{Outcome, complain};
-use crate::flags::{Context, GAME_HELP, GameFlags};
+use crate::flags::{Context, GAME_HELP, GameFlags, protocol_numbered};
 use crate::render::story::Story;
 use crate::render::{call_profile, run};
 
@@ -207,10 +207,10 @@ impl RunFiles {
             world.check_can_save()?;
         }
         if files.demo.is_some() {
-            let numbered = |number: u16| Protocol::from_number(number.into());
-            let protocol = options.protocol.map_or(Some(Protocol::default()), numbered);
-            let unknown = || Error::Usage("the protocols are 15, 666 and 999".into());
-            world.record_demo(protocol.ok_or_else(unknown)?)?;
+            if world.players().next().is_none() && setup.description().input.is_none() {
+                return Err(Error::Usage("a demo needs a player".into()).into());
+            }
+            world.record_demo(protocol_numbered(options.protocol)?.unwrap_or_default())?;
         }
         if files.profile.is_some() {
             world.attach(CallProfile::new(world.game().program()));

@@ -123,6 +123,10 @@ impl Audience for Client {
         self.said.push(line.to_owned());
     }
 
+    fn notify(&mut self, line: &str) {
+        self.output("console", line);
+    }
+
     fn events(&mut self, world: &World, events: &[GameEvent]) {
         for event in events {
             let mut text = Vec::new();

@@ -14,6 +14,7 @@ use super::client::Client;
 use super::inbox::Inbox;
 use super::response::Answer;
 use super::running::Task;
+use crate::commands::serve;
 use crate::flags::{Context, GameFlags, ProjectFlags, SourceFlags};
 
 /// The attributes that are not keys of a description.
@@ -26,6 +27,10 @@ struct Launch {
     only_runs: bool,
     #[serde(rename = "stoponentry")]
     stops_on_entry: bool,
+    /// Whether real clients play the game. No attribute lets them in from another machine.
+    serve: bool,
+    port: Option<u16>,
+    protocol: Option<u16>,
 }
 
 /// What `args` may hold.
@@ -89,19 +94,32 @@ impl Debuggee {
             std::env::set_current_dir(folder).map_err(|cause| format!("`cwd` {name}: {cause}"))?;
         }
         let (only_runs, mut last_tick) = (launch.only_runs, typed.ticks);
-        let setup = typed.load_over(given.context("repl")?.defaults()?)?;
+        let context = given.context(if launch.serve { "serve" } else { "repl" })?;
+        let defaults = match launch.serve {
+            true => serve::defaults(&typed, &context)?,
+            false => context.defaults()?,
+        };
+        let setup = typed.load_over(defaults)?;
         client.output("console", &format!("Using {}.", Context::in_use(&setup)));
         for note in setup.notes() {
             client.output("console", &format!("note: {note}"));
         }
-        let mut session = Session::demonstrating(&setup)?;
+        let (mut session, server) = if launch.serve {
+            let options = context.options(serve::Options::of(launch.port, launch.protocol))?;
+            let (session, server) = serve::start(&setup, options.settings()?)?;
+            client.output("console", &server.directions().join("\n"));
+            (session, Some(server))
+        } else {
+            (Session::demonstrating(&setup)?, None)
+        };
         session.set_interrupt(inbox.interrupt.clone());
-        if only_runs {
+        if only_runs && !launch.serve {
             last_tick = Some(setup.ticks(setup.script())?);
         }
         let stops_on_entry = launch.stops_on_entry && !only_runs;
         Ok(Self {
             session,
+            server,
             inbox: inbox.clone(),
             breakpoints: Default::default(),
             handles: Default::default(),

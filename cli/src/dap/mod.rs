@@ -17,6 +17,7 @@ mod variables;
 use std::io;
 
 use clap::Args;
+use qcvm_harness::live::Server;
 use qcvm_harness::{Error, Session};
 
 use crate::failure::Outcome;
@@ -57,6 +58,8 @@ pub struct Arguments {}
 /// A launched game, and what the editor knows of it.
 struct Debuggee {
     session: Session,
+    /// It is there if real clients play the session.
+    server: Option<Server>,
     inbox: Inbox,
     breakpoints: Breakpoints,
     handles: Handles,
@@ -93,6 +96,11 @@ pub fn execute(given: &ProjectFlags) -> Outcome {
                 return Err(Error::Usage(problem).into());
             }
             None => debuggee.iter_mut().for_each(|game| game.work(&mut client)),
+        }
+        if let Some(game) = debuggee.as_ref().filter(|game| game.task.is_none())
+            && let Some(server) = &game.server
+        {
+            server.show(&game.session)?;
         }
         client.check()?;
     }

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgAction, Args};
-use qcvm_harness::Description;
 use qcvm_harness::builtins::Engine;
+use qcvm_harness::world::Protocol;
+use qcvm_harness::{Description, Error};
 
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Game options")]
@@ -97,6 +98,13 @@ fn parse_assignment(text: &str) -> Result<(String, String), String> {
         .filter(|(name, _)| !name.is_empty())
         .ok_or("expected CVAR=VALUE, such as skill=2")?;
     Ok((name.to_owned(), value.to_owned()))
+}
+
+/// The protocol that `--protocol` names, if it was given.
+pub fn protocol_numbered(number: Option<u16>) -> Result<Option<Protocol>, Error> {
+    let unknown = || Error::Usage("the protocols are 15, 666 and 999".into());
+    let known = |number: u16| Protocol::from_number(number.into()).ok_or_else(unknown);
+    number.map(known).transpose()
 }
 
 /// Turns `--map` into a list.

@@ -4,7 +4,9 @@ mod game;
 mod project;
 mod retyped;
 
-pub use game::{EngineFlags, GameFlags, SearchFlags, SourceFlags, several_maps, split_game};
+pub use game::{
+    EngineFlags, GameFlags, SearchFlags, SourceFlags, protocol_numbered, several_maps, split_game,
+};
 pub use project::{Context, NoOptions, ProjectFlags, Table};
 pub use retyped::{command_line, words_of};
 

@@ -1,5 +1,6 @@
 //! How every command shows things, so that each is safe on a terminal.
 
+pub mod above_prompt;
 pub mod call_profile;
 pub mod changes;
 pub mod coverage;

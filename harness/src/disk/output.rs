@@ -51,7 +51,7 @@ impl OutputFile {
     }
 
     /// Whether it is a device or a pipe, so that it replaces nothing.
-    pub(super) fn is_stream(&self) -> bool {
+    pub fn is_stream(&self) -> bool {
         self.draft.is_none()
     }
 

@@ -160,6 +160,14 @@ impl ReplCommand {
         matches!(&self.0, Action::Go(motion) if !matches!(motion, Motion::Goto(_)))
     }
 
+    /// The step or jump that it is, if it is one.
+    pub fn motion(&self) -> Option<Motion> {
+        match self.0 {
+            Action::Go(motion) => Some(motion),
+            _ => None,
+        }
+    }
+
     /// The expression of a `print`.
     pub fn printed(&self) -> Option<&Expression> {
         match &self.0 {

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use qcvm_world::{Command, Event, Protocol, World, text};
+use qcvm_world::{Command, Protocol, World, text};
 
 use super::host::Host;
 use super::turns::tick_length;

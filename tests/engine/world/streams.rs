@@ -172,7 +172,7 @@ fn streams_go_on_in_a_copy_of_their_world_and_start_again_in_an_earlier_one() {
 
 #[test]
 fn a_player_who_joins_again_is_not_sent_a_stage_of_the_signon_again() {
-    let mut stage = two_players("");
+    let mut stage = two_players("function ClientDisconnect");
     stage.record_demo(Protocol::default()).unwrap();
     stage.start("first").unwrap();
     for command in [Command::Leave, Command::Join] {

@@ -1,8 +1,8 @@
 //! `qcvm repl`
 
 mod answers;
-mod screen;
-mod terminal;
+pub mod screen;
+pub mod terminal;
 
 use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::{Path, PathBuf};
@@ -142,7 +142,7 @@ fn follow_pipe(
 }
 
 /// One line, so that a program can wait for each answer; but UTF-16 must be read whole.
-fn read_lines(input: &mut impl BufRead) -> io::Result<Option<String>> {
+pub fn read_lines(input: &mut impl BufRead) -> io::Result<Option<String>> {
     let (mut input, mut bytes) = (input.take(LONGEST_INPUT), Vec::new());
     input.read_until(b'\n', &mut bytes)?;
     if matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
@@ -154,6 +154,6 @@ fn read_lines(input: &mut impl BufRead) -> io::Result<Option<String>> {
     Ok((!bytes.is_empty()).then(|| text::decode(&bytes)))
 }
 
-fn unreadable(cause: impl std::fmt::Display) -> Failure {
+pub fn unreadable(cause: impl std::fmt::Display) -> Failure {
     Error::Usage(format!("cannot read standard input: {cause}")).into()
 }

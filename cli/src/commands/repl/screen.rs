@@ -9,6 +9,7 @@ use qcvm_harness::{Audience, Error, ReplCommand, Session, Value};
 
 use super::answers;
 use crate::failure::complain;
+use crate::render::above_prompt;
 use crate::render::narrator::Narrator;
 use crate::render::story::cut_short;
 
@@ -62,18 +63,23 @@ impl Screen {
         command: &ReplCommand,
     ) -> qcvm_harness::Result<qcvm_harness::Result<Option<Value>>> {
         let outcome = expectations.execute(session, command, self);
-        // Stopped inside a function, the game may be half-way through printing a line.
-        if session.world().vm().depth() == 0 || outcome.is_err() {
-            self.narrator
-                .finish(session.world(), &mut output(&mut self.pending))
-                .map_err(cut_short)?;
-        }
-        std::mem::replace(&mut self.written, Ok(())).map_err(cut_short)?;
+        self.flush(session, outcome.is_err())?;
         let printed = command.printed().filter(|_| self.pending.is_some());
         Ok(outcome.and_then(|stop| match printed {
             Some(expression) => session.evaluate(expression).map(Some),
             None => Ok(stop.and_then(|stop| stop.returned)),
         }))
+    }
+
+    /// Shows what a command has left unfinished, and says whether all could be written.
+    pub fn flush(&mut self, session: &Session, has_failed: bool) -> qcvm_harness::Result {
+        // Stopped inside a function, the game may be half-way through printing a line.
+        if session.world().vm().depth() == 0 || has_failed {
+            self.narrator
+                .finish(session.world(), &mut output(&mut self.pending))
+                .map_err(cut_short)?;
+        }
+        std::mem::replace(&mut self.written, Ok(())).map_err(cut_short)
     }
 
     fn complain(
@@ -99,7 +105,7 @@ impl Screen {
 fn output(pending: &mut Option<Vec<u8>>) -> Box<dyn Write + '_> {
     match pending {
         Some(bytes) => Box::new(bytes),
-        None => Box::new(io::stdout()),
+        None => above_prompt::or(io::stdout()),
     }
 }
 

@@ -9,7 +9,7 @@ use qcvm_harness::testing::Expectations;
 use qcvm_harness::{Audience, ReplCommand, Session};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
-use rustyline::{CompletionType, Config, Context, Editor};
+use rustyline::{CompletionType, Config, Context, Editor, ExternalPrinter};
 
 use super::screen::Screen;
 use super::unreadable;
@@ -55,52 +55,91 @@ fn history_file() -> Option<PathBuf> {
     Some(folder.join("history"))
 }
 
+/// What the user did at a prompt.
+pub enum Typed {
+    Line(String),
+    Interrupt,
+    End,
+}
+
+pub struct Prompt {
+    editor: Editor<Completion, FileHistory>,
+    history: Option<PathBuf>,
+}
+
+impl Prompt {
+    pub fn new() -> Outcome<Self> {
+        let config = Config::builder()
+            .completion_type(CompletionType::List)
+            .auto_add_history(true);
+        let config = config
+            .max_history_size(REMEMBERED_LINES)
+            .map_err(unreadable)?;
+        let mut editor = Editor::with_config(config.build()).map_err(unreadable)?;
+        // History is a convenience: a first run has none, and a read-only home keeps none.
+        let history = history_file();
+        _ = history.as_ref().map(|file| editor.load_history(file));
+        Ok(Self { editor, history })
+    }
+
+    /// What writes above the line that is being typed, if the output goes to a terminal too.
+    pub fn printer(&mut self) -> Option<impl ExternalPrinter + Send + use<>> {
+        self.editor.create_external_printer().ok()
+    }
+
+    /// Names are completed from the session.
+    pub fn read(&mut self, session: Session) -> Outcome<Typed> {
+        self.editor.set_helper(Some(Completion(session)));
+        let typed = loop {
+            match self.editor.readline("(qcvm) ") {
+                Ok(line) => break Typed::Line(line),
+                Err(ReadlineError::Interrupted) => break Typed::Interrupt,
+                Err(ReadlineError::Eof) => break Typed::End,
+                Err(ReadlineError::Io(cause)) if cause.kind() == io::ErrorKind::InvalidData => {
+                    complain("error", "that line is not UTF-8");
+                }
+                Err(cause) => return Err(unreadable(cause)),
+            }
+        };
+        _ = (self.history.as_ref()).map(|file| self.editor.append_history(file));
+        Ok(typed)
+    }
+}
+
+/// The last command, if it is a step that an empty line repeats.
+#[derive(Default)]
+pub struct LastStep(Option<ReplCommand>);
+
+impl LastStep {
+    pub fn command_for(&mut self, line: &str) -> qcvm_harness::Result<Option<ReplCommand>> {
+        let last = self.0.take();
+        let command = match line.trim() {
+            "" => last,
+            _ => ReplCommand::parse(line)?,
+        };
+        self.0 = command.clone().filter(ReplCommand::repeats);
+        Ok(command)
+    }
+}
+
 pub fn converse(mut session: Session, mut expectations: Expectations) -> Outcome {
     let interrupt = interrupt::divert();
     session.set_interrupt(interrupt.clone());
-    let config = Config::builder()
-        .completion_type(CompletionType::List)
-        .auto_add_history(true);
-    let config = config
-        .max_history_size(REMEMBERED_LINES)
-        .map_err(unreadable)?;
-    let mut editor: Editor<Completion, FileHistory> =
-        Editor::with_config(config.build()).map_err(unreadable)?;
-    // History is a convenience: a first run has none, and a read-only home keeps none.
-    let history = history_file();
-    _ = history.as_ref().map(|file| editor.load_history(file));
-
+    let (mut prompt, mut last_step) = (Prompt::new()?, LastStep::default());
     let mut screen = Screen::new(is_coloured());
     screen.say(
         "Type `help` for the commands. Tab completes, Ctrl-C stops the game, and Ctrl-D leaves.",
     );
-    let mut last_step: Option<ReplCommand> = None;
     loop {
-        editor.set_helper(Some(Completion(session.clone())));
-        let line = match editor.readline("(qcvm) ") {
-            Ok(line) => line,
-            Err(ReadlineError::Interrupted) => continue,
-            Err(ReadlineError::Eof) => return Ok(()),
-            Err(ReadlineError::Io(cause)) if cause.kind() == io::ErrorKind::InvalidData => {
-                complain("error", "that line is not UTF-8");
-                continue;
-            }
-            Err(cause) => return Err(unreadable(cause)),
+        let line = match prompt.read(session.clone())? {
+            Typed::Line(line) => line,
+            Typed::Interrupt => continue,
+            Typed::End => return Ok(()),
         };
-        _ = history.as_ref().map(|file| editor.append_history(file));
         interrupt.store(false, Ordering::Relaxed);
-        let command = match line.trim() {
-            "" => Ok(last_step.take()),
-            _ => ReplCommand::parse(&line),
-        };
-        last_step = None;
-        let outcome = match command {
+        let outcome = match last_step.command_for(&line) {
             Ok(Some(command)) if command.is_quit() => return Ok(()),
-            Ok(Some(command)) => {
-                let outcome = screen.execute(&mut session, &mut expectations, &command)?;
-                last_step = Some(command).filter(ReplCommand::repeats);
-                outcome
-            }
+            Ok(Some(command)) => screen.execute(&mut session, &mut expectations, &command)?,
             other => other.map(|_| None),
         };
         screen.conclude(&session, outcome, None)?;
