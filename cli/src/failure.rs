@@ -2,7 +2,11 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::Once;
 
+use qcvm_harness::world::Files;
+
+use crate::installs;
 use crate::render::above_prompt;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -47,4 +51,17 @@ pub fn complain(severity: &str, message: impl std::fmt::Display) {
     let is_unsafe = |letter: char| letter.is_control() && letter != '\n';
     let line = format!("{severity}: {message}").replace(is_unsafe, " ");
     _ = writeln!(above_prompt::or(io::stderr()), "{line}");
+    advise_on_base(&line);
+}
+
+/// If a message asks for a base directory, this names those that are installed, once.
+pub fn advise_on_base(message: &str) {
+    static ADVISED: Once = Once::new();
+    if message.contains(Files::BASE_ADVICE) {
+        ADVISED.call_once(|| {
+            for advice in installs::advice() {
+                _ = writeln!(above_prompt::or(io::stderr()), "note: {advice}");
+            }
+        });
+    }
 }

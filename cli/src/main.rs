@@ -4,6 +4,7 @@ mod commands;
 mod dap;
 mod failure;
 mod flags;
+mod installs;
 mod interrupt;
 mod render;
 mod threads;
@@ -36,5 +37,6 @@ fn main() -> ExitCode {
         failure::complain("note", note);
     }
     let CommandLine { command, project } = CommandLine::parse();
-    (command.execute(&project)).map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    threads::with_full_stack(|| command.execute(&project))
+        .map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

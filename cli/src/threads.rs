@@ -1,7 +1,8 @@
 //! The threads that tests, checks and play-tests run on. No result depends on how many there are.
 
+use std::fmt::Display;
 use std::num::NonZero;
-use std::{env, fs, thread};
+use std::{env, fs, panic, thread};
 
 use qcvm_harness::Error;
 use rayon::ThreadPoolBuilder;
@@ -12,6 +13,24 @@ use crate::failure::Outcome;
 const STACK_BYTES: usize = 8 << 20;
 /// Under `ulimit -v`, what each thread needs for its arena, its world and its traces.
 const ADDRESS_SPACE_FOR_A_THREAD: usize = 768 << 20;
+
+/// Windows gives the main thread only 1 MiB of stack, so there the work gets a thread of its own.
+pub fn with_full_stack(work: impl FnOnce() -> Outcome + Send) -> Outcome {
+    if !cfg!(windows) {
+        return work();
+    }
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().stack_size(STACK_BYTES);
+        let thread = builder.spawn_scoped(scope, work).map_err(cannot_start)?;
+        thread
+            .join()
+            .unwrap_or_else(|cause| panic::resume_unwind(cause))
+    })
+}
+
+fn cannot_start(cause: impl Display) -> Error {
+    Error::Usage(format!("cannot start a thread: {cause}"))
+}
 
 /// Does parallel work on as many threads as are wanted and can be had.
 pub fn in_parallel(work: impl FnOnce() -> Outcome + Send) -> Outcome {
@@ -30,8 +49,7 @@ pub fn in_parallel(work: impl FnOnce() -> Outcome + Send) -> Outcome {
     let pool = builder(wanted.min(affordable).max(1))
         .build()
         .or_else(|_| builder(1).use_current_thread().build());
-    pool.map_err(|cause| Error::Usage(format!("cannot start a thread: {cause}")))?
-        .install(work)
+    pool.map_err(cannot_start)?.install(work)
 }
 
 /// The limit, where there is one and the system tells it.

@@ -44,11 +44,12 @@ pub enum ErrorKind {
     Unreadable { file: String, reason: String },
     #[error("{file}: {problem}")]
     Damaged { file: String, problem: String },
-    #[error("cannot find map `{name}`{suggestion}\nlooked for maps/{name}.bsp in:\n  {}", searched.join("\n  "))]
+    #[error("cannot find map `{name}`{suggestion}\nlooked for maps/{name}.bsp in:\n  {}{advice}", searched.join("\n  "))]
     MapNotFound {
         name: String,
         searched: Vec<String>,
         suggestion: String,
+        advice: String,
     },
     #[error("the run was stopped by its observer")]
     Halted,

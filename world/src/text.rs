@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use encoding_rs::{Encoding, UTF_8};
 
@@ -55,6 +56,16 @@ pub fn name(text: &[u8]) -> String {
         Ok(plain) if !plain.contains(is_unsafe) => plain.to_owned(),
         _ => readable(text).replace('\n', " "),
     }
+}
+
+/// A path for a message. It has forward slashes, which Windows takes too, so that reports and the
+/// names of tests are the same on every system.
+pub fn path(path: &Path) -> String {
+    name(
+        path.to_string_lossy()
+            .replace(MAIN_SEPARATOR, "/")
+            .as_bytes(),
+    )
 }
 
 /// The bytes of a text file, without what editors add: a byte-order mark, or UTF-16.

@@ -109,14 +109,16 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let mut result = plan.run(|done| progress.show(done as u64));
     drop(progress);
     if result.level_count() == 0 && !(may_be_empty && result.failures.is_empty()) {
-        let none = "no map in the search path has a player start; name one with --map, or the \
-                    folder that holds id1 with --basedir";
+        let none = format!(
+            "no map in the search path has a player start; --map names one, and {}",
+            qcvm_harness::world::Files::BASE_ADVICE
+        );
         let last = result.failures.pop();
         result
             .failures
             .iter()
             .for_each(|error| complain("error", error));
-        return Err(last.unwrap_or(Error::Usage(none.into())).into());
+        return Err(last.unwrap_or(Error::Usage(none)).into());
     }
     let printed = (printed.and(arguments.problems.tell_findings(&setup, &result.findings)))
         .and(print(&result, &options, arguments.problems));

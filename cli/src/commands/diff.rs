@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use merge::Merge;
 use qcvm_harness::comparison::{Comparison, compare_builds, compare_traces};
-use qcvm_harness::disk::{OutputPath, shown};
+use qcvm_harness::disk::{OutputPath, command_line, shown};
 use qcvm_harness::playtest::{DifferenceOptions, DifferenceSearch};
 use qcvm_harness::report::Report;
 use qcvm_harness::run::{Shard, comma_list, keep_higher};
@@ -233,8 +233,8 @@ fn search(setups: &[Setup; 2], shard: Option<Shard>, options: &Options) -> Outco
         _ if summary.both_failed => Some("both builds fail as each level spawns".into()),
         _ if summary.differences.is_empty() => None,
         Some(out) => Some(format!(
-            "found {found}; with the same game options, `qcvm test {}` passes on A and fails on B",
-            shown(out)
+            "found {found}; with the same game options, `{}` passes on A and fails on B",
+            command_line(&["test", &shown(out)])
         )),
         None => Some(format!(
             "found {found}; --out DIR writes a scenario of each"

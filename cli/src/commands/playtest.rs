@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use clap::Args;
 use merge::Merge;
 use qcvm_harness::check::Rule;
-use qcvm_harness::disk::{OutputPath, shown};
+use qcvm_harness::disk::{OutputPath, command_line, shown};
 use qcvm_harness::playtest::{Playtest, PlaytestOptions};
 use qcvm_harness::run::{Shard, keep_higher};
 use qcvm_harness::{Description, Error, Setup};
@@ -113,9 +113,9 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     match files.len() {
         0 => Ok(printed?),
         count => Err(Error::Unmet(format!(
-            "found {}; to play them again, run `qcvm test {}` with the same game",
+            "found {}; to play them again, run `{}` with the same game",
             counted(count, "failure"),
-            shown(&out)
+            command_line(&["test", &shown(&out)])
         ))
         .into()),
     }

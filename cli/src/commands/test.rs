@@ -17,7 +17,7 @@ use qcvm_harness::world::{Protocol, text};
 use qcvm_harness::{Description, Error, Setup};
 use serde::Deserialize;
 
-use crate::failure::{Outcome, complain};
+use crate::failure::{Outcome, advise_on_base, complain};
 use crate::flags::{Context, GAME_HELP, GameFlags, SourceFlags, command_line, words_of};
 use crate::render::problems::ProblemFlags;
 use crate::render::progress::Progress;
@@ -195,12 +195,18 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     };
     let printed = printed.and(arguments.problems.tell_failed_tests(&setup, &result));
     let printed = printed.and(io::stdout().write_all(text.as_bytes()));
+    (result.failures()).for_each(|(_, failure)| advise_on_base(&failure.message));
     replay_failures(&suite, &result, page, demos.as_deref(), &mut outputs)?;
     // A reader that has gone away must not turn failures into success.
     match (result.failures().count(), result.verdicts.len()) {
         (0, _) => Ok(printed?),
         (failed, all) => Err(Error::Unmet(format!("{failed} of {all} tests failed")).into()),
     }
+}
+
+/// All that the command runs when it is given no path.
+pub fn tests_of_project(setup: &Setup, context: &Context) -> Outcome<Vec<Scenario>> {
+    find_tests(&[], &context.file_options()?, setup, context)
 }
 
 fn find_tests(

@@ -8,7 +8,8 @@ pub use game::{
     EngineFlags, GameFlags, SearchFlags, SourceFlags, protocol_numbered, several_maps, split_game,
 };
 pub use project::{Context, NoOptions, ProjectFlags, Table};
-pub use retyped::{command_line, words_of};
+pub use qcvm_harness::disk::command_line;
+pub use retyped::words_of;
 
 /// The help of the argument that names a game.
 pub const GAME_HELP: &str =

@@ -1,8 +1,8 @@
-//! Commands that qcvm prints for the user to paste.
+//! The arguments of commands that qcvm prints for the user to paste.
 
 use qcvm_harness::Description;
+use qcvm_harness::disk::shown;
 use qcvm_harness::run::Layer;
-use qcvm_harness::world::text;
 
 /// The arguments that give a description to a command whose first one is the game.
 pub fn words_of(description: &Description) -> Vec<String> {
@@ -17,6 +17,12 @@ pub fn words_of(description: &Description) -> Vec<String> {
     let mut words = Vec::new();
     for (key, values) in layer.entries() {
         for value in values.iter().cloned() {
+            // Windows PowerShell breaks a quoted path that ends in a backslash.
+            let value = if key == "set" {
+                value
+            } else {
+                shown(value.as_ref())
+            };
             match key {
                 "progs" => words.insert(0, value),
                 _ => words.extend([format!("--{key}"), value]),
@@ -24,18 +30,4 @@ pub fn words_of(description: &Description) -> Vec<String> {
         }
     }
     words
-}
-
-/// `qcvm` and these arguments, quoted for this system's shell.
-pub fn command_line(words: &[String]) -> String {
-    let quoted = words.iter().map(|word| {
-        let word = text::name(word.as_bytes());
-        let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_./:=,+".contains(letter);
-        match word {
-            _ if !word.is_empty() && word.chars().all(is_plain) => word,
-            _ if cfg!(windows) => format!("\"{word}\""),
-            _ => shlex::try_quote(&word).unwrap_or_default().into_owned(),
-        }
-    });
-    format!("qcvm {}", quoted.collect::<Vec<_>>().join(" "))
 }

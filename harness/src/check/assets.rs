@@ -218,8 +218,9 @@ impl AssetIndex {
         }
         (!reasons.is_empty()).then(|| {
             format!(
-                "the game {}, so missing-asset passes over them; --basedir names the folder that holds id1",
-                reasons.join(", and ")
+                "the game {}, so missing-asset passes over them; {}",
+                reasons.join(", and "),
+                qcvm_world::Files::BASE_ADVICE
             )
         })
     }

@@ -9,7 +9,7 @@ use qcvm_world::{World, text};
 use super::session::Session;
 use super::stop::{Reason, Stop};
 use super::timeline::Change;
-use crate::disk::{OutputFile, read_within, shown};
+use crate::disk::{OutputFile, command_line, read_within, shown};
 use crate::error::{Error, Result};
 use crate::language::command::{Action, Duration, Setting, View};
 use crate::language::expectation::{Claim, Expectation};
@@ -173,10 +173,8 @@ impl Session {
                 let file = self.setup.outputs().create(&OsString::from(path).into())?;
                 *answer = self.write_input(file)?;
                 let name = shown(path.as_ref());
-                answer.insert(
-                    0,
-                    format!("Wrote {name}; replay it with `qcvm run --input {name}`."),
-                );
+                let replay = command_line(&["run", "--input", &name]);
+                answer.insert(0, format!("Wrote {name}; replay it with `{replay}`."));
             }
             Action::Break(location, condition) => {
                 let (number, _) = self.add_breakpoint(location, condition.clone())?;

@@ -5,6 +5,7 @@ mod output;
 mod outputs;
 mod paths;
 mod reading;
+mod shell;
 
 pub(crate) use draft::Draft;
 pub use draft::is_own_output;
@@ -15,3 +16,4 @@ pub(crate) use paths::check_named_file;
 pub use paths::{folder_of, has_extension, is_inside, path_from, shown};
 pub use reading::read_within;
 pub(crate) use reading::{MAX_MEBIBYTES, refuse_stream, unpack, unreadable};
+pub use shell::{command_line, shell_word};

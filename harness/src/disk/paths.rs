@@ -9,7 +9,7 @@ use crate::error::Result;
 
 /// A path for a message.
 pub fn shown(path: &Path) -> String {
-    text::name(path.to_string_lossy().as_bytes())
+    text::path(dunce::simplified(path))
 }
 
 /// The folder that holds a path, even one such as `progs.dat` or `..`.

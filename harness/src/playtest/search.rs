@@ -69,10 +69,10 @@ pub(super) fn levels_of(setup: &Setup) -> Result<(Vec<Level>, BTreeSet<String>)>
         });
     }
     if levels.is_empty() {
-        return Err(Error::Usage(
-            "no map with a player start was found; --basedir names the folder that holds id1"
-                .into(),
-        ));
+        return Err(Error::Usage(format!(
+            "no map with a player start was found; {}",
+            qcvm_world::Files::BASE_ADVICE
+        )));
     }
     Ok((levels, notes))
 }

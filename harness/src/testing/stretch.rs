@@ -11,7 +11,7 @@ use super::expectations::Expectations;
 use super::scenario::Scenario;
 use super::transcript::{file_line, test_heading};
 use crate::debugger::{LoggedCommand, Session};
-use crate::disk::{OutputFile, shown};
+use crate::disk::{OutputFile, command_line, shown};
 use crate::error::{Error, Result};
 use crate::language::command::{Action, Duration};
 use crate::run::{Presence, Script, scenario_line, scenario_lines};
@@ -92,7 +92,13 @@ pub(super) fn save(
 
     let beside = (!input.is_empty()).then(|| format!(" and {}", shown(input_path)));
     let (name, beside) = (shown(path), beside.unwrap_or_default());
-    notes.insert(0, format!("Wrote {name}{beside}, with ticks {start} to {last} as the test; run it with `qcvm test {name}`."));
+    let run = command_line(&["test", &name]);
+    notes.insert(
+        0,
+        format!(
+            "Wrote {name}{beside}, with ticks {start} to {last} as the test; run it with `{run}`."
+        ),
+    );
     let has_check = kept.iter().any(|entry| entry.command.0.is_check());
     notes.push(verdict(session, &scenario, has_check)?);
     Ok(notes)

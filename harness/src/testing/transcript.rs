@@ -8,7 +8,7 @@ use super::scenario::SizeBudget;
 use super::stretch;
 use crate::debugger::Session;
 use crate::disk::shown;
-use crate::disk::{OutputFile, folder_of, path_from};
+use crate::disk::{OutputFile, command_line, folder_of, path_from};
 use crate::error::{Error, Result};
 use crate::language::ReplCommand;
 use crate::language::command::{Action, Duration};
@@ -163,8 +163,9 @@ impl Transcript {
         file.append(text.trim_start().as_bytes())?;
         file.finish()?;
         Ok(vec![format!(
-            "Wrote {0}; run it with `qcvm test {0}`.",
-            shown(&path)
+            "Wrote {}; run it with `{}`.",
+            shown(&path),
+            command_line(&["test", &shown(&path)])
         )])
     }
 }

@@ -1,5 +1,7 @@
 //! What someone who has just installed qcvm sees.
 
+#[cfg(target_os = "linux")]
+use crate::support::Outcome;
 use crate::support::{Sandbox, assert_in_order};
 
 fn command_names(sandbox: &Sandbox) -> Vec<String> {
@@ -85,4 +87,33 @@ fn no_color_wins_over_a_request_for_colour() {
             "{arguments}"
         );
     }
+}
+
+/// Windows has its installs in the registry, which `.ci/windows` tries.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_missing_base_directory_is_found_in_steam_but_never_used() {
+    let (sandbox, home) = (
+        Sandbox::with_sample("."),
+        Sandbox::with_sample("my games/steamapps/common/Quake/Id1"),
+    );
+    let library = home.path("my games");
+    let libraries = format!(r#""libraryfolders" {{ "0" {{ "path" {library:?} }} }}"#);
+    home.write(".steam/steam/steamapps/libraryfolders.vdf", libraries);
+    let manifest = r#""AppState" { "appid" "2310" "installdir" "Quake" }"#;
+    home.write("my games/steamapps/appmanifest_2310.acf", manifest);
+    sandbox.write("tests/a.qct", "map e1m1\ntest a\ntick\n");
+    let errors =
+        |arguments| Outcome::of(sandbox.command(arguments).env("HOME", home.path(""))).errors;
+
+    let advice = format!(
+        "pass --basedir '{}/steamapps/common/Quake'\n",
+        library.display()
+    );
+    for arguments in ["run --map e1m1", "test", "check --map e1m1", "map e1m1"] {
+        assert_eq!(errors(arguments).matches(&advice).count(), 1, "{arguments}");
+    }
+    assert!(!errors("run --quiet").contains("Steam"));
+    sandbox.write("quake/id1/readme.txt", "");
+    assert!(!errors("run --basedir quake --map e1m1").contains("Steam"));
 }

@@ -44,7 +44,7 @@ impl Files {
             }
             Ok(bytes)
         };
-        let bytes = read().map_err(|error| Error::unreadable(shown(path), error))?;
+        let bytes = read().map_err(|error| Error::unreadable(text::path(path), error))?;
         refuse_pointer(path, &bytes)?;
         Ok(bytes)
     }
@@ -54,7 +54,7 @@ impl Files {
 fn refuse_pointer(path: &Path, start: &[u8]) -> Result {
     match start.starts_with(LFS_POINTER) {
         true => Err(Error::damaged(
-            shown(path),
+            text::path(path),
             "this is a Git LFS pointer, not the file itself; run `git lfs pull`",
         )),
         false => Ok(()),
@@ -70,9 +70,5 @@ pub(super) fn open_archive(path: &Path) -> Result<File> {
         Ok(file)
     });
     refuse_pointer(path, &start)?;
-    file.map_err(|error| Error::unreadable(shown(path), error))
-}
-
-pub(super) fn shown(path: &Path) -> String {
-    text::name(path.to_string_lossy().as_bytes())
+    file.map_err(|error| Error::unreadable(text::path(path), error))
 }

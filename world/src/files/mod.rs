@@ -69,6 +69,9 @@ pub struct Files {
 }
 
 impl Files {
+    /// How a message ends when something is missing for want of `id1`.
+    pub const BASE_ADVICE: &str = "--basedir names the folder that holds id1";
+
     /// Searches as another engine does. A [`crate::Game`] has its files follow its own profile.
     pub fn follow(&mut self, rules: SearchRules) {
         (self.rules, self.layers) = (rules, Vec::new());

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::Files;
-use super::disk::{MAX_FILE_BYTES, open_archive, shown};
+use super::disk::{MAX_FILE_BYTES, open_archive};
 use super::loose::Folder;
 use super::names::Name;
 use super::parts::{self, Wanted};
@@ -55,7 +55,7 @@ fn index(files: impl IntoIterator<Item = (impl AsRef<[u8]>, Contents)>) -> Direc
 
 fn read_directory(path: &Path) -> Result<Directory> {
     let (mut file, damaged) = (open_archive(path)?, |problem| {
-        Error::damaged(shown(path), problem)
+        Error::damaged(text::path(path), problem)
     });
     if path
         .extension()
@@ -79,7 +79,7 @@ impl Source {
         match path.is_dir() {
             true => Self::Folder(Folder::new(path)),
             false => Self::Packed {
-                label: shown(path),
+                label: text::path(path),
                 path: path.to_owned(),
                 directory: OnceLock::new(),
             },
@@ -102,7 +102,7 @@ impl Source {
 
     pub(super) fn label(&self) -> String {
         match self {
-            Self::Folder(folder) => shown(&folder.path),
+            Self::Folder(folder) => text::path(&folder.path),
             Self::Packed { label, .. } => label.clone(),
         }
     }
@@ -151,7 +151,7 @@ impl Source {
     /// Where one of its files is, for messages.
     pub(super) fn location(&self, file: &Located) -> String {
         match &file.contents {
-            Contents::Loose(path) => shown(path),
+            Contents::Loose(path) => text::path(path),
             _ => format!(
                 "{} in {}",
                 text::name(file.spelled.as_bytes()),

@@ -367,7 +367,12 @@ impl Assets {
     fn map_not_found(&self, name: &str) -> Error {
         let known = self.files().map_names();
         let name = text::name(name.as_bytes());
+        let has_base = (self.files().folder_names()).any(|it| it.eq_ignore_ascii_case("id1"));
         ErrorKind::MapNotFound {
+            advice: match has_base {
+                true => String::new(),
+                false => format!("\nif it is one of Quake's own maps, {}", Files::BASE_ADVICE),
+            },
             suggestion: match text::suggestion(&name, known.iter().map(String::as_str)) {
                 near if near.is_empty() && (1..=FEW_MAPS).contains(&known.len()) => {
                     format!("; the game has `{}`", known.join("`, `"))
