@@ -102,7 +102,7 @@ impl Command {
             Self::Builtins(it) => builtins::execute(&it),
             Self::Test(it) => in_parallel(|| test::execute(*it, &context("test")?)),
             Self::Diff(it) => diff::execute(*it, &context("diff")?),
-            Self::Init(it) => init::execute(&it),
+            Self::Init(it) => in_parallel(|| init::execute(&it, flags)),
             Self::Map(it) => map::execute(*it, &context("map")?),
             Self::Demo(it) => demo::execute(it, &context("demo")?),
             Self::Files(it) => files::execute(it, &context("files")?),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use clap::{Args, CommandFactory, ValueHint};
 use merge::Merge;
 use qcvm_harness::disk::shown;
-use qcvm_harness::run::{Layer, Project};
+use qcvm_harness::run::{Compiler, Layer, Project};
 use qcvm_harness::world::text;
 use qcvm_harness::{Description, Error, Result, Setup};
 use serde::Deserialize;
@@ -110,6 +110,16 @@ impl ProjectFlags {
         (self.watcher.as_deref()).is_some_and(Watcher::is_program_stale)
     }
 
+    pub fn compiler(&self) -> Compiler {
+        Compiler {
+            program: self.compiler.clone(),
+            arguments: self.compiler_arg.clone(),
+            trusts_sources: self.trust_sources,
+            prefers_sources: self.is_program_stale(),
+            writes_nothing: false,
+        }
+    }
+
     /// Reads the project of the working folder.
     pub fn context(&self, command: &'static str) -> Result<Context> {
         let project = match self.sample || self.no_config {
@@ -145,12 +155,7 @@ impl Context {
     pub fn defaults(&self) -> Result<Description> {
         Ok(Description {
             sample: self.flags.sample,
-            compiler: qcvm_harness::run::Compiler {
-                program: self.flags.compiler.clone(),
-                arguments: self.flags.compiler_arg.clone(),
-                trusts_sources: self.flags.trust_sources,
-                prefers_sources: self.flags.is_program_stale(),
-            },
+            compiler: self.flags.compiler(),
             ..self.project.defaults(self.command)?
         })
     }

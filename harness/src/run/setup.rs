@@ -433,6 +433,11 @@ impl Setup {
         }
     }
 
+    /// The program as it was read or compiled.
+    pub fn program_bytes(&self) -> &[u8] {
+        &self.program_file.bytes
+    }
+
     /// What the user should be told, though it stops nothing.
     pub fn notes(&self) -> &[String] {
         &self.notes

@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod compiling;
+mod init;
 mod project;
 mod reports;
 mod scenarios;

@@ -1,21 +1,8 @@
-//! `qcvm.toml` and `qcvm init`.
+//! `qcvm.toml`.
 
 use std::process::Command;
 
 use super::Sandbox;
-
-#[test]
-fn init_leads_to_a_passing_test_and_keeps_what_is_there() {
-    for sandbox in [Sandbox::with_sample("."), Sandbox::empty()] {
-        sandbox
-            .qcvm("init")
-            .shows(0, &["wrote qcvm.toml", "first.qct", "qcvm.yml"]);
-        sandbox.qcvm("test").shows(0, &["1 passed"]);
-        sandbox.write("qcvm.toml", "mine");
-        sandbox.qcvm("init").shows(0, &["kept  qcvm.toml"]);
-        assert_eq!(sandbox.read("qcvm.toml"), "mine");
-    }
-}
 
 #[test]
 fn a_flag_beats_a_table_which_beats_the_top() {

@@ -45,6 +45,8 @@ pub struct Compiler {
     pub trusts_sources: bool,
     /// Whether a folder's `progs.src` is its game even if it has a `progs.dat`.
     pub prefers_sources: bool,
+    /// Whether the program is only played from memory, so that no file changes.
+    pub writes_nothing: bool,
 }
 
 /// A program that the compiler wrote. It is held here, since another run may replace the file.
@@ -119,7 +121,10 @@ impl Description {
                     || Some(folder) == home.parent()
                     || own.iter().any(|own| is_inside(folder, own))
             };
-            let problem = program.install(may_write).err();
+            let is_wanted = !self.compiler.writes_nothing;
+            let problem = is_wanted
+                .then(|| program.install(may_write).err())
+                .flatten();
             program.path = beside_source(source, &home, &program.path);
             notes.extend(problem.map(|problem| {
                 format!("{} was not written, since {problem}", shown(&program.path))

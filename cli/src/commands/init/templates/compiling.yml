@@ -1,0 +1,2 @@
+      - uses: actions/checkout@v6
+      - run: sudo apt-get update && sudo apt-get install -y fteqcc
