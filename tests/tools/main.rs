@@ -20,3 +20,4 @@ mod report;
 mod stored;
 mod support;
 mod testing;
+mod vscode;
