@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use qcvm_vm::{Body, Function, Program};
 use qcvm_world::{Assets, Builtin, Game, text};
 
-use crate::extensions::{Advertised, EXTENSIONS, Extension};
+use crate::extensions::{Advertised, Extension};
 use crate::{ASSERTIONS, Engine, localisation};
 
 /// The name that rebinds a number to a builtin that does nothing and returns zero.
@@ -15,7 +15,7 @@ pub const NO_OP: &str = "noop";
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "each message documents its variant")]
 pub enum ConfigurationError {
-    #[error("there is no engine `{0}`; the engines are quakespasm, id and extended")]
+    #[error("there is no engine `{0}`; the engines are quakespasm, ironwail, id and extended")]
     UnknownEngine(String),
     #[error("there is no extension `{name}` to hide{suggestion}")]
     UnknownExtension { name: String, suggestion: String },
@@ -101,6 +101,7 @@ impl Configuration {
         *game.configuration_mut().get_mut() =
             Advertised(whole.map(|extension| extension.name).collect());
         localisation::prepare(&mut game);
+        game.suggest_engines(Engine::ALL.iter().map(|engine| engine.profile()).collect());
 
         let program = game.program().clone();
         for (function, info) in (0..).map(Function).zip(program.functions()).skip(1) {
@@ -113,7 +114,8 @@ impl Configuration {
     }
 
     fn visible_extensions(&self) -> Result<Vec<&'static Extension>, ConfigurationError> {
-        let names = || EXTENSIONS.iter().map(|extension| extension.name);
+        let all = || Engine::ALL.iter().flat_map(|engine| engine.extensions());
+        let names = || all().map(|extension| extension.name);
         let is_unknown = |name: &&String| !names().any(|known| known.eq_ignore_ascii_case(name));
         if let Some(name) = self.hidden.iter().find(is_unknown) {
             return Err(ConfigurationError::UnknownExtension {
@@ -165,22 +167,20 @@ impl Configuration {
     fn explanation(&self, number: u32, meant: Option<Builtin>) -> String {
         let lack = format!("{} does not implement it", self.engine.title());
         let is_fullest = self.engine == Engine::FULLEST;
+        let owners = self.engine.extensions().iter().filter(|extension| {
+            (extension.builtins.iter()).any(|own| meant.is_some_and(|it| it.name == own.name))
+        });
+        let owners = Vec::from_iter(owners.map(|extension| extension.name));
         match meant {
-            Some(builtin) if is_fullest => {
-                let owners = EXTENSIONS.iter().filter(|extension| {
-                    extension
-                        .builtins
-                        .iter()
-                        .any(|own| own.name == builtin.name)
-                });
-                let names: Vec<_> = owners.map(|extension| extension.name).collect();
+            Some(_) if !owners.is_empty() => {
                 format!(
                     "it is part of {}, which `--without` hides",
-                    names.join(" and ")
+                    owners.join(" and ")
                 )
             }
             Some(builtin) => format!(
-                "{lack}; try `--engine extended`, which has `{}`",
+                "{lack}; {} for `{}`",
+                Engine::those_with(&builtin, number),
                 builtin.name
             ),
             None if number == 0 && is_fullest => lack,

@@ -26,7 +26,7 @@ const MAX_LENGTH: usize = 1 << 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Temporaries {
     /// In this many buffers of 1,023 bytes, used in turn. QuakeSpasm has 16, and id's engine one.
-    Buffers(u8),
+    Buffers(u16),
     /// End to end in 256 KiB, each up to 32 KiB long, for games that build much text.
     Packed,
 }

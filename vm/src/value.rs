@@ -61,6 +61,14 @@ impl Type {
         }
     }
 
+    /// Whether it is one of the integers, or the double, that only extended programs have.
+    pub fn is_extended_number(self) -> bool {
+        matches!(
+            self,
+            Self::Integer | Self::Unsigned | Self::Long | Self::UnsignedLong | Self::Double
+        )
+    }
+
     /// How many words a value of this type takes.
     pub fn words(self) -> usize {
         match self {

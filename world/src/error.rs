@@ -95,7 +95,15 @@ pub struct Scene {
 /// An [`ErrorKind`], with its [`Scene`] if the game was running. It is one pointer wide, so that
 /// success costs nothing to pass on.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Error(Box<(ErrorKind, Option<Scene>)>);
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq)]
+struct Details {
+    kind: ErrorKind,
+    /// Which other engine would have gone on. It is no part of the kind, which traces record.
+    advice: Option<String>,
+    scene: Option<Scene>,
+}
 
 impl Error {
     /// The game asked for something that the engine refuses.
@@ -129,12 +137,25 @@ impl Error {
 
     /// What went wrong.
     pub fn kind(&self) -> &ErrorKind {
-        &self.0.0
+        &self.0.kind
+    }
+
+    /// What went wrong in words, with any other engine that would have gone on, and no scene.
+    pub fn problem(&self) -> String {
+        match &self.0.advice {
+            Some(advice) => format!("{}; {advice}", self.kind()),
+            None => self.kind().to_string(),
+        }
+    }
+
+    pub(crate) fn with_advice(mut self, advice: Option<String>) -> Self {
+        self.0.advice = advice.or(self.0.advice.take());
+        self
     }
 
     /// Where the game was.
     pub fn scene(&self) -> Option<&Scene> {
-        self.0.1.as_ref()
+        self.0.scene.as_ref()
     }
 
     /// Whether the game itself failed, rather than a file or a setting being unusable.
@@ -147,14 +168,18 @@ impl Error {
     }
 
     pub(crate) fn set_scene(&mut self, scene: Scene) {
-        self.0.1.get_or_insert(scene);
+        self.0.scene.get_or_insert(scene);
     }
 }
 
 impl From<ErrorKind> for Error {
     #[cold]
     fn from(kind: ErrorKind) -> Self {
-        Self(Box::new((kind, None)))
+        Self(Box::new(Details {
+            kind,
+            advice: None,
+            scene: None,
+        }))
     }
 }
 
@@ -169,7 +194,7 @@ impl std::error::Error for Error {}
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.kind().fmt(formatter)?;
+        formatter.write_str(&self.problem())?;
         self.scene()
             .map_or(Ok(()), |scene| write!(formatter, "\n{scene}"))
     }

@@ -88,6 +88,8 @@ pub struct Game {
     pub(crate) routines: Vec<Option<Routine>>,
     pub(crate) assets: Assets,
     profile: EngineProfile,
+    /// The engines that an error may suggest, best first.
+    alternatives: Vec<EngineProfile>,
     /// The global of that name, which is the game's own and not the engine's.
     pub(crate) activator: Option<Global<Entity>>,
     /// What starting on its map goes on from.
@@ -114,6 +116,9 @@ impl Game {
         assets: impl Into<Assets>,
         choose: impl Fn(&str, u32) -> Option<Builtin>,
     ) -> Self {
+        for &(name, kind) in profile.added_fields {
+            program.add_field(name, kind);
+        }
         let bind = |function: &FunctionInfo| match function.body {
             Body::Builtin(number) => choose(&function.name, number).map(Box::new),
             Body::Statements(_) => None,
@@ -129,6 +134,7 @@ impl Game {
         }
         Self {
             profile,
+            alternatives: Vec::new(),
             save: None,
             activator: (program.find_global("activator"))
                 .filter(|global| global.kind == Type::Entity)
@@ -164,6 +170,46 @@ impl Game {
     /// Says why a builtin is not bound and what to do about it, for the message if it is called.
     pub fn explain_unbound(&mut self, function: Function, explanation: String) {
         self.explanations.insert(function, explanation);
+    }
+
+    /// Has an error name the first of these engines that has what the game needs.
+    pub fn suggest_engines(&mut self, alternatives: Vec<EngineProfile>) {
+        self.alternatives = alternatives;
+    }
+
+    /// Such as "`--engine ironwail` has a higher limit", for the first other engine that `has` it.
+    pub fn engine_advice(&self, has: impl Fn(&EngineProfile) -> bool, so: &str) -> Option<String> {
+        let other = self.alternatives.iter().find(|other| has(other))?;
+        Some(format!("`--engine {}` {so}", other.name))
+    }
+
+    /// Advice for a game that has reached one of its engine's limits.
+    pub(crate) fn limit_advice<T: Ord>(&self, limit: fn(&EngineProfile) -> T) -> Option<String> {
+        self.engine_advice(
+            |other| limit(other) > limit(&self.profile),
+            "has a higher limit",
+        )
+    }
+
+    /// The function that spawns the entities of a class.
+    pub fn spawn_function(&self, classname: &[u8]) -> Option<Function> {
+        let prefixed =
+            (self.profile.rules.has_spawn_prefix).then(|| self.prefixed_spawn_function(classname));
+        (prefixed.flatten()).or_else(|| self.program.find_function(classname))
+    }
+
+    /// Advice for a class whose spawn function only another engine would find.
+    pub fn spawn_advice(&self, classname: &[u8]) -> Option<String> {
+        let function = self
+            .program
+            .function(self.prefixed_spawn_function(classname)?)?;
+        let so = format!("spawns it with `{}`", function.name);
+        self.engine_advice(|other| other.rules.has_spawn_prefix, &so)
+    }
+
+    #[cold]
+    fn prefixed_spawn_function(&self, classname: &[u8]) -> Option<Function> {
+        (self.program).find_function([b"spawnfunc_", classname].concat())
     }
 
     /// The program.

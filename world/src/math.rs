@@ -26,7 +26,7 @@ pub(crate) fn length(vector: Vec3) -> f32 {
 
 /// The direction and the length, in single precision. A zero vector stays as it is.
 #[doc(alias = "VectorNormalize")]
-pub(crate) fn direction_and_length(vector: Vec3) -> (Vec3, f32) {
+pub fn direction_and_length(vector: Vec3) -> (Vec3, f32) {
     let length = length(vector);
     if length == 0.0 {
         return (vector, length);

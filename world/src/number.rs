@@ -6,6 +6,13 @@ use std::io::Write;
 /// Reads a number as C's `atof` does, which is how entity text and saves are read.
 #[doc(alias = "atof")]
 pub fn read_float(text: &[u8]) -> f32 {
+    read_number(text).unwrap_or_default() as f32
+}
+
+/// Reads a number as C's `strtod` does, if the text starts with one.
+#[doc(alias = "strtod")]
+#[inline]
+pub(crate) fn read_number(text: &[u8]) -> Option<f64> {
     let (sign, digits) = split_sign(text, b"+-");
     let starts = |word: &[u8]| {
         digits
@@ -19,12 +26,26 @@ pub fn read_float(text: &[u8]) -> f32 {
     } else if starts(b"0x") {
         hexadecimal(&digits[2..])
     } else {
-        match decimal(digits) {
-            Some(value) => value,
-            None => return 0.0,
-        }
+        decimal(digits)?
     };
-    magnitude.copysign(sign) as f32
+    Some(magnitude.copysign(sign))
+}
+
+/// Reads a whole number in C's notation, where `0x` starts a hexadecimal one and `0` an octal one.
+/// One that does not fit keeps its low bits.
+#[doc(alias = "strtoull")]
+pub(crate) fn read_c_integer(text: &[u8]) -> u64 {
+    let (sign, digits) = split_sign(text, b"+-");
+    let (radix, digits) = match digits {
+        [b'0', b'x' | b'X', rest @ ..] => (16, rest),
+        [b'0', rest @ ..] => (8, rest),
+        _ => (10, digits),
+    };
+    let digits = (digits.iter()).map_while(|&byte| char::from(byte).to_digit(radix));
+    let magnitude = digits.fold(0u64, |value, digit| {
+        value.wrapping_mul(radix.into()).wrapping_add(digit.into())
+    });
+    magnitude.wrapping_mul(sign as i64 as u64)
 }
 
 /// Reads a whole number as C's `atoi` does.

@@ -6,6 +6,11 @@ use std::path::{MAIN_SEPARATOR, Path};
 
 use encoding_rs::{Encoding, UTF_8};
 
+/// The words of a text as the engine's tokeniser parts them, without their quotes.
+pub fn tokens(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    crate::formats::tokens::Tokens::new(text).map(|token| token.text)
+}
+
 /// What the first 32 pictures of the console font look most like.
 const PICTURES: &[u8; 32] = b".####.### \n# \n..[]0123456789.<=>";
 

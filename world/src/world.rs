@@ -166,6 +166,9 @@ impl World {
             network: NotCloned::default(),
             game,
         };
+        if !profile.missing_cvars.is_empty() {
+            world.run.cvars.remove(profile.missing_cvars);
+        }
         for (name, value) in profile.cvars {
             world.define_cvar(name, value.as_bytes());
         }

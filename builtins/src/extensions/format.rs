@@ -4,15 +4,24 @@
 use qcvm_vm::{Value, Vec3, truncate};
 use qcvm_world::{Result, World, text as game_text};
 
-use super::{MAX_TEXT_BYTES, append, bounded_text, warn_of_misuse};
+use super::ironwail::unsigned;
+use super::{MAX_TEXT_BYTES, append, bounded_text, cut, warn_of_misuse};
 use crate::arguments::Text;
 use crate::standard::strings::give_digits;
 
 /// More than the exact decimal form of any float has.
 const MAX_PLACES: usize = 200;
 
-#[derive(Default)]
+/// Whose `sprintf` it is.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Dialect {
+    DarkPlaces,
+    /// Whole numbers have 32 bits, `%p` and `%S` exist, and a point must have a precision after it.
+    Ironwail,
+}
+
 struct Directive<'a> {
+    dialect: Dialect,
     flags: &'a [u8],
     left_aligned: bool,
     width: usize,
@@ -23,6 +32,7 @@ struct Directive<'a> {
 }
 
 struct Parser<'a> {
+    dialect: Dialect,
     world: &'a World,
     rest: &'a [u8],
     last_argument: usize,
@@ -73,40 +83,49 @@ impl<'a> Parser<'a> {
     }
 
     /// A width or a precision: digits, or `*` for an argument.
-    fn amount(&mut self) -> i32 {
+    fn amount(&mut self) -> Option<i32> {
         if !self.skip(b'*') {
-            return self.number() as i32;
+            return (self.rest.first()?.is_ascii_digit()).then(|| self.number() as i32);
         }
         let index = self.position().unwrap_or_else(|| self.next_argument());
-        truncate(argument::<f32>(self.world, index))
-            .clamp(-(MAX_TEXT_BYTES as i32), MAX_TEXT_BYTES as i32)
+        let amount = truncate(argument::<f32>(self.world, index));
+        Some(amount.clamp(-(MAX_TEXT_BYTES as i32), MAX_TEXT_BYTES as i32))
     }
 
     fn directive(&mut self) -> Option<Directive<'a>> {
         let position = self.position();
         let flags = self.take_while(|byte| b"#0- +".contains(byte));
         let width = self.amount();
-        let precision = self.skip(b'.').then(|| self.amount());
+        let precision = match self.skip(b'.') {
+            true => Some(
+                self.amount()
+                    .or((self.dialect == Dialect::DarkPlaces).then_some(0))?,
+            ),
+            false => None,
+        };
         let sizes = self.take_while(|byte| b"hlLjzt".contains(byte));
         let conversion = *self.rest.split_off_first()?;
         let size = sizes.iter().rfind(|size| b"hlL".contains(size));
-        b"diouxXeEfFgGvVcs"
-            .contains(&conversion)
-            .then(|| Directive {
-                flags,
-                left_aligned: width < 0 || flags.contains(&b'-'),
-                width: width.unsigned_abs() as usize,
-                precision: precision.and_then(|precision| precision.try_into().ok()),
-                is_integer: size.map_or(conversion == b'i', |&size| size != b'h'),
-                argument: position.unwrap_or_else(|| self.next_argument()),
-                conversion,
-            })
+        let is_known = b"diouxXeEfFgGvVcs".contains(&conversion)
+            || self.dialect == Dialect::Ironwail && b"pPS".contains(&conversion);
+        let is_pointer = b"pP".contains(&conversion);
+        let width = width.unwrap_or(if is_pointer { 8 } else { 0 });
+        is_known.then(|| Directive {
+            dialect: self.dialect,
+            flags,
+            left_aligned: width < 0 || flags.contains(&b'-'),
+            width: width.unsigned_abs() as usize,
+            precision: precision.and_then(|precision| precision.try_into().ok()),
+            is_integer: size.map_or(conversion == b'i' || is_pointer, |&size| size != b'h'),
+            argument: position.unwrap_or_else(|| self.next_argument()),
+            conversion,
+        })
     }
 }
 
 impl Directive<'_> {
     fn has(&self, flag: u8) -> bool {
-        self.flags.contains(&flag)
+        self.flags.contains(&flag) || flag == b'0' && b"pP".contains(&self.conversion)
     }
 
     fn value(&self, float: f32) -> f64 {
@@ -119,10 +138,21 @@ impl Directive<'_> {
     fn write(&self, world: &World, output: &mut Text) -> Result {
         let number = self.value(argument(world, self.argument));
         match self.conversion {
-            b's' => {
-                let text = world.text(argument(world, self.argument))?;
-                let length = text.len().min(self.precision.unwrap_or(usize::MAX));
-                self.pad(output, "", &text[..length], false);
+            b's' | b'S' => {
+                let mut text = Text::from_slice(cut(world.text(argument(world, self.argument))?));
+                if self.conversion == b'S' {
+                    // The engine has no escapes, and gives up on a text that needs one.
+                    let is_plain = !text.iter().any(|byte| b"\"\r\n".contains(byte));
+                    text.push(b'"');
+                    text.insert(0, b'"');
+                    text.truncate(if is_plain { usize::MAX } else { 1 });
+                }
+                text.truncate(self.precision.unwrap_or(usize::MAX));
+                self.pad(output, "", &text, false);
+            }
+            b'c' if self.dialect == Dialect::Ironwail => {
+                self.pad(output, "", &[unsigned(number) as u8], false);
+                output.truncate(memchr::memchr(0, output).unwrap_or(usize::MAX));
             }
             b'c' => {
                 let code = [truncate(number) as u8];
@@ -135,7 +165,14 @@ impl Directive<'_> {
                     self.write_real(output, self.value(component));
                 }
             }
-            b'd' | b'i' | b'o' | b'u' | b'x' | b'X' => self.write_whole(output, number as i64),
+            b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'p' | b'P' => {
+                let whole = match (self.dialect, self.conversion) {
+                    (Dialect::DarkPlaces, _) => number as i64,
+                    (Dialect::Ironwail, b'd' | b'i') => truncate(number).into(),
+                    (Dialect::Ironwail, _) => unsigned(number).into(),
+                };
+                self.write_whole(output, whole);
+            }
             _ => self.write_real(output, number),
         }
         Ok(())
@@ -153,8 +190,8 @@ impl Directive<'_> {
     fn write_whole(&self, output: &mut Text, value: i64) {
         let (prefix, digits) = match self.conversion {
             b'o' => ("0", format!("{value:o}")),
-            b'x' => ("0x", format!("{value:x}")),
-            b'X' => ("0X", format!("{value:X}")),
+            b'x' | b'p' => ("0x", format!("{value:x}")),
+            b'X' | b'P' => ("0X", format!("{value:X}")),
             b'u' => ("", (value as u64).to_string()),
             _ => ("", value.unsigned_abs().to_string()),
         };
@@ -235,9 +272,10 @@ impl Directive<'_> {
 }
 
 /// The text ends at a directive that makes no sense.
-pub(super) fn format(world: &mut World) -> Result {
+pub(crate) fn format(world: &mut World, dialect: Dialect) -> Result {
     let (pattern, mut output) = (bounded_text(world, 0)?, Text::new());
     let mut parser = Parser {
+        dialect,
         world,
         rest: &pattern,
         last_argument: 0,

@@ -103,3 +103,11 @@ pub(super) fn vector_vectors(world: &mut World) -> Result {
     world.set_global(global::UP, up);
     Ok(())
 }
+
+pub(super) fn float_to_integer(world: &mut World) -> Result {
+    give(world, truncate(world.argument::<f32>(0)) as u32)
+}
+
+pub(super) fn integer_to_float(world: &mut World) -> Result {
+    give(world, world.argument::<u32>(0) as i32 as f32)
+}

@@ -5,9 +5,10 @@ mod buffers;
 mod effects;
 mod entities;
 mod files;
-mod format;
+pub(crate) mod format;
+pub(crate) mod ironwail;
 mod maths;
-mod server;
+pub(crate) mod server;
 mod strings;
 mod surfaces;
 mod table;
@@ -18,7 +19,7 @@ use qcvm_world::{Builtin, Result, Warning, World};
 
 pub use files::written_files;
 pub use table::EXTENSIONS;
-pub(crate) use table::UNADVERTISED;
+pub(crate) use table::{UNADVERTISED, named};
 
 use crate::arguments::{Text, give, joined_up_to, text};
 use crate::standard::strings::give_temporary;

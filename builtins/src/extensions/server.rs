@@ -6,12 +6,13 @@ use qcvm_world::{Error, Event, Flags, Result, World, field, global, number, text
 use super::{Advertised, bounded_text, give_text, joined, warn_of_misuse};
 use crate::arguments::{Text, entity, give, give_truth, text};
 
-/// Games read this before they call `checkextension`. A user may still define it as 0.
-const PROBE: &[u8] = b"pr_checkextension";
+/// The cvars that FTE shows in a server's information.
+const SERVER_KEYS: &str = "coop deathmatch fraglimit hostname samelevel skill teamplay timelimit";
+const STEPS_FOR_ALL_COMMANDS: usize = 512;
 const MAX_CVARS: usize = 1024;
 const MAX_CVAR_NAME_BYTES: usize = 128;
 
-pub(super) fn check_extension(world: &mut World) -> Result {
+pub(crate) fn check_extension(world: &mut World, matches: fn(&[u8], &[u8]) -> bool) -> Result {
     let wanted = text(world, 0)?;
     let mut names = world
         .game()
@@ -19,19 +20,43 @@ pub(super) fn check_extension(world: &mut World) -> Result {
         .get()
         .into_iter()
         .flat_map(|Advertised(names)| names);
-    let found = names.any(|name| name.as_bytes().eq_ignore_ascii_case(wanted));
+    let found = names.any(|name| matches(name.as_bytes(), wanted));
     give_truth(world, found)
 }
 
 fn cvar_text<'a>(world: &'a World, name: &[u8]) -> Result<Option<&'a [u8]>> {
     world.spend(world.cvars().names().count())?;
-    Ok(world.cvars().text(name).or((name == PROBE).then_some(b"1")))
+    Ok(world.cvars().text(name))
 }
 
-pub(super) fn cvar(world: &mut World) -> Result {
-    let value = world.read_cvar(world.argument(0))?;
-    let is_probe = value == 0.0 && text(world, 0)? == PROBE && world.cvars().value(PROBE).is_none();
-    give(world, if is_probe { 1.0 } else { value })
+/// 1 for a command, 2 for an alias, 3 for a cvar, and otherwise 0.
+pub(crate) fn check_command(world: &mut World) -> Result {
+    let name = text(world, 0)?;
+    let kinds = [
+        world.game().profile().has_command(name),
+        world.has_alias(name),
+        cvar_text(world, name)?.is_some(),
+    ];
+    world.spend(STEPS_FOR_ALL_COMMANDS)?;
+    let kind = kinds.iter().position(|&is_one| is_one);
+    give(world, kind.map_or(0.0, |kind| kind as f32 + 1.0))
+}
+
+/// What a server says of itself, or of a player. Any other key is empty.
+pub(super) fn info_key(world: &mut World) -> Result {
+    let (entity, key) = (entity(world, 0)?, text(world, 1)?);
+    let is_player = (1..=world.settings().players).contains(&entity.index());
+    let value = match (entity == Entity::WORLD, key) {
+        (true, b"map") => world.map_name().as_bytes(),
+        (true, b"modelname") => world.text(world.get(entity, field::MODEL))?,
+        (true, _) if SERVER_KEYS.split(' ').any(|known| known.as_bytes() == key) => {
+            cvar_text(world, key)?.unwrap_or_default()
+        }
+        (false, b"name") if is_player => world.text(world.get(entity, field::NET_NAME))?,
+        (false, b"ping") if is_player => b"0",
+        _ => b"",
+    };
+    give_text(world, &Text::from_slice(super::cut(value)))
 }
 
 pub(super) fn cvar_string(world: &mut World) -> Result {

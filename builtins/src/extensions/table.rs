@@ -85,7 +85,7 @@ pub const EXTENSIONS: &[Extension] = &[
         Builtin::new(65, "etos", "string(entity e)", strings::from_entity),
     ] },
     Extension { name: "DP_QC_SPRINTF", builtins: &[
-        Builtin::new(627, "sprintf", "string(string format, ...)", format::format),
+        Builtin::new(627, "sprintf", "string(string format, ...)", |world| format::format(world, format::Dialect::DarkPlaces)),
     ] },
     Extension { name: "DP_QC_STRING_CASE_FUNCTIONS", builtins: &[
         Builtin::new(480, "strtolower", "string(string text)", |world| strings::change_case(world, <[u8]>::make_ascii_lowercase)),
@@ -237,15 +237,25 @@ pub const EXTENSIONS: &[Extension] = &[
 /// Those that replace QuakeSpasm's, belong to no extension, or belong to one that is not whole.
 #[rustfmt::skip]
 pub(crate) const UNADVERTISED: &[Builtin] = &[
-    Builtin::new(45, "cvar", "float(string name)", server::cvar),
     Builtin::new(72, "cvar_set", "void(string name, string value)", server::set_cvar),
-    Builtin::new(99, "checkextension", "float(string name)", server::check_extension),
+    Builtin::new(80, "infokey", "string(entity e, string key)", server::info_key),
+    Builtin::new(99, "checkextension", "float(string name)", |world| server::check_extension(world, <[u8]>::eq_ignore_ascii_case)),
     pure!(102, "anglemod", "float(float degrees)", Pure::Float(maths::wrap_degrees)),
     Builtin::new(232, "clientstat", "void(float stat, float type, .float field)", server::register_stat),
     Builtin::new(0, "addstat", "void(float stat, float type, .float field)", server::register_stat),
     Builtin::new(233, "globalstat", "void(float stat, float type, string name)", server::register_stat),
     Builtin::new(245, "mod", "float(float f, float divisor)", maths::remainder),
+    Builtin::new(294, "checkcommand", "float(string name)", server::check_command),
     Builtin::new(440, "clientcommand", "void(entity player, string command)", server::client_command),
     Builtin::new(441, "tokenize", "float(string text)", |world| tokens::split(world, &tokens::QUAKEC)),
     Builtin::new(442, "argv", "string(float index)", tokens::token),
+    Builtin::new(0, "argc", "float()", tokens::count),
+    Builtin::new(0, "ftoi", "int(float f)", maths::float_to_integer),
+    Builtin::new(0, "itof", "float(int i)", maths::integer_to_float),
 ];
+
+/// One of all these, for an engine that has only some.
+pub(crate) fn named(name: &str) -> Option<Builtin> {
+    let advertised = EXTENSIONS.iter().flat_map(|extension| extension.builtins);
+    (advertised.chain(UNADVERTISED).copied()).find(|builtin| builtin.name == name)
+}

@@ -12,10 +12,20 @@ use crate::arguments::{Text, give, integer};
 struct SplitText(Vec<Word>);
 
 #[derive(Clone)]
-struct Word {
+pub(super) struct Word {
     text: Vec<u8>,
     /// Where it was, with its quotes.
     span: Range<usize>,
+}
+
+impl Word {
+    /// For an engine whose games cannot ask where a word was.
+    pub(super) fn unplaced(text: &[u8]) -> Self {
+        Self {
+            text: text.to_vec(),
+            span: 0..0,
+        }
+    }
 }
 
 /// What `tokenize` and `tokenize_console` differ in.
@@ -121,10 +131,15 @@ pub(super) fn split_by_separators(world: &mut World) -> Result {
     keep(world, tokens)
 }
 
-fn keep(world: &mut World, tokens: Vec<Word>) -> Result {
+pub(super) fn keep(world: &mut World, tokens: Vec<Word>) -> Result {
     let count = tokens.len();
     world.spend(16 * count)?;
     world.edit(|vm| *vm.store_mut().get_mut() = SplitText(tokens));
+    give(world, count as f32)
+}
+
+pub(super) fn count(world: &mut World) -> Result {
+    let count = (world.vm().store().get()).map_or(0, |SplitText(tokens)| tokens.len());
     give(world, count as f32)
 }
 

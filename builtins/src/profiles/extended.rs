@@ -29,6 +29,11 @@ fn profile() -> EngineProfile {
         limits,
         rules: Rules {
             runs_extended_opcodes: true,
+            max_globals: usize::MAX,
+            has_autocvars: true,
+            has_spawn_prefix: true,
+            precaches_late: true,
+            loads_later_models: true,
             has_set_command: true,
             splits_comments: false,
             ..Rules::default()
@@ -53,7 +58,8 @@ fn profile() -> EngineProfile {
             ignores_case: true,
             ..SearchRules::default()
         },
-        cvars: &[("max_edicts", "32000")],
+        cvars: &[("max_edicts", "32000"), ("pr_checkextension", "1")],
+        ..EngineProfile::default()
     }
 }
 

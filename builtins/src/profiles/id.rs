@@ -35,6 +35,11 @@ fn profile() -> EngineProfile {
             max_entities: 600,
             max_models: 256,
             max_sounds: 256,
+            // Its operands are signed.
+            max_globals: 1 << 15,
+            max_broadcast_bytes: 1024,
+            max_client_bytes: 8000,
+            max_signon_bytes: 8192,
             measures_models: false,
             runs_new_entities: true,
             loads_large_maps: false,
@@ -60,6 +65,18 @@ fn profile() -> EngineProfile {
             ("external_ents", "0"),
             ("external_vis", "0"),
         ],
+        missing_cvars: &[
+            "campaign",
+            "horde",
+            "sv_cheats",
+            "host_maxfps",
+            "host_timescale",
+            "sys_throttle",
+            "devstats",
+            "external_textures",
+        ],
+        commands: "",
+        added_fields: &[],
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod extended;
 mod id;
+mod ironwail;
 mod quakespasm;
 
 use std::fmt;
@@ -24,11 +25,13 @@ struct EngineDefinition {
 }
 
 /// Whose builtins, limits and rules a program gets.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Engine {
     /// QuakeSpasm's, exactly.
     #[default]
     QuakeSpasm,
+    /// Ironwail's, exactly.
+    Ironwail,
     /// Those of 1996, by number only, with an `objerror` that ends the game.
     Id,
     /// QuakeSpasm's and the [`crate::EXTENSIONS`].
@@ -36,14 +39,15 @@ pub enum Engine {
 }
 
 impl Engine {
-    /// Every engine.
-    pub const ALL: &[Self] = &[Self::QuakeSpasm, Self::Id, Self::Extended];
-    /// The one that has every builtin, which messages suggest.
+    /// Every engine, in the order in which messages suggest them.
+    pub const ALL: &[Self] = &[Self::QuakeSpasm, Self::Ironwail, Self::Id, Self::Extended];
+    /// The one that has the most builtins.
     pub(crate) const FULLEST: Self = Self::Extended;
 
     fn definition(self) -> &'static EngineDefinition {
         match self {
             Self::QuakeSpasm => &quakespasm::DEFINITION,
+            Self::Ironwail => &ironwail::DEFINITION,
             Self::Id => &id::DEFINITION,
             Self::Extended => &extended::DEFINITION,
         }
@@ -80,6 +84,17 @@ impl Engine {
         let mut table = (self.definition().builtins)();
         table.extend(extensions.flat_map(|extension| extension.builtins));
         table
+    }
+
+    /// Such as "try `--engine extended`", with each engine that has this builtin under its name.
+    pub(crate) fn those_with(meant: &Builtin, number: u32) -> String {
+        let has_it = |engine: &&Self| {
+            let found = engine.select(&engine.builtins(), meant.name, number);
+            found.is_some_and(|builtin| builtin.name == meant.name)
+        };
+        let options =
+            (Self::ALL.iter().filter(has_it)).map(|engine| format!("`--engine {engine}`"));
+        format!("try {}", Vec::from_iter(options).join(" or "))
     }
 
     pub(crate) fn select(self, table: &[Builtin], name: &str, number: u32) -> Option<Builtin> {

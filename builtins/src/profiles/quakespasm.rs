@@ -128,8 +128,9 @@ fn only_in_rerelease(world: &mut World) -> Result {
         && !meant.name.starts_with("ex_")
     {
         message += &format!(
-            ". To other engines #{number} is `{}`; try `--engine extended`",
-            meant.name
+            ". To other engines #{number} is `{}`; {}",
+            meant.name,
+            Engine::those_with(&meant, number)
         );
     }
     Err(Error::refused(message))

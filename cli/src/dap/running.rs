@@ -158,7 +158,7 @@ impl Debuggee {
             thread_id: THREAD,
             all_threads_stopped: true,
             hit_breakpoint_ids: numbers,
-            text: failure.map(|error| error.kind().to_string()),
+            text: failure.map(|error| error.problem()),
         });
     }
 
@@ -172,7 +172,7 @@ impl Debuggee {
         let error = self.session.failure().ok_or("the game has not failed")?;
         Ok(Body::ExceptionInfo {
             exception_id: "QuakeC error",
-            description: error.kind().to_string(),
+            description: error.problem(),
             break_mode: "always",
             details: ExceptionDetails {
                 stack_trace: error.to_string(),

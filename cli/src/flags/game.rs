@@ -70,7 +70,7 @@ pub struct SearchFlags {
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct EngineFlags {
-    /// Whose builtins and limits: quakespasm, id or extended [default: quakespasm, or extended for
+    /// Whose builtins and limits: quakespasm, ironwail, id or extended [default: quakespasm, or extended for
     /// a program with extended opcodes]
     #[arg(long, value_name = "ENGINE")]
     engine: Option<Engine>,

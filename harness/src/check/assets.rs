@@ -107,20 +107,9 @@ fn status(game: &Game, asset: &Asset) -> Status {
 }
 
 /// What is wrong with a level's own files, with the PAKs, and with the program if it came from `program_location`.
-pub(super) fn examine_level(
-    game: &Game,
-    map: &Map<'_>,
-    is_large: bool,
-    program_location: &str,
-) -> Vec<Finding> {
+pub(super) fn examine_level(game: &Game, map: &Map<'_>, program_location: &str) -> Vec<Finding> {
     let path = format!("maps/{}.bsp", map.name());
     let mut faults = refusals(game, Kind::Model, path.as_bytes());
-    if is_large && !game.profile().rules.loads_large_maps {
-        faults.push(refused(
-            path.as_bytes(),
-            "it reads only BSP29; compile the map as that",
-        ));
-    }
     let most = game.profile().client.pak_files;
     for (pak, count) in game
         .files()

@@ -149,8 +149,8 @@ pub(super) fn examine(game: &Game, texts: &Localisation, map: &Map<'_>) -> Writt
             written.add(index, finding);
         }
         // Nobody can say which keys an unknown class should have.
-        if program.find_function(classname).is_none() {
-            if let Some(finding) = unknown_class(program, map, block, &mut hints) {
+        if game.spawn_function(classname).is_none() {
+            if let Some(finding) = unknown_class(game, map, block, &mut hints) {
                 written.add(index, finding);
             }
             continue;
@@ -262,7 +262,7 @@ pub(super) fn is_foreign(classname: &[u8], key: &[u8]) -> bool {
 }
 
 fn unknown_class(
-    program: &Program,
+    game: &Game,
     map: &Map<'_>,
     block: &EntityBlock,
     hints: &mut Hints,
@@ -273,12 +273,18 @@ fn unknown_class(
     }
     let message = if classname.is_empty() {
         "the entity has no classname, so it is dropped; give it one".into()
+    } else if let Some(advice) = game.spawn_advice(block.classname()) {
+        format!("the game has no spawn function `{classname}`, so the entity is dropped; {advice}")
     } else {
         // A function that cannot spawn is an empty name, which costs a look and matches nothing.
-        let spawners = program.functions().iter().map(|info| match info.body {
-            Body::Statements(_) if info.parameters.is_empty() => info.name.as_str(),
-            _ => "",
-        });
+        let spawners = game
+            .program()
+            .functions()
+            .iter()
+            .map(|info| match info.body {
+                Body::Statements(_) if info.parameters.is_empty() => info.name.as_str(),
+                _ => "",
+            });
         let help = hints.help(
             &classname,
             spawners,

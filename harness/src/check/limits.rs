@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use qcvm_builtins::Engine;
-use qcvm_world::{Cvars, EngineProfile};
+use qcvm_world::EngineProfile;
 use serde_json::Value;
 
 use super::finding::Finding;
@@ -49,20 +49,14 @@ const RESOURCES: [(&str, &str, &str); COUNT] = [
 
 /// The most of each resource that works in an engine as it comes.
 fn most_in(engine: Engine) -> [u64; COUNT] {
-    let EngineProfile {
+    let profile @ EngineProfile {
         limits,
         rules,
         client,
-        cvars,
         ..
     } = engine.profile();
-    let own_entities = cvars.iter().find(|(name, _)| *name == "max_edicts");
-    let usual_entities = (own_entities.and_then(|(_, count)| count.parse().ok()))
-        .or_else(|| Cvars::default().value(b"max_edicts"));
     [
-        usual_entities
-            .map_or(u64::MAX, |count| count as u64)
-            .min(rules.max_entities as u64),
+        profile.usual_entities() as u64,
         rules.max_models as u64,
         // The server's count has the null sound, which a client does not load.
         rules.max_sounds.min(client.sounds.saturating_add(1)) as u64,

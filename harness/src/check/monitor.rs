@@ -215,7 +215,7 @@ impl Monitor {
             }
             _ => Rule::RuntimeError,
         };
-        let message = text::name(error.kind().to_string().trim_end().as_bytes());
+        let message = text::name(error.problem().trim_end().as_bytes());
         let mut finding = match error.scene() {
             Some(scene) => self
                 .about(rule, world, scene.own, message)

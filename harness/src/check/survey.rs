@@ -228,7 +228,7 @@ impl CheckPlan {
         let shown = text::name(name.as_bytes());
         let is_large = map.geometry().is_ok_and(|shape| shape.format != "BSP29");
         let mut written = keys::examine(game, texts, &map);
-        let in_files = assets::examine_level(game, &map, is_large, self.setup.program_location());
+        let in_files = assets::examine_level(game, &map, self.setup.program_location());
         written
             .findings
             .extend(in_files.into_iter().map(|finding| (0, finding)));

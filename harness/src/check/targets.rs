@@ -106,12 +106,12 @@ pub(super) fn examine(
                 }
                 // That entity has a finding of its own.
                 Some(absent)
-                    if program.find_function(absent.classname).is_none()
+                    if world.game().spawn_function(absent.classname).is_none()
                         && !is_foreign_class(absent.classname) =>
                 {
                     continue;
                 }
-                Some(absent) if program.find_function(absent.classname).is_none() => format!(
+                Some(absent) if world.game().spawn_function(absent.classname).is_none() => format!(
                     "the {} of that name (line {}) is only for tools, and the game drops it; target \
                      another entity, or remove the key",
                     excerpt::name(absent.classname),

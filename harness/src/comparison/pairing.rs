@@ -167,7 +167,6 @@ impl Pairing {
             [Type::Vector, Type::Vector] => {
                 (0..3).all(|place| same_float(word(0, place), word(1, place)))
             }
-            [Type::Entity, Type::Entity] => old == new,
             [Type::Function, Type::Function] => {
                 self.functions[0].get(old as usize) == self.functions[1].get(new as usize)
             }
@@ -177,6 +176,9 @@ impl Pairing {
                     text.unwrap_or_default()
                 };
                 old == new && (old == 0 || worlds.share_strings) || text(0) == text(1)
+            }
+            [kind, other] if kind == other => {
+                (0..kind.words() as u32).all(|place| word(0, place) == word(1, place))
             }
             // Values of two types are alike only while neither is set.
             kinds => [0, 1]

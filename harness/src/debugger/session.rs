@@ -338,7 +338,7 @@ impl Session {
                 "a deeper call has put this local aside; `finish` that call first",
             ));
         }
-        let value = self.scope().operand(source)?;
+        let value = self.scope().operand(source)?.converted_to(place.kind);
         if value.kind() != place.kind {
             let problem = format!(
                 "`{target}` has type {}, but this has type {}",

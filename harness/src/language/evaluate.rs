@@ -188,7 +188,7 @@ impl Evaluation<'_> {
                     is_gone = true;
                     Value::Entity(Entity::WORLD)
                 }
-                meaning => self.read(side, &meaning)?,
+                meaning => self.read(side, &meaning)?.converted_to(Type::Float),
             });
         }
         match operator.apply(&values[0], &values[1]) {
@@ -292,11 +292,12 @@ impl Evaluation<'_> {
         }
         let mut values = Vec::new();
         for (index, argument) in arguments.iter().enumerate() {
-            let value = self.value(argument)?;
-            if let Some(&Some(kind)) = parameters.get(index)
-                && kind != value.kind()
-            {
-                return Err(self.mismatch(argument, kind, &value));
+            let mut value = self.value(argument)?;
+            if let Some(&Some(kind)) = parameters.get(index) {
+                value = value.converted_to(kind);
+                if kind != value.kind() {
+                    return Err(self.mismatch(argument, kind, &value));
+                }
             }
             values.push(value);
         }

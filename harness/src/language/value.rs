@@ -77,6 +77,26 @@ impl Value {
         }
     }
 
+    /// Makes an integer a float, or a whole float an integer, if that is wanted and loses nothing.
+    pub(crate) fn converted_to(self, kind: Type) -> Self {
+        let number = match self {
+            Self::Float(number) => f64::from(number),
+            Self::Other(Type::Integer, word) => (word as i32).into(),
+            Self::Other(Type::Unsigned, word) => word.into(),
+            _ => return self,
+        };
+        match kind {
+            Type::Float if f64::from(number as f32) == number => Self::Float(number as f32),
+            Type::Integer if f64::from(number as i32) == number => {
+                Self::Other(kind, number as i32 as u32)
+            }
+            Type::Unsigned if f64::from(number as u32) == number => {
+                Self::Other(kind, number as u32)
+            }
+            _ => self,
+        }
+    }
+
     /// Its type.
     pub fn kind(&self) -> Type {
         match self {

@@ -103,7 +103,7 @@ impl Vocabulary<'_> {
         let functions = symbols.functions().filter(|_| is_class);
         let more = || (0..world.entity_count() as u32).filter_map(read);
         let is_known = value.is_empty()
-            || is_class && symbols.program().find_function(value).is_some()
+            || is_class && world.game().spawn_function(value).is_some()
             || more().chain(self.texts()).any(|known| known == value);
         if is_known {
             return None;

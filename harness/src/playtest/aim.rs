@@ -117,7 +117,7 @@ impl Aim {
             comparisons: Vec::new(),
         };
         let spawners = classnames.iter();
-        let spawners = spawners.filter_map(|name| Some((name, program.find_function(name)?)));
+        let spawners = spawners.filter_map(|name| Some((name, world.game().spawn_function(name)?)));
         let spawners = Vec::from_iter(spawners);
         let all = symbols.distinct_functions().map(|(function, _)| function);
         let impulse_readers = Vec::from_iter(all.filter(|&it| uses_field(symbols, it, "impulse")));

@@ -125,7 +125,8 @@ impl Playtest {
     fn count_code(&self, seen: &[bool], summary: &mut PlaytestSummary) {
         let program = self.symbols.program();
         let classnames = self.levels.iter().flat_map(|(level, _)| &level.classnames);
-        let starts = classnames.filter_map(|classname| program.find_function(classname));
+        let starts = classnames
+            .filter_map(|classname| self.subject.base.game().spawn_function(classname.as_ref()));
         let reachable =
             Names::new(&self.symbols).reached_from(starts.chain(entry_points(&self.subject.base)));
         summary.program_statements = program.statements().len();

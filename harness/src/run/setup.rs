@@ -120,15 +120,12 @@ impl Description {
     }
 
     fn bind(&self, program: Program, assets: Assets) -> Result<(Engine, Game)> {
-        let engine = match self.engine {
-            None if program.is_extended() => Engine::Extended,
-            chosen => chosen.unwrap_or_default(),
-        };
-        if program.is_extended() && !engine.profile().rules.runs_extended_opcodes {
-            return Err(Error::Usage(format!(
-                "the program has FTE's extended opcodes, which the `{engine}` engine cannot run; \
-                 use --engine extended, or compile it for the standard target"
-            )));
+        let engine = self.engine.unwrap_or_else(|| usual_engine(&program));
+        if let Some(refusal) = engine.profile().program_refusal(&program) {
+            let runs_it = |other: &&Engine| other.profile().program_refusal(&program).is_none();
+            let other = Engine::ALL.iter().find(runs_it);
+            let advice = other.map(|other| format!(", or use --engine {other}"));
+            return Err(Error::Usage(refusal + &advice.unwrap_or_default()));
         }
         let mut configuration = Configuration::new(engine);
         configuration.hidden.clone_from(&self.without);
@@ -168,6 +165,14 @@ impl Description {
     }
 }
 
+/// The default, unless only the extended engine can run the program.
+fn usual_engine(program: &Program) -> Engine {
+    match Engine::default().profile().program_refusal(program) {
+        Some(_) => Engine::Extended,
+        None => Engine::default(),
+    }
+}
+
 fn set_cvars(
     world: &mut World,
     cvars: &BTreeMap<String, String>,
@@ -180,7 +185,9 @@ fn set_cvars(
                 "the cvar `{name}` takes a number, and the engine would read `{value}` as 0"
             )));
         }
-        if world.cvars().value(name.as_bytes()).is_none() {
+        if world.cvars().value(name.as_bytes()).is_none()
+            && world.game().autocvar(name.as_bytes()).is_none()
+        {
             notes.push(format!(
                 "the server has no cvar `{}`, so only the game can read it{}",
                 text::name(name.as_bytes()),
@@ -223,9 +230,9 @@ impl Setup {
             None if given.provenance.needs_no_program => program::sample()?,
             None => program::load(path, &files, &folders, &mut notes)?,
         };
-        if given.engine.is_none() && program.is_extended() {
+        if given.engine.is_none() && usual_engine(&program) != Engine::default() {
             // That engine has its own order, in which another program may win.
-            files.follow(Engine::Extended.profile().search);
+            files.follow(usual_engine(&program).profile().search);
             if path.is_none() && files.copies(PROGRAM).first() != Some(&program_file.location) {
                 notes.clear();
                 (program, program_file) = program::load(path, &files, &folders, &mut notes)?;

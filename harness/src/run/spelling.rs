@@ -38,6 +38,7 @@ impl Display for Spelled<'_> {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         let word = |index: usize| self.words.get(index).copied().unwrap_or(0);
         let float = |index: usize| Float(f32::from_bits(word(index)));
+        let wide = || u64::from(word(0)) | u64::from(word(1)) << 32;
         let program = self.vm.program();
         match self.kind {
             Type::Float => float(0).fmt(formatter),
@@ -60,6 +61,13 @@ impl Display for Spelled<'_> {
                 Some(field) => write!(formatter, ".{}", field.name),
                 None => write!(formatter, "<field {}>", word(0) as i32),
             },
+            Type::Integer => (word(0) as i32).fmt(formatter),
+            Type::Unsigned => word(0).fmt(formatter),
+            Type::Long if self.words.len() == 2 => (wide() as i64).fmt(formatter),
+            Type::UnsignedLong if self.words.len() == 2 => wide().fmt(formatter),
+            Type::Double if self.words.len() == 2 => {
+                write!(formatter, "{:?}", f64::from_bits(wide()))
+            }
             Type::Void => formatter.write_str("void"),
             kind => write!(formatter, "<{kind} {:#x}>", word(0)),
         }

@@ -88,7 +88,7 @@ pub(crate) fn is_traced_type(kind: Type) -> bool {
     matches!(
         kind,
         Type::Float | Type::Vector | Type::String | Type::Entity | Type::Function
-    )
+    ) || kind.is_extended_number()
 }
 
 /// The fields that a trace follows: `origin`, but not `origin_x`.
@@ -313,7 +313,7 @@ impl Slot {
                     }
                     old == new
                 }
-                _ => before[0] == now[0],
+                _ => before == now,
             };
             if !same {
                 writeln!(

@@ -17,7 +17,7 @@ use crate::error::Fault;
 use crate::globals::{self, Window};
 use crate::value::{Entity, Field, StringId, Type};
 
-pub(super) const GLOBALS: u32 = 0xc000_0000;
+pub(crate) const GLOBALS: u32 = 0xc000_0000;
 pub(super) const STACK: u32 = 0xe000_0000;
 
 pub(super) struct Memory<'a> {

@@ -28,6 +28,7 @@ use crate::strings::Strings;
 use crate::value::{Function, Type};
 pub use calls::Pure;
 pub(crate) use lower::{Callee, Code};
+pub(crate) use memory::GLOBALS as GLOBAL_POINTERS;
 
 /// How many slots a chain of instructions sees from each place that it goes back, calls or returns
 /// to.

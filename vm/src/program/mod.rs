@@ -13,7 +13,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::error::LoadError;
-use crate::interpreter::{Code, Pure};
+use crate::interpreter::{Code, GLOBAL_POINTERS, Pure};
 use crate::opcode::{Opcode, Operand};
 use crate::value::{Field, Function, Global, Type, Value};
 use names::NameIndex;
@@ -102,11 +102,25 @@ impl Program {
     pub fn load(bytes: &[u8]) -> Result<Self, LoadError> {
         let mut program = read::program(bytes)?;
         verify::program(&program)?;
+        if program.is_extended {
+            program.relocate_pointers();
+        }
         program.function_names = NameIndex::new(&program.functions, |entry| &entry.name);
         program.global_names = NameIndex::new(&program.globals, |entry| &entry.name);
         program.field_names = NameIndex::new(&program.fields, |entry| &entry.name);
         program.code = Code::lower(&program);
         Ok(program)
+    }
+
+    /// The compiler cannot know where the globals will be, so it gives a pointer to one as an offset
+    /// in bytes with the top bit set.
+    fn relocate_pointers(&mut self) {
+        for global in (self.globals.iter()).filter(|global| global.kind == Type::Pointer) {
+            let word = &mut self.initial_globals[global.offset as usize];
+            if *word >> 31 == 1 {
+                *word |= GLOBAL_POINTERS;
+            }
+        }
     }
 
     /// Adds the line numbers from the `.lno` file that the compiler wrote beside the program.
@@ -204,6 +218,29 @@ impl Program {
         let offset = self.initial_globals.len();
         self.initial_globals.resize(offset + T::WORDS, 0);
         Global::at(offset as u32)
+    }
+
+    /// Adds a field unless there is one of that name. A vector gets its three components too.
+    pub fn add_field(&mut self, name: &str, kind: Type) {
+        if self.find_field(name).is_some() {
+            return;
+        }
+        let offset = self.entity_words as u32;
+        let field = |name, kind, offset| Definition {
+            name,
+            kind,
+            offset,
+            saved: false,
+        };
+        self.fields.push(field(name.to_owned(), kind, offset));
+        if kind == Type::Vector {
+            let components = ['x', 'y', 'z'].into_iter().zip(offset..);
+            (self.fields).extend(
+                components.map(|(axis, at)| field(format!("{name}_{axis}"), Type::Float, at)),
+            );
+        }
+        self.entity_words += kind.words();
+        self.field_names = NameIndex::new(&self.fields, |entry| &entry.name);
     }
 
     /// Adds a nameless field, for a host that needs one which the program does not declare.

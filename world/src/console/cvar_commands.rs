@@ -1,6 +1,6 @@
 //! The console commands that change cvars.
 
-use crate::number::read_cvar;
+use crate::number::{read_cvar, read_number};
 use crate::world::World;
 
 use super::MAX_NAMES;
@@ -35,23 +35,32 @@ impl World {
                 let amount = arguments.first().map_or(1.0, |amount| read_cvar(amount));
                 self.set_cvar(name, spelled(value + amount).as_bytes());
             }
-            (b"cycle", [_, ..]) => {
-                let text = self.run.cvars.text(name).unwrap_or_default();
-                let now = arguments
-                    .iter()
-                    .position(|&choice| match read_cvar(choice) {
-                        0.0 => choice == text,
-                        number => number == value,
-                    });
-                self.set_cvar(
-                    name,
-                    arguments[now.map_or(0, |now| (now + 1) % arguments.len())],
-                );
+            (b"cycle", [_, ..]) => self.cycle_cvar(name, arguments),
+            (b"cycleback", [_, ..]) if self.profile.has_command(command) => {
+                self.cycle_cvar(name, &Vec::from_iter(arguments.iter().rev().copied()));
             }
             (b"reset", []) => self.reset_cvar(name),
             _ => return false,
         }
         true
+    }
+
+    /// Gives a cvar the choice after the one that it has, or else the first.
+    #[doc(alias = "Cvar_Cycle_f")]
+    fn cycle_cvar(&mut self, name: &[u8], choices: &[&[u8]]) {
+        let number = |choice: &[u8]| match self.profile.rules.cycles_by_number {
+            true => read_number(choice).map(|number| number as f32),
+            false => Some(read_cvar(choice)).filter(|&number| number != 0.0),
+        };
+        let cvars = &self.run.cvars;
+        let now = choices.iter().position(|&choice| match number(choice) {
+            None => Some(choice) == cvars.text(name),
+            number => number == cvars.value(name),
+        });
+        self.set_cvar(
+            name,
+            choices[now.map_or(0, |now| (now + 1) % choices.len())],
+        );
     }
 
     /// Sets a cvar, and says whether it exists. A user's config can set one that a game cannot.
@@ -64,9 +73,12 @@ impl World {
 
     #[doc(alias = "Cvar_Reset")]
     fn reset_cvar(&mut self, name: &[u8]) {
-        let mut defaults = self.profile.cvars.iter().chain(super::cvars::DEFAULTS);
-        if let Some((_, text)) = defaults.find(|(known, _)| known.as_bytes() == name) {
-            self.set_cvar(name, text.as_bytes());
+        let text = match (self.profile.cvar_default(name), self.game.autocvar(name)) {
+            (Some(text), _) => Some(text.into()),
+            (None, global) => global.and_then(|global| self.first_text(global).ok()),
+        };
+        if let Some(text) = text {
+            self.set_cvar(name, &text);
         }
     }
 }

@@ -19,7 +19,7 @@ macro_rules! cvars {
         }
 
         const ENGINE_CVARS: usize = [$($name),*].len();
-        pub(super) const DEFAULTS: &[(&str, &str)] = &[$(($name, $default),)* $(($other, $other_default),)*];
+        pub(crate) const DEFAULTS: &[(&str, &str)] = &[$(($name, $default),)* $(($other, $other_default),)*];
     };
 }
 
@@ -91,6 +91,8 @@ pub struct Cvars {
     /// Where some names from the program's own strings lead. Games ask for a few on every tick.
     recent: [Option<(StringId, u32)>; 1 << REMEMBERED_BITS],
     revision: u64,
+    /// Whether a level has bound the game's autocvars to them.
+    pub(super) are_followed: bool,
 }
 
 impl Default for Cvars {
@@ -106,6 +108,7 @@ impl Default for Cvars {
             variables,
             recent: Default::default(),
             revision: 0,
+            are_followed: false,
         }
     }
 }
@@ -195,6 +198,13 @@ impl Cvars {
                 value: 0.0,
             });
         }
+    }
+
+    /// Drops those that an engine lacks. Any that a world reads for itself stay.
+    pub(crate) fn remove(&mut self, names: &[&str]) {
+        let mut places = 0..;
+        (self.variables)
+            .retain(|it| places.next() < Some(ENGINE_CVARS) || !names.contains(&&*it.name));
     }
 
     /// The most work that finding one by name can be.

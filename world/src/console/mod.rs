@@ -1,5 +1,6 @@
 //! The server's console: text that the game queues, and that runs at the start of the next tick.
 
+mod autocvars;
 mod config;
 mod cvar_commands;
 pub(crate) mod cvars;
@@ -138,7 +139,11 @@ impl World {
 
     fn change_cvar(&mut self, name: &[u8], value: &[u8]) -> bool {
         self.work.add(self.run.cvars.steps());
+        let revision = self.run.cvars.revision();
         let announced = self.run.cvars.set(name, value);
+        if self.profile.rules.has_autocvars && revision != self.run.cvars.revision() {
+            self.update_autocvar(name);
+        }
         if announced == Some(true) && !self.level.loading {
             self.print_to_all(&[b"\"", name, b"\" changed to \"", value, b"\"\n"]);
         }
@@ -194,6 +199,11 @@ impl World {
         if !std::mem::replace(&mut self.level.change_requested, true) {
             self.queue_console_text(&[b"changelevel ", map, b"\n"].concat());
         }
+    }
+
+    /// Whether the console has an alias of this name, in any letter case.
+    pub fn has_alias(&self, name: &[u8]) -> bool {
+        (self.run.console.aliases).contains_key(&name.to_ascii_lowercase())
     }
 
     /// Whether the game has told the server to shut down, as it does after its last level.

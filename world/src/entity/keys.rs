@@ -5,7 +5,7 @@ use qcvm_vm::{Definition, Entity, Field, Global, Type, Value};
 
 use crate::entity::slots::Alpha;
 use crate::error::{Error, Result};
-use crate::number::{read_cvar, read_float, read_integer};
+use crate::number::{read_c_integer, read_cvar, read_float, read_integer, read_number};
 use crate::text;
 use crate::world::World;
 
@@ -50,9 +50,16 @@ impl World {
         Ok(true)
     }
 
+    pub(crate) fn set_global_from_text(&mut self, global: &Definition, value: &[u8]) -> Result {
+        for (offset, word) in (global.offset..).zip(self.parse_value(global, value)?) {
+            self.level.vm.set(Global::at(offset), word);
+        }
+        Ok(())
+    }
+
     /// The words that a text stands for in a field or a global.
     #[doc(alias = "ED_ParseEpair")]
-    pub(crate) fn parse_value(
+    fn parse_value(
         &mut self,
         definition: &Definition,
         value: &[u8],
@@ -85,6 +92,13 @@ impl World {
                         .ok_or_else(|| unknown("field"))?
                         .offset,
                 ))
+            }
+            kind if kind.is_extended_number() && self.profile.rules.runs_extended_opcodes => {
+                let bits = match kind {
+                    Type::Double => read_number(value).unwrap_or_default().to_bits(),
+                    _ => read_c_integer(value),
+                };
+                words = [bits as u32, (bits >> 32) as u32, 0];
             }
             _ => count = 0,
         }

@@ -8,5 +8,6 @@ mod keys;
 pub(crate) mod kinds;
 mod search;
 pub(crate) mod sight;
+mod slot_queue;
 pub(crate) mod slots;
 pub(crate) mod written;

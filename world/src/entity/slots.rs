@@ -6,8 +6,10 @@ use qcvm_vm::{Entity, StringId, truncate};
 use crate::entity::bindings::field::*;
 use crate::entity::bit_set::{BitSet, members_from};
 use crate::entity::kinds::Solid;
+use crate::entity::slot_queue::SlotQueue;
 use crate::error::{Error, Result};
 use crate::math::round;
+use crate::profile::{EngineProfile, Rules};
 use crate::world::World;
 
 /// A slot rests this long, so that clients do not take a new entity for the old one moving.
@@ -46,6 +48,8 @@ pub(crate) struct Slots {
     /// By slot. `free` says the opposite, in the form that is quick to search.
     in_use: Vec<bool>,
     free: BitSet,
+    /// The free slots again, if the engine takes them in turn.
+    queue: Option<SlotQueue>,
     /// By slot: when it was last freed.
     freed_at: Vec<f32>,
     /// The world's and the players' slots, which are never handed out.
@@ -60,10 +64,11 @@ pub(crate) struct Slots {
 }
 
 impl Slots {
-    pub(crate) fn new(reserved: usize, wanted: f32, most: usize) -> Self {
+    pub(crate) fn new(reserved: usize, wanted: f32, rules: &Rules) -> Self {
         Self {
             reserved,
-            limit: (truncate(wanted).max(256) as usize).min(most),
+            queue: rules.queues_free_slots.then(SlotQueue::default),
+            limit: (truncate(wanted).max(256) as usize).min(rules.max_entities),
             ..Self::default()
         }
     }
@@ -86,6 +91,25 @@ impl Slots {
     fn set_in_use(&mut self, entity: Entity, in_use: bool) {
         self.in_use[entity.index()] = in_use;
         self.free.set(entity, !in_use);
+        if self.queue.is_some() {
+            self.requeue(entity, in_use);
+        }
+    }
+
+    /// Freeing a slot that is free already sends it to the back.
+    #[doc(alias = "ED_AddToFreeList")]
+    #[cold]
+    fn requeue(&mut self, entity: Entity, in_use: bool) {
+        if let Some(queue) = self
+            .queue
+            .as_mut()
+            .filter(|_| entity.index() >= self.reserved)
+        {
+            queue.remove(entity);
+            if !in_use {
+                queue.push_back(entity);
+            }
+        }
     }
 
     pub(crate) fn alpha(&self, entity: Entity) -> Alpha {
@@ -142,12 +166,11 @@ impl World {
             let freed_at = self.level.slots.freed_at[entity.index()];
             freed_at < FIRST_SEEN || self.level.time - f64::from(freed_at) > REST_SECONDS
         };
-        let reusable = self
-            .level
-            .slots
-            .free
-            .iter_from(self.level.slots.reserved)
-            .find(rested);
+        let slots = &self.level.slots;
+        let reusable = match &slots.queue {
+            Some(queue) => queue.front().filter(rested),
+            None => slots.free.iter_from(slots.reserved).find(rested),
+        };
         self.work
             .add(self.entity_count() / 64 + self.game.program.entity_words() / 2);
         let entity = match reusable {
@@ -223,10 +246,7 @@ impl World {
 
     pub(crate) fn add_slot(&mut self) -> Result<Entity> {
         if self.entity_count() >= self.level.slots.limit {
-            return Err(Error::refused(format!(
-                "no free entity slots: all {} are in use; the cvar max_edicts allows up to {} in this engine",
-                self.level.slots.limit, self.profile.rules.max_entities
-            )));
+            return Err(self.lack_of_slots());
         }
         if self.level.slots.spare > 0 {
             let entity = Entity(self.entity_count() as u32);
@@ -238,6 +258,16 @@ impl World {
         let entity = self.level.vm.entities_mut().push()?;
         self.adopt_new_slots();
         Ok(entity)
+    }
+
+    #[cold]
+    fn lack_of_slots(&self) -> Error {
+        let (limit, most) = (self.level.slots.limit, self.profile.rules.max_entities);
+        let has_more = |other: &EngineProfile| other.usual_entities() > limit;
+        Error::refused(format!(
+            "no free entity slots: all {limit} are in use; the cvar max_edicts allows up to {most} in this engine"
+        ))
+        .with_advice(self.game.engine_advice(has_more, "starts with more"))
     }
 
     /// Gives each of the machine's slots its place in the engine's own tables.

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use qcvm_vm::{Body, Entity, Function};
+use qcvm_vm::{Body, Entity, Fault, Function};
 
 use crate::entity::bindings::global;
-use crate::error::{Error, Scene, Step};
+use crate::error::{Error, ErrorKind, Scene, Step};
 use crate::world::World;
 
 /// Why the engine calls QuakeC.
@@ -107,6 +107,20 @@ impl World {
                 backtrace: self.backtrace(),
             });
         }
-        error
+        let advice = match error.kind() {
+            ErrorKind::Fault(Fault::CallDepth(depth))
+                if *depth == self.profile.limits.call_depth =>
+            {
+                self.game.limit_advice(|it| it.limits.call_depth)
+            }
+            ErrorKind::Fault(Fault::LocalsOverflow(_)) => {
+                self.game.limit_advice(|it| it.limits.local_words)
+            }
+            ErrorKind::Fault(Fault::Runaway(_)) if self.settings.max_statements.is_none() => {
+                self.game.limit_advice(|it| it.limits.statements)
+            }
+            _ => None,
+        };
+        error.with_advice(advice)
     }
 }

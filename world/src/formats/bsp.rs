@@ -274,6 +274,11 @@ impl<'a> Lumps<'a> {
     }
 }
 
+/// Whether a map is BSP2 or 2PSB.
+pub(crate) fn is_large(file: &[u8]) -> bool {
+    identify(file).is_ok_and(|format| format != Format::Bsp29)
+}
+
 fn identify(file: &[u8]) -> Result<Format, Problem> {
     let other = |what: &str| {
         Err(format!(

@@ -1,4 +1,4 @@
-//! The bounds of MDL and SPR models, which are all that a server needs of them.
+//! The bounds of MDL, MD3 and SPR models, which are all that a server needs of them.
 
 use glam::Vec3;
 
@@ -109,6 +109,50 @@ fn group_size(reader: &mut Reader<'_>, header_bytes: usize) -> Result<usize, Pro
     // An interval for each.
     reader.items(count, 4)?;
     Ok(count)
+}
+
+/// Whether a file is an MD2, MD3 or IQM model.
+pub(crate) fn is_later_format(bytes: &[u8]) -> bool {
+    let marks: [&[u8]; 3] = [b"IDP2", b"IDP3", b"INTERQUAKEMODEL"];
+    marks.iter().any(|mark| bytes.starts_with(mark))
+}
+
+/// The box around every vertex of every frame of an MD3, if it has any.
+pub(crate) fn md3_bounds(bytes: &[u8]) -> Result<Option<Bounds>, Problem> {
+    /// A vertex has three coordinates in 64ths of a unit, and a normal.
+    const VERTEX_BYTES: usize = 8;
+    const SURFACE_HEADER_BYTES: usize = 108;
+    let number = |part: &[u8], offset: usize, what: &str| {
+        Reader::new(part.get(offset..).unwrap_or_default()).unsigned(what)
+    };
+    let mut rest = Reader::new(bytes);
+    rest.bytes(number(bytes, 100, "offset of the surfaces")?)?;
+    let (mut low, mut high) = (Vec3::INFINITY, Vec3::NEG_INFINITY);
+    for _ in 0..number(bytes, 84, "number of surfaces")? {
+        let header = rest.bytes(SURFACE_HEADER_BYTES)?;
+        let within = |offset, what| {
+            let from_start = number(header, offset, what)?;
+            (from_start.checked_sub(SURFACE_HEADER_BYTES))
+                .ok_or_else(|| format!("the {what} is within a surface's header"))
+        };
+        let mut body = Reader::new(rest.bytes(within(104, "end of a surface")?)?);
+        body.bytes(within(100, "offset of the vertices")?)?;
+        let count = number(header, 72, "number of frames")?.saturating_mul(number(
+            header,
+            80,
+            "number of vertices",
+        )?);
+        for vertex in body
+            .items(count, VERTEX_BYTES)?
+            .as_chunks::<VERTEX_BYTES>()
+            .0
+        {
+            let along = |at: usize| f32::from(i16::from_le_bytes([vertex[at], vertex[at + 1]]));
+            let point = Vec3::from_array([0, 2, 4].map(along)) / 64.0;
+            (low, high) = (low.min(point), high.max(point));
+        }
+    }
+    Ok((low.x <= high.x).then(|| Bounds::new(low, high)))
 }
 
 pub(crate) fn sprite_bounds(bytes: &[u8]) -> Result<Bounds, Problem> {

@@ -24,6 +24,8 @@ impl ClientLimits {
         let refusals = match file {
             [b'I', b'D', b'P', b'O', ..] => self.mesh_refusals(file),
             [b'I', b'D', b'S', b'P', ..] => check_sprite(file).map(|()| Vec::new()),
+            // An engine that lacks these formats fails in the precache.
+            _ if model::is_later_format(file) => Ok(Vec::new()),
             _ => self.map_refusals(file),
         };
         refusals.unwrap_or_else(|problem| vec![format!("{problem}; build the file again")])

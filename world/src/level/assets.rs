@@ -25,6 +25,30 @@ const FEW_MAPS: usize = 8;
 /// For a model that is missing, or that the engine does not measure.
 pub(crate) const STANDARD_BOX: Bounds = Bounds::cube(16.0);
 
+/// The kinds of file that engines treat differently.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum ModelFormat {
+    /// BSP29, SPR, or no file.
+    #[default]
+    Plain,
+    Mdl,
+    /// BSP2 or 2PSB.
+    LargeMap,
+    /// MD2, MD3 or IQM.
+    Later,
+}
+
+impl ModelFormat {
+    fn of(file: &[u8]) -> Self {
+        match file {
+            [b'I', b'D', b'P', b'O', ..] => Self::Mdl,
+            _ if model::is_later_format(file) => Self::Later,
+            _ if bsp::is_large(file) => Self::LargeMap,
+            _ => Self::Plain,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Model {
     pub(crate) bounds: Bounds,
@@ -32,8 +56,7 @@ pub(crate) struct Model {
     pub(crate) missing: bool,
     /// Whether it is missing and has a brush model's name, so that a box must stand in for one.
     pub(crate) is_missing_brush: bool,
-    /// Whether it is an MDL.
-    pub(crate) is_mesh: bool,
+    pub(crate) format: ModelFormat,
     /// The work of loading it, which is also more than the bytes that it keeps.
     pub(crate) steps: usize,
 }
@@ -44,6 +67,7 @@ pub(crate) struct LoadedMap {
     pub(crate) name: String,
     /// As its file spells it, which is what another engine needs to find it from a save or a demo.
     pub(crate) file_stem: String,
+    pub(crate) format: ModelFormat,
     /// The level itself, then `*1`, `*2` and so on.
     pub(crate) models: Vec<Model>,
     pub(crate) hulls: Arc<Hulls>,
@@ -66,6 +90,7 @@ impl LoadedMap {
         Self {
             name: String::new(),
             file_stem: String::new(),
+            format: ModelFormat::Plain,
             models: vec![Model::default()],
             hulls,
             visibility: Visibility::default(),
@@ -291,6 +316,7 @@ impl Assets {
             bytes: hulls.bytes() + visibility.bytes() + size_of_val(&*models) + text_bytes,
             name: name.to_owned(),
             file_stem: file_stem.to_owned(),
+            format: ModelFormat::of(&file.bytes),
             models,
             hulls,
             visibility,
@@ -392,12 +418,12 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// A model's kind is told by its first bytes, whatever its name.
 fn load_model(bytes: &[u8]) -> std::result::Result<Model, String> {
+    let format = ModelFormat::of(bytes);
     let bounds = match bytes {
         [b'I', b'D', b'P', b'O', ..] => model::read_mesh(bytes)?.bounds,
         [b'I', b'D', b'S', b'P', ..] => model::sprite_bounds(bytes)?,
-        [b'I', b'D', b'P', b'2' | b'3', ..] => {
-            return Err("QuakeSpasm cannot load MD2 or MD3 models".into());
-        }
+        [b'I', b'D', b'P', b'3', ..] => model::md3_bounds(bytes)?.unwrap_or(STANDARD_BOX),
+        _ if format == ModelFormat::Later => STANDARD_BOX,
         _ => {
             let map = bsp::parse(bytes)
                 .map_err(|problem| format!("it is no MDL or SPR model, and {problem}"))?;
@@ -407,6 +433,7 @@ fn load_model(bytes: &[u8]) -> std::result::Result<Model, String> {
             );
             let hulls = Arc::new(Hulls::plain(&map.hull_nodes, level));
             return Ok(Model {
+                format,
                 steps,
                 ..brush_model(&hulls, level, &mut NodeBudget::default())
             });
@@ -414,7 +441,7 @@ fn load_model(bytes: &[u8]) -> std::result::Result<Model, String> {
     };
     Ok(Model {
         bounds,
-        is_mesh: bytes.starts_with(b"IDPO"),
+        format,
         steps: bytes.len() / 2,
         ..Model::default()
     })

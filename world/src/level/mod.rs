@@ -68,11 +68,7 @@ impl LevelState {
         Self {
             vm,
             precache: Arc::default(),
-            slots: Slots::new(
-                1 + clients,
-                run.cvars[Cvar::MaxEntities],
-                profile.rules.max_entities,
-            ),
+            slots: Slots::new(1 + clients, run.cvars[Cvar::MaxEntities], &profile.rules),
             area: Area::new(map.models[0].bounds),
             sight_client: SightClient::default(),
             messages: Messages::new(run.players.len(), run.protocol),

@@ -9,7 +9,8 @@ use crate::collision::Bounds;
 use crate::entity::bindings::field::*;
 use crate::error::{Error, Result};
 use crate::event::Warning;
-use crate::level::assets::{Model, STANDARD_BOX};
+use crate::level::assets::{Model, ModelFormat, STANDARD_BOX};
+use crate::profile::{EngineProfile, Rules};
 use crate::text;
 use crate::work::steps;
 use crate::world::World;
@@ -18,8 +19,9 @@ use crate::world::World;
 pub(crate) const LEVEL_MODEL: usize = 1;
 /// Sixteen times what engines can open.
 const MAX_NAME_BYTES: usize = 1024;
+const MAX_MODELS: fn(&EngineProfile) -> usize = |profile| profile.rules.max_models;
 
-/// NumberedNames, numbered in the order in which they were first given.
+/// Names, numbered in the order in which they were first given.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct NumberedNames {
     pub(crate) in_order: Vec<Arc<[u8]>>,
@@ -85,30 +87,56 @@ impl World {
         if self.level.precache.model_names.number(&text).is_none() {
             let mut model = self.game.assets.model(&text)?;
             self.spend(steps::FILE + model.steps)?;
-            if model.is_mesh && !self.profile.rules.measures_models {
+            self.check_format(&text, model.format)?;
+            if model.format == ModelFormat::Mdl && !self.profile.rules.measures_models {
                 model.bounds = STANDARD_BOX;
             }
-            Arc::make_mut(&mut self.level.precache).add_model(
-                &text,
-                name,
-                model,
-                self.profile.rules.max_models,
-            )?;
-            Arc::make_mut(&mut self.level.precache).late[0] += usize::from(!self.level.loading);
+            let limit = self.profile.rules.max_models;
+            (Arc::make_mut(&mut self.level.precache).add_model(&text, name, model, limit))
+                .map_err(|error| error.with_advice(self.game.limit_advice(MAX_MODELS)))?;
+            self.note_precache(0);
         }
         Ok(())
+    }
+
+    /// `list` is 0 for models and 1 for sounds.
+    fn note_precache(&mut self, list: usize) {
+        if !self.level.loading {
+            Arc::make_mut(&mut self.level.precache).late[list] += 1;
+            if !self.level.spawning_late {
+                self.revise_server_info();
+            }
+        }
+    }
+
+    /// Fails if the engine cannot load a file of this format.
+    pub(crate) fn check_format(&self, name: &[u8], format: ModelFormat) -> Result {
+        let (what, remedy, loads): (_, _, fn(&Rules) -> bool) = match format {
+            ModelFormat::LargeMap => ("BSP2", "compile it as BSP29", |it| it.loads_large_maps),
+            ModelFormat::Later => ("MD2, MD3 or IQM", "convert it to MDL", |it| {
+                it.loads_later_models
+            }),
+            ModelFormat::Plain | ModelFormat::Mdl => return Ok(()),
+        };
+        if loads(&self.profile.rules) {
+            return Ok(());
+        }
+        let (name, engine) = (text::name(name), self.profile.name);
+        Err(Error::refused(format!(
+            "`{name}` is {what}, which the `{engine}` engine cannot load; {remedy}"
+        ))
+        .with_advice(self.game.engine_advice(|it| loads(&it.rules), "loads it")))
     }
 
     /// Declares a sound.
     pub fn precache_sound(&mut self, name: StringId) -> Result {
         let text = self.precachable(name)?;
         if self.level.precache.sound_names.number(&text).is_none() {
-            Arc::make_mut(&mut self.level.precache).sound_names.push(
-                &text,
-                self.profile.rules.max_sounds,
-                "sounds",
-            )?;
-            Arc::make_mut(&mut self.level.precache).late[1] += usize::from(!self.level.loading);
+            let names = &mut Arc::make_mut(&mut self.level.precache).sound_names;
+            (names.push(&text, self.profile.rules.max_sounds, "sounds")).map_err(|error| {
+                error.with_advice(self.game.limit_advice(|it| it.rules.max_sounds))
+            })?;
+            self.note_precache(1);
         }
         Ok(())
     }
@@ -136,7 +164,10 @@ impl World {
 
     /// Gives an entity a precached model and that model's box, and links it.
     pub fn set_model(&mut self, entity: Entity, name: StringId) -> Result {
-        let number = self.model_number(name)?;
+        let number = match self.model_number(name) {
+            Ok(number) => number,
+            Err(error) => self.precache_for_set_model(name, error)?,
+        };
         let (model, string) = &self.level.precache.models[number];
         // The engine never works out a collision box for the level itself.
         let bounds = if number == LEVEL_MODEL {
@@ -147,6 +178,16 @@ impl World {
         self.set(entity, MODEL, *string);
         self.set(entity, MODEL_INDEX, number as f32);
         self.set_size(entity, bounds.min.into(), bounds.max.into())
+    }
+
+    #[cold]
+    fn precache_for_set_model(&mut self, name: StringId, refusal: Error) -> Result<usize> {
+        if !self.profile.rules.precaches_late {
+            return Err(refusal);
+        }
+        self.precache_model(name)?;
+        self.warn(|_| Warning::Other(refusal.kind().to_string()));
+        self.model_number(name)
     }
 
     /// Whether this level has declared a model. The empty name always counts.
@@ -183,12 +224,14 @@ impl World {
                 0 => format!("maps/{}.bsp", self.level.map.name),
                 _ => format!("*{index}"),
             };
-            precache.add_model(
-                name.as_bytes(),
-                self.level.vm.strings_mut().add(name.as_bytes())?,
-                model.clone(),
-                self.profile.rules.max_models,
-            )?;
+            precache
+                .add_model(
+                    name.as_bytes(),
+                    self.level.vm.strings_mut().add(name.as_bytes())?,
+                    model.clone(),
+                    self.profile.rules.max_models,
+                )
+                .map_err(|error| error.with_advice(self.game.limit_advice(MAX_MODELS)))?;
         }
         let file_name = precache.models[LEVEL_MODEL].1;
         self.level.precache = Arc::new(precache);
@@ -222,11 +265,15 @@ impl World {
 
     fn precachable(&self, name: StringId) -> Result<Vec<u8>> {
         let name = self.text(name)?;
-        if !self.level.loading && !self.level.spawning_late {
+        if !(self.level.loading || self.level.spawning_late || self.profile.rules.precaches_late) {
             return Err(Error::refused(format!(
                 "`{}` is precached too late: only spawn functions can precache",
                 text::name(name)
-            )));
+            ))
+            .with_advice(
+                self.game
+                    .engine_advice(|it| it.rules.precaches_late, "allows it"),
+            ));
         }
         if name.first().is_none_or(|&first| first as i8 <= b' ' as i8) {
             return Err(Error::refused(format!(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use qcvm_vm::{Entity, StringId, truncate};
 
 use super::LevelState;
-use super::assets::{External, LoadedMap};
+use super::assets::{External, LoadedMap, ModelFormat};
 use super::caches::Caches;
 use crate::console::cvars::Cvar;
 use crate::entity::bindings::field::*;
@@ -53,7 +53,7 @@ impl World {
 
     /// Runs an entity's spawn function, as for an entity of the map, and says whether it has one.
     pub fn run_spawn_function(&mut self, entity: Entity) -> Result<bool> {
-        let Some(function) = self.game.program.find_function(self.classname(entity)) else {
+        let Some(function) = self.game.spawn_function(self.classname(entity)) else {
             return Ok(false);
         };
         self.set_global(global::SELF, entity);
@@ -140,6 +140,9 @@ impl World {
     /// Spawns a level's entities and lets them settle, with no player in it.
     #[doc(alias = "SV_SpawnServer")]
     pub(crate) fn populate(&mut self, level: Arc<LoadedMap>) -> Result {
+        if level.format != ModelFormat::Plain {
+            self.check_format(format!("maps/{}.bsp", level.name).as_bytes(), level.format)?;
+        }
         self.emit(|_| Event::Level(level.name.clone()));
         let coop = self.run.cvars[Cvar::Coop];
         if coop != 0.0 {
@@ -150,6 +153,7 @@ impl World {
 
         let file_name = self.clear_level(level.clone(), self.run.players.len())?;
         self.level.skill = skill;
+        self.bind_autocvars()?;
         self.set(Entity::WORLD, MODEL, file_name);
         self.set(Entity::WORLD, MODEL_INDEX, LEVEL_MODEL as f32);
         self.set(Entity::WORLD, SOLID, Solid::BRUSH);
@@ -182,6 +186,7 @@ impl World {
         self.run.frame_time = SETTLING_SECONDS;
         self.run_physics()?;
         self.run_physics()?;
+        self.check_room_for_baselines()?;
         self.send_signon();
         Ok(())
     }
@@ -228,6 +233,9 @@ impl World {
                 classname: world.classname(entity).to_vec(),
                 line,
             });
+            if let Some(advice) = self.game.spawn_advice(self.classname(entity)) {
+                self.warn(|_| Warning::Other(advice));
+            }
         }
         Ok(spawned)
     }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use crate::entity::bindings::field::*;
 use crate::error::{Error, Result};
 use crate::event::{Event, Warning};
-use crate::net::messages::{Destination, Item, MAX_MESSAGE_BYTES, Service, spell};
+use crate::net::messages::{Destination, Item, Service, spell};
 use crate::world::World;
 
 const MUZZLE_FLASH: i32 = 2;
@@ -263,7 +263,8 @@ impl World {
 
     /// Effects are dropped when a packet is full, since nothing depends on them.
     fn has_room_for_effect(&self) -> bool {
-        self.message(Destination::Broadcast).len() + EFFECT_BYTES <= MAX_MESSAGE_BYTES
+        self.message(Destination::Broadcast).len() + EFFECT_BYTES
+            <= self.profile.rules.max_broadcast_bytes
     }
 
     fn sound_number(&mut self, name: &[u8]) -> Option<i32> {

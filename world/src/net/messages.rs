@@ -2,14 +2,17 @@
 
 use qcvm_vm::{Entity, truncate};
 
+use crate::entity::bindings::field::MODEL_INDEX;
 use crate::error::{Error, Result};
 use crate::event::Warning;
 use crate::math::round;
 use crate::net::Protocol;
 use crate::world::World;
 
+/// Of a packet that a client is sent.
 pub(crate) const MAX_MESSAGE_BYTES: usize = 64_000;
-const MAX_SIGNON_BYTES: usize = 256 * 31_500;
+/// What protocol 15 takes to give an entity's first state.
+const BASELINE_BYTES: usize = 16;
 
 /// The first bytes of the messages that the engine writes.
 #[derive(Clone, Copy, Debug)]
@@ -208,10 +211,14 @@ impl World {
             self.track_write(destination, items);
         }
         let protocol = self.level.messages.protocol;
+        let rules = &self.profile.rules;
         let (buffer, limit) = match destination {
-            Destination::Broadcast => (&mut self.level.messages.broadcast, MAX_MESSAGE_BYTES),
-            Destination::All => (&mut self.level.messages.all, MAX_MESSAGE_BYTES),
-            Destination::Signon => (&mut self.level.messages.signon, MAX_SIGNON_BYTES),
+            Destination::Broadcast => (
+                &mut self.level.messages.broadcast,
+                rules.max_broadcast_bytes,
+            ),
+            Destination::All => (&mut self.level.messages.all, rules.max_broadcast_bytes),
+            Destination::Signon => (&mut self.level.messages.signon, rules.max_signon_bytes),
             Destination::Client(entity) => {
                 let client = self.client_slot(entity)?;
                 self.write_to_client(client, items);
@@ -220,11 +227,38 @@ impl World {
         };
         items.iter().for_each(|item| item.encode(buffer, protocol));
         if buffer.len() > limit {
-            return Err(Error::refused(format!(
-                "a network message is past the limit of {limit} bytes"
-            )));
+            return Err(self.overflow_of(destination, limit));
         }
         Ok(())
+    }
+
+    #[cold]
+    fn overflow_of(&self, destination: Destination, limit: usize) -> Error {
+        let (what, advice) = match destination {
+            Destination::Signon => (
+                "what a joining client is told of static entities, ambient sounds and models",
+                self.game.limit_advice(|it| it.rules.max_signon_bytes),
+            ),
+            _ => (
+                "a network message",
+                self.game.limit_advice(|it| it.rules.max_broadcast_bytes),
+            ),
+        };
+        Error::refused(format!("{what} is past the limit of {limit} bytes")).with_advice(advice)
+    }
+
+    /// The engine adds each player, and each entity that has a model, to the signon message.
+    #[doc(alias = "SV_CreateBaseline")]
+    pub(crate) fn check_room_for_baselines(&self) -> Result {
+        let limit = self.profile.rules.max_signon_bytes;
+        let room = limit.saturating_sub(self.level.messages.signon.len()) / BASELINE_BYTES;
+        let has_baseline = |&entity: &Entity| {
+            entity.index() <= self.run.players.len() || self.get(entity, MODEL_INDEX) != 0.0
+        };
+        match self.entity_count() > room && self.entities().filter(has_baseline).count() > room {
+            true => Err(self.overflow_of(Destination::Signon, limit)),
+            false => Ok(()),
+        }
     }
 
     /// An overflow here costs the engine only that client, so the game goes on.
@@ -233,11 +267,12 @@ impl World {
         let protocol = self.level.messages.protocol;
         let buffer = &mut self.level.messages.clients[client];
         items.iter().for_each(|item| item.encode(buffer, protocol));
-        if buffer.len() > MAX_MESSAGE_BYTES {
+        let limit = self.profile.rules.max_client_bytes;
+        if buffer.len() > limit {
             buffer.clear();
             self.warn(|_| Warning::MessageOverflow {
                 player: client + 1,
-                limit: MAX_MESSAGE_BYTES,
+                limit,
             });
         }
     }

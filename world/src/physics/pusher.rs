@@ -1,14 +1,24 @@
 //! Doors, lifts and trains. They keep their own clocks, which stop while they are blocked.
 
 use glam::Vec3;
-use qcvm_vm::{Entity, Function};
+use qcvm_vm::{Entity, Function, truncate};
 
-use crate::collision::Bounds;
+use crate::collision::{Bounds, Clipping, Trace};
 use crate::entity::bindings::field::*;
 use crate::entity::kinds::{Flags, MoveType, Solid};
 use crate::error::Result;
 use crate::execute::Cause;
 use crate::world::World;
+
+/// How far a stuck rider is raised: the gap that traces keep from a surface.
+const NUDGE: f32 = 1.0 / 32.0;
+
+/// Why a pusher moves an entity.
+#[derive(Clone, Copy, PartialEq)]
+enum Contact {
+    Riding,
+    InTheWay,
+}
 
 impl World {
     #[doc(alias = "SV_Physics_Pusher")]
@@ -47,12 +57,12 @@ impl World {
         while let Some(entity) = self.next_to_push(pusher, &destination, last) {
             self.spend(self.entity_count())?;
             last = entity;
-            if !self.is_moved_by(entity, pusher, &destination)? {
+            let Some(contact) = self.contact_with(entity, pusher, &destination)? else {
                 continue;
-            }
+            };
             let before = self.get(entity, ORIGIN);
             self.caches.pushed.push((entity, before));
-            if self.move_with_pusher(entity, pusher, offset)? {
+            if self.move_with_pusher(entity, pusher, offset, contact)? {
                 continue;
             }
 
@@ -66,24 +76,47 @@ impl World {
         Ok(())
     }
 
-    /// Whether an entity stands on the pusher, or is in its way.
-    fn is_moved_by(&self, entity: Entity, pusher: Entity, destination: &Bounds) -> Result<bool> {
-        if !self.is_pushable(entity) {
-            return Ok(false);
+    fn contact_with(
+        &self,
+        entity: Entity,
+        pusher: Entity,
+        destination: &Bounds,
+    ) -> Result<Option<Contact>> {
+        let truncates = self.profile.rules.truncates_pushed_move_types;
+        if !self.is_pushable(entity) || truncates && self.has_fixed_whole_move_type(entity) {
+            return Ok(None);
         }
         if self.get(entity, FLAGS).contains(Flags::ON_GROUND)
             && self.get(entity, GROUND_ENTITY) == pusher
         {
-            return Ok(true);
+            return Ok(Some(Contact::Riding));
         }
-        let bounds = self.absolute_box(entity);
-        let apart =
-            bounds.min.cmpge(destination.max).any() || bounds.max.cmple(destination.min).any();
-        Ok(!apart && self.is_stuck(entity)?)
+        let Bounds { min, max } = self.absolute_box(entity);
+        let apart = match truncates {
+            true => !(min.cmplt(destination.max) & max.cmpgt(destination.min)).all(),
+            false => min.cmpge(destination.max).any() || max.cmple(destination.min).any(),
+        };
+        Ok((!apart && self.is_stuck(entity)?).then_some(Contact::InTheWay))
+    }
+
+    /// The engine shifts a bit by the move type, and a processor takes a shift's count modulo 32.
+    #[cold]
+    fn has_fixed_whole_move_type(&self, entity: Entity) -> bool {
+        let whole = truncate(self.get(entity, MOVE_TYPE).0) & 31;
+        matches!(
+            MoveType(whole as f32),
+            MoveType::PUSH | MoveType::NONE | MoveType::NOCLIP
+        )
     }
 
     /// Moves an entity with the pusher, and says whether the pusher can go on.
-    fn move_with_pusher(&mut self, entity: Entity, pusher: Entity, offset: Vec3) -> Result<bool> {
+    fn move_with_pusher(
+        &mut self,
+        entity: Entity,
+        pusher: Entity,
+        offset: Vec3,
+        contact: Contact,
+    ) -> Result<bool> {
         if self.get(entity, MOVE_TYPE) != MoveType::WALK {
             self.update(entity, FLAGS, |flags| flags - Flags::ON_GROUND);
         }
@@ -103,8 +136,26 @@ impl World {
             let point = Vec3::new(0.0, 0.0, min.z);
             self.set(entity, MINS, point);
             self.set(entity, MAXS, point);
+            return Ok(true);
         }
-        Ok(crushable)
+        Ok(self.profile.rules.nudges_riders
+            && contact == Contact::Riding
+            && self.nudge_rider(entity, pusher)?)
+    }
+
+    /// Raises a rider that is stuck in its pusher, and says whether that frees it. It is not linked.
+    #[cold]
+    fn nudge_rider(&mut self, rider: Entity, pusher: Entity) -> Result<bool> {
+        let level = (self.run.cvars.value(b"sv_gameplayfix_elevators")).unwrap_or_default();
+        let is_allowed = level >= 2.0 || level != 0.0 && rider.index() <= self.run.players.len();
+        let origin = self.get(rider, ORIGIN);
+        let Trace { entity, .. } =
+            self.trace_entity(rider, origin, origin, Clipping::Everything)?;
+        if !is_allowed || entity != Some(pusher) {
+            return Ok(false);
+        }
+        self.set(rider, ORIGIN, origin.with_z(origin.z + NUDGE));
+        Ok(!self.is_stuck(rider)?)
     }
 
     fn take_back_push(&mut self, pusher: Entity, obstacle: Entity) -> Result {

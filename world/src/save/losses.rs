@@ -5,7 +5,7 @@ use std::fmt;
 
 use qcvm_vm::{Definition, Entity, Function, Global, StringId, Type};
 
-use super::write::{MAX_VALUE_BYTES, is_dropped_name};
+use super::write::MAX_VALUE_BYTES;
 use super::{Save, listed};
 use crate::error::Result;
 use crate::text;
@@ -163,10 +163,12 @@ impl World {
     /// Those that a save could spoil. A dropped name is harmless if another covers its words.
     fn own_fields(&self) -> Vec<&Definition> {
         let fields = self.game.program.fields().iter().skip(1);
-        let kept = fields.clone().filter(|field| !is_dropped_name(&field.name));
+        let kept = fields
+            .clone()
+            .filter(|field| !self.is_dropped_name(&field.name));
         let words = |field: &Definition| (field.offset..).take(field.kind.words());
         let covered = hashbrown::HashSet::<u32>::from_iter(kept.flat_map(words));
-        let is_at_risk = |field: &&Definition| match is_dropped_name(&field.name) {
+        let is_at_risk = |field: &&Definition| match self.is_dropped_name(&field.name) {
             true => !words(field).all(|offset| covered.contains(&offset)),
             false => matches!(field.kind, Type::String | Type::Function),
         };
@@ -174,7 +176,7 @@ impl World {
     }
 
     fn field_loss(&self, field: &Definition, word: u32) -> Option<SaveLossKind> {
-        if is_dropped_name(&field.name) {
+        if self.is_dropped_name(&field.name) {
             return Some(SaveLossKind::DroppedField);
         } else if field.kind == Type::String {
             return self.text_loss(word);

@@ -1,6 +1,6 @@
 //! Laying a save over a freshly spawned level.
 
-use qcvm_vm::{Definition, Entity, Global, Type, truncate};
+use qcvm_vm::{Definition, Entity, Type, truncate};
 
 use super::Save;
 use crate::console::cvars::Cvar;
@@ -75,10 +75,7 @@ impl World {
             if let Some(global) = program.find_global(&pair.key)
                 && self.can_restore(save, global, pair)?
             {
-                let words = self.parse_value(global, &pair.value)?;
-                for (offset, word) in (global.offset..).zip(words) {
-                    self.level.vm.set(Global::at(offset), word);
-                }
+                self.set_global_from_text(global, &pair.value)?;
             }
         }
         Ok(())

@@ -40,9 +40,13 @@ impl World {
         output.extend(b"\n{\n");
         let mut writer = ValueWriter::new(self);
         for global in self.game.program.globals() {
-            if global.saved && matches!(global.kind, Type::String | Type::Float | Type::Entity) {
-                let word = self.level.vm.get(Global::at(global.offset));
-                write_pair(&mut output, &global.name, &writer.spell(global, &[word])?);
+            let is_kept = matches!(global.kind, Type::String | Type::Float | Type::Entity)
+                || global.kind.is_extended_number() && self.profile.rules.runs_extended_opcodes;
+            if global.saved && is_kept {
+                let words =
+                    [0, 1].map(|place| self.level.vm.get(Global::at(global.offset + place)));
+                let words = &words[..global.kind.words()];
+                write_pair(&mut output, &global.name, &writer.spell(global, words)?);
             }
         }
         output.extend(b"}\n");
@@ -78,6 +82,18 @@ impl World {
         one_word(&comment)
     }
 
+    /// A value as a save spells it.
+    pub(crate) fn saved_text(&self, definition: &Definition, words: &[u32]) -> Result<Vec<u8>> {
+        self.spend(self.game.program.fields().len())?;
+        ValueWriter::new(self).text(definition, words)
+    }
+
+    /// The test is meant for `origin_x`, but only FTE looks at the last letter.
+    pub(super) fn is_dropped_name(&self, name: &str) -> bool {
+        let keeps_others = self.profile.rules.runs_extended_opcodes;
+        matches!(name.as_bytes(), [.., b'_', last] if !keeps_others || b"xyz".contains(last))
+    }
+
     #[doc(alias = "ED_Write")]
     fn write_fields(
         &self,
@@ -90,7 +106,7 @@ impl World {
             let words = all_words.get(field.offset as usize..);
             let words = words.and_then(|rest| rest.get(..field.kind.words()));
             if let Some(words) = words.filter(|words| words.iter().any(|&word| word != 0))
-                && !is_dropped_name(&field.name)
+                && !self.is_dropped_name(&field.name)
                 && !matches!(field.kind, Type::Other(_))
             {
                 write_pair(output, &field.name, &writer.spell(field, words)?);
@@ -139,7 +155,12 @@ impl<'a> ValueWriter<'a> {
     fn text(&self, definition: &Definition, words: &[u32]) -> Result<Vec<u8>> {
         let (program, word) = (&self.world.game.program, words[0]);
         let name = |name: Option<&String>| name.cloned().unwrap_or_default().into_bytes();
+        let wide = || u64::from(word) | u64::from(words[1]) << 32;
         Ok(match definition.kind {
+            Type::Integer => (word as i32).to_string().into(),
+            Type::Long => (wide() as i64).to_string().into(),
+            Type::UnsignedLong => wide().to_string().into(),
+            Type::Double => format!("{:.6}", f64::from_bits(wide())).into(),
             Type::Float | Type::Vector => {
                 fixed(&Vec::from_iter(words.iter().copied().map(f32::from_bits)))
             }
@@ -147,18 +168,13 @@ impl<'a> ValueWriter<'a> {
                 Err(fault @ Fault::LongString(_)) => return Err(fault.into()),
                 text => text.unwrap_or_default().to_vec(),
             },
-            Type::Entity => word.to_string().into(),
+            Type::Entity | Type::Unsigned => word.to_string().into(),
             Type::Function => name(program.function(Function(word)).map(|info| &info.name)),
             Type::Field => name(self.field_names.get(&word).copied()),
             Type::Void => b"void".into(),
             _ => b"bad type 7".into(),
         })
     }
-}
-
-/// Meant for `origin_x`, but the engine drops any field with a name of that shape.
-pub(super) fn is_dropped_name(name: &str) -> bool {
-    matches!(name.as_bytes(), [.., b'_', _])
 }
 
 fn write_pair(output: &mut Vec<u8>, key: &str, value: &[u8]) {
