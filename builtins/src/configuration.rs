@@ -6,7 +6,7 @@ use qcvm_vm::{Body, Function, Program};
 use qcvm_world::{Assets, Builtin, Game, text};
 
 use crate::extensions::{Advertised, Extension};
-use crate::{ASSERTIONS, Engine, localisation};
+use crate::{ASSERTIONS, Engine, EngineRule, localisation};
 
 /// The name that rebinds a number to a builtin that does nothing and returns zero.
 pub const NO_OP: &str = "noop";
@@ -81,17 +81,46 @@ impl Configuration {
         program: Program,
         assets: impl Into<Assets>,
     ) -> Result<Game, ConfigurationError> {
-        let everything = Engine::FULLEST.builtins();
-        let visible = self.visible_extensions()?;
-        let table = self.engine.builtins_with(visible.iter().copied());
-        let rebound = self.rebound(&table, &everything)?;
-        let mut game =
-            Game::with_profile(program, self.engine.profile(), assets, |name, number| {
-                (rebound.get(&number).copied())
-                    .or_else(|| Builtin::select(ASSERTIONS, name, number).copied())
-                    .or_else(|| self.engine.select(&table, name, number))
-            });
+        self.build_with_rules(program, assets, self.engine, &[])
+    }
 
+    /// Like [`Self::build`], but with another engine's side of some rules, which were found
+    /// [between](EngineRule::between) this engine and that. Cvars are left to the caller.
+    pub fn build_with_rules(
+        &self,
+        program: Program,
+        assets: impl Into<Assets>,
+        other: Engine,
+        rules: &[&EngineRule],
+    ) -> Result<Game, ConfigurationError> {
+        let everything = Engine::FULLEST.builtins();
+        let table_of = |engine: Engine| -> Result<_, ConfigurationError> {
+            Ok(engine.builtins_with(self.visible_extensions(engine)?.into_iter()))
+        };
+        let (table, mut other_table) = (table_of(self.engine)?, Vec::new());
+        let mut profile = self.engine.profile();
+        if !rules.is_empty() {
+            other_table = table_of(other)?;
+            (rules.iter()).for_each(|rule| rule.apply_to_profile(&mut profile, &other.profile()));
+        }
+        let source = |name: &str, number| match rules.iter().any(|it| it.is_builtin(name, number)) {
+            true => (other, &other_table),
+            false => (self.engine, &table),
+        };
+        let rebound = self.rebound(&table, &everything)?;
+        let mut game = Game::with_profile(program, profile, assets, |name, number| {
+            let (engine, table) = source(name, number);
+            (rebound.get(&number).copied())
+                .or_else(|| Builtin::select(ASSERTIONS, name, number).copied())
+                .or_else(|| engine.select(table, name, number))
+        });
+
+        let has_other_answers = rules.iter().any(|rule| rule.is_extension_check());
+        let visible = self.visible_extensions(if has_other_answers {
+            other
+        } else {
+            self.engine
+        })?;
         let is_intact = |builtin: &Builtin| {
             (rebound.get(&builtin.number)).is_none_or(|other| other.name == builtin.name)
         };
@@ -107,13 +136,17 @@ impl Configuration {
         for (function, info) in (0..).map(Function).zip(program.functions()).skip(1) {
             if let (Body::Builtin(number), None) = (info.body, game.builtin(function)) {
                 let meant = Engine::FULLEST.select(&everything, &info.name, number);
-                game.explain_unbound(function, self.explanation(number, meant));
+                let (engine, _) = source(&info.name, number);
+                game.explain_unbound(function, explanation(engine, number, meant));
             }
         }
         Ok(game)
     }
 
-    fn visible_extensions(&self) -> Result<Vec<&'static Extension>, ConfigurationError> {
+    fn visible_extensions(
+        &self,
+        engine: Engine,
+    ) -> Result<Vec<&'static Extension>, ConfigurationError> {
         let all = || Engine::ALL.iter().flat_map(|engine| engine.extensions());
         let names = || all().map(|extension| extension.name);
         let is_unknown = |name: &&String| !names().any(|known| known.eq_ignore_ascii_case(name));
@@ -126,7 +159,7 @@ impl Configuration {
         let is_visible = |extension: &&Extension| {
             !(self.hidden.iter()).any(|name| name.eq_ignore_ascii_case(extension.name))
         };
-        Ok(self.engine.extensions().iter().filter(is_visible).collect())
+        Ok(engine.extensions().iter().filter(is_visible).collect())
     }
 
     /// The engine's own builtin of a name is preferred, since engines differ in some.
@@ -162,35 +195,35 @@ impl Configuration {
         };
         self.rebindings.iter().map(resolve).collect()
     }
+}
 
-    /// `meant` is what the extended engine would have bound, with nothing hidden.
-    fn explanation(&self, number: u32, meant: Option<Builtin>) -> String {
-        let lack = format!("{} does not implement it", self.engine.title());
-        let is_fullest = self.engine == Engine::FULLEST;
-        let owners = self.engine.extensions().iter().filter(|extension| {
-            (extension.builtins.iter()).any(|own| meant.is_some_and(|it| it.name == own.name))
-        });
-        let owners = Vec::from_iter(owners.map(|extension| extension.name));
-        match meant {
-            Some(_) if !owners.is_empty() => {
-                format!(
-                    "it is part of {}, which `--without` hides",
-                    owners.join(" and ")
-                )
-            }
-            Some(builtin) => format!(
-                "{lack}; {} for `{}`",
-                Engine::those_with(&builtin, number),
-                builtin.name
-            ),
-            None if number == 0 && is_fullest => lack,
-            None if number == 0 => format!("{lack}, nor does `--engine extended`"),
-            None if is_fullest => {
-                format!("{lack}; `--builtin {number}={NO_OP}` skips it")
-            }
-            None => format!(
-                "{lack}, nor does `--engine extended`; `--builtin {number}={NO_OP}` skips it"
-            ),
+/// `meant` is what the extended engine would have bound, with nothing hidden.
+fn explanation(engine: Engine, number: u32, meant: Option<Builtin>) -> String {
+    let lack = format!("{} does not implement it", engine.title());
+    let is_fullest = engine == Engine::FULLEST;
+    let owners = engine.extensions().iter().filter(|extension| {
+        (extension.builtins.iter()).any(|own| meant.is_some_and(|it| it.name == own.name))
+    });
+    let owners = Vec::from_iter(owners.map(|extension| extension.name));
+    match meant {
+        Some(_) if !owners.is_empty() => {
+            format!(
+                "it is part of {}, which `--without` hides",
+                owners.join(" and ")
+            )
+        }
+        Some(builtin) => format!(
+            "{lack}; {} for `{}`",
+            Engine::those_with(&builtin, number),
+            builtin.name
+        ),
+        None if number == 0 && is_fullest => lack,
+        None if number == 0 => format!("{lack}, nor does `--engine extended`"),
+        None if is_fullest => {
+            format!("{lack}; `--builtin {number}={NO_OP}` skips it")
+        }
+        None => {
+            format!("{lack}, nor does `--engine extended`; `--builtin {number}={NO_OP}` skips it")
         }
     }
 }

@@ -15,4 +15,4 @@ pub use assertions::ASSERTIONS;
 pub use configuration::{Configuration, ConfigurationError, NO_OP};
 pub use extensions::{EXTENSIONS, Extension, written_files};
 pub use localisation::Localisation;
-pub use profiles::{Engine, QUAKESPASM};
+pub use profiles::{Engine, EngineRule, QUAKESPASM};

@@ -126,6 +126,8 @@ pub struct Rules {
     /// Whether a global `autocvar_NAME` makes the cvar `NAME` and follows it, unless the cvar
     /// `pr_checkextension` is 0.
     pub has_autocvars: bool,
+    /// Whether players' commands go to the game's `SV_ParseClientCommand`, on the same condition.
+    pub offers_client_commands: bool,
     /// Whether `spawnfunc_NAME` is the spawn function of the class `NAME`.
     pub has_spawn_prefix: bool,
     /// Whether a game can precache at any time, and `setmodel` does so if need be.
@@ -160,6 +162,7 @@ impl Default for Rules {
             nudges_riders: false,
             truncates_pushed_move_types: false,
             has_autocvars: false,
+            offers_client_commands: false,
             has_spawn_prefix: false,
             precaches_late: false,
             cycles_by_number: false,

@@ -3,7 +3,7 @@
 use qcvm_vm::{StringId, Vec3};
 use qcvm_world::{Result, World, global, math, number, text as game_text};
 
-use super::tokens;
+use super::{server, tokens};
 use crate::arguments::{Text, give, integer, joined_up_to, optional_integer, text};
 use crate::standard::strings::give_temporary;
 
@@ -112,4 +112,10 @@ pub(crate) fn split(world: &mut World) -> Result {
     let words = game_text::tokens(text(world, 0)?).take_while(|word| word.len() <= BUFFER_BYTES);
     let words = words.take(MAX_TOKENS).map(tokens::Word::unplaced).collect();
     tokens::keep(world, words)
+}
+
+/// The engine forgets to say whose command it is, so the cheats and `kill` act on the player that it
+/// last dealt with. `kill` leaves `self` changed.
+pub(crate) fn client_command(world: &mut World) -> Result {
+    server::run_for_player(world, world.last_player())
 }

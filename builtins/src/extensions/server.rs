@@ -1,7 +1,7 @@
 //! Asking the server what it has, making cvars, and calling functions by name.
 
 use qcvm_vm::{Entity, Function};
-use qcvm_world::{Error, Event, Flags, Result, World, field, global, number, text as game_text};
+use qcvm_world::{Error, Event, Result, World, field, global, text as game_text};
 
 use super::{Advertised, bounded_text, give_text, joined, warn_of_misuse};
 use crate::arguments::{Text, entity, give, give_truth, text};
@@ -45,7 +45,7 @@ pub(crate) fn check_command(world: &mut World) -> Result {
 /// What a server says of itself, or of a player. Any other key is empty.
 pub(super) fn info_key(world: &mut World) -> Result {
     let (entity, key) = (entity(world, 0)?, text(world, 1)?);
-    let is_player = (1..=world.settings().players).contains(&entity.index());
+    let is_player = world.is_present(entity);
     let value = match (entity == Entity::WORLD, key) {
         (true, b"map") => world.map_name().as_bytes(),
         (true, b"modelname") => world.text(world.get(entity, field::MODEL))?,
@@ -133,55 +133,33 @@ pub(super) fn call_function(world: &mut World) -> Result {
     world.call(function)
 }
 
-/// Runs a command as if a player had typed it.
+/// Runs a command as if a player had typed it. What a player says is printed to all.
 pub(super) fn client_command(world: &mut World) -> Result {
     let (player, line) = (entity(world, 0)?, bounded_text(world, 1)?);
-    if !world.is_present(player) {
-        warn_of_misuse(world, format_args!("{player} is not a player"));
-        return Ok(());
+    let mut words = game_text::tokens(&line);
+    if world.is_present(player)
+        && words
+            .next()
+            .is_some_and(|verb| verb.eq_ignore_ascii_case(b"say"))
+    {
+        let name = world.text(world.get(player, field::NET_NAME))?;
+        let said = Vec::from_iter(words).join(&b' ');
+        world.broadcast(&[b"\x01", name, b": ", &said, b"\n"].concat());
     }
-    let line = line.trim_ascii();
-    let (verb, rest) = line.split_at(
-        line.iter()
-            .position(u8::is_ascii_whitespace)
-            .unwrap_or(line.len()),
-    );
-    let rest = rest.trim_ascii();
-    let rest = (rest
-        .strip_prefix(b"\"")
-        .and_then(|inner| inner.strip_suffix(b"\"")))
-    .unwrap_or(rest);
-    let toggle = |world: &mut World, flag: Flags| {
-        let mut flags = world.get(player, field::FLAGS);
-        let wanted = match rest {
-            [] => !flags.contains(flag),
-            _ => number::read_float(rest) != 0.0,
-        };
-        flags.set(flag, wanted);
-        world.set(player, field::FLAGS, flags);
-    };
-    match verb.to_ascii_lowercase().as_slice() {
-        b"god" => toggle(world, Flags::GOD_MODE),
-        b"notarget" => toggle(world, Flags::NO_TARGET),
-        b"kill" => kill(world, player)?,
-        b"say" => {
-            let name = world.text(world.get(player, field::NET_NAME))?;
-            world.broadcast(&[b"\x01", name, b": ", rest, b"\n"].concat());
-        }
-        _ => warn_of_misuse(
-            world,
-            format_args!("the server ignored `{}`", game_text::name(verb)),
-        ),
-    }
+    let own = world.global(global::SELF);
+    run_for_player(world, player)?;
+    world.set_global(global::SELF, own);
     Ok(())
 }
 
-fn kill(world: &mut World, player: Entity) -> Result {
-    if world.get(player, field::HEALTH) > 0.0 {
-        let own = world.global(global::SELF);
-        world.set_global(global::SELF, player);
-        world.call(world.global(global::CLIENT_KILL))?;
-        world.set_global(global::SELF, own);
+/// Runs the command that the arguments give, with the entity that any cheat acts on.
+pub(super) fn run_for_player(world: &mut World, subject: Entity) -> Result {
+    let (sender, line) = (entity(world, 0)?, bounded_text(world, 1)?);
+    if !world.is_present(sender) {
+        warn_of_misuse(world, format_args!("{sender} is not a player"));
+    } else if !world.run_client_command(sender, subject, &line)? {
+        let verb = game_text::name(game_text::tokens(&line).next().unwrap_or_default());
+        warn_of_misuse(world, format_args!("the server ignored `{verb}`"));
     }
     Ok(())
 }

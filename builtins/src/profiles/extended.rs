@@ -31,6 +31,7 @@ fn profile() -> EngineProfile {
             runs_extended_opcodes: true,
             max_globals: usize::MAX,
             has_autocvars: true,
+            offers_client_commands: true,
             has_spawn_prefix: true,
             precaches_late: true,
             loads_later_models: true,

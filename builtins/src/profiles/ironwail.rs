@@ -39,6 +39,7 @@ fn profile() -> EngineProfile {
             nudges_riders: true,
             truncates_pushed_move_types: true,
             has_autocvars: true,
+            offers_client_commands: true,
             cycles_by_number: true,
             splits_comments: false,
             ..Rules::default()
@@ -88,7 +89,7 @@ fn profile() -> EngineProfile {
 
 /// The extension builtins that are as in DarkPlaces.
 const SHARED: &str = "sin cos sqrt pow asin acos atan atan2 tan min max mod ftoi itof etos strlen \
-    strcat strunzone strconv argv argc clientstat clientcommand";
+    strcat strunzone strconv argv argc clientstat";
 
 /// It has none of the re-release's drawing and bots, and spells some of the rest its own way.
 #[rustfmt::skip]
@@ -105,6 +106,7 @@ const OWN: &[Builtin] = &[
     Builtin::new(222, "str2chr", "float(string text, float index)", ironwail::character),
     Builtin::new(223, "chr2str", "string(float code, ...)", ironwail::from_characters),
     Builtin::new(432, "vectorvectors", "void(vector direction)", ironwail::vector_vectors),
+    Builtin::new(440, "clientcommand", "void(entity player, string command)", ironwail::client_command),
     Builtin::new(441, "tokenize", "float(string text)", ironwail::split),
     Builtin::new(514, "tokenize_console", "float(string text)", ironwail::split),
     Builtin::new(627, "sprintf", "string(string format, ...)", |world| format(world, Dialect::Ironwail)),

@@ -4,6 +4,7 @@ mod extended;
 mod id;
 mod ironwail;
 mod quakespasm;
+mod rules;
 
 use std::fmt;
 use std::str::FromStr;
@@ -13,6 +14,7 @@ use qcvm_world::{Builtin, EngineProfile, text};
 use crate::{ConfigurationError, Extension};
 pub use quakespasm::QUAKESPASM;
 pub(crate) use quakespasm::pure;
+pub use rules::EngineRule;
 
 struct EngineDefinition {
     title: &'static str,

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use merge::Merge;
-use qcvm_harness::comparison::{Comparison, compare_builds, compare_traces};
-use qcvm_harness::disk::{OutputPath, command_line, shown};
+use qcvm_harness::builtins::Engine;
+use qcvm_harness::comparison::{Comparison, compare_builds, compare_engines, compare_traces};
+use qcvm_harness::disk::{OutputFile, OutputPath, command_line, shown};
 use qcvm_harness::playtest::{DifferenceOptions, DifferenceSearch};
 use qcvm_harness::report::Report;
 use qcvm_harness::run::{Shard, comma_list, keep_higher};
@@ -21,12 +22,12 @@ use serde_json::{Value, json};
 use super::playtest::load_for_bot;
 use super::scenario_files::{prepare_folder, write_all};
 use crate::failure::{Outcome, complain};
-use crate::flags::{Context, GameFlags, several_maps};
+use crate::flags::{Context, GameFlags, distinct, several_maps};
 use crate::render::progress::Progress;
-use crate::render::{changes, counted, safe_json};
+use crate::render::{changes, counted, engines, safe_json};
 use crate::watch::WatchFlags;
 
-/// Shows how two builds differ, in their code or as they play, or where two traces do
+/// Shows how two builds or two engines differ, in code or in play, or where two traces do
 ///
 /// Exits with 0 if they are equal and 1 if not.
 #[derive(Args)]
@@ -36,15 +37,18 @@ use crate::watch::WatchFlags;
         true => several_maps(map),
         false => map,
     }),
-    after_help = "Examples:\n  qcvm diff --code old/progs.dat progs.dat\n  qcvm diff old/progs.dat progs.dat --bot --map e1m1 e1m2 --out found\n  qcvm diff old/progs.dat progs.dat --map e1m1 --input walk.input\n  qcvm diff old.trace new.trace --ignore nextthink"
+    after_help = "Examples:\n  qcvm diff --code old/progs.dat progs.dat\n  qcvm diff old/progs.dat progs.dat --bot --map e1m1 e1m2 --out found\n  qcvm diff old/progs.dat progs.dat --map e1m1 --input walk.input\n  qcvm diff mymod --engines quakespasm,ironwail --map e1m1\n  qcvm diff old.trace new.trace --ignore nextthink"
 )]
 pub struct Arguments {
     /// A progs.dat, a game folder, a progs.src to compile, or a trace
-    #[arg(value_name = "A")]
-    first: PathBuf,
+    #[arg(value_name = "A", required_unless_present = "engines")]
+    first: Option<PathBuf>,
     /// Another of the same kind [default: the game in this folder]
     #[arg(value_name = "B")]
     second: Option<PathBuf>,
+    /// Plays one build in two engines, and names the rules that make it differ
+    #[arg(long, value_name = "A,B", value_delimiter = ',', conflicts_with_all = ["second", "code", "bot", "engine"])]
+    engines: Vec<Engine>,
     /// Compares the programs by name, and plays nothing
     #[arg(long, conflicts_with_all = ["bot", "ticks", "ignore", "report"])]
     code: bool,
@@ -111,14 +115,21 @@ fn is_trace(path: &Path) -> Outcome<bool> {
 
 pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let options = context.options(arguments.options)?;
-    let (first, second) = (arguments.first.as_path(), arguments.second.as_deref());
-    context.watch([first].into_iter().chain(second));
-    let are_traces = (is_trace(first)?, second.map(is_trace).transpose()?);
+    context.watch(arguments.first.iter().chain(&arguments.second));
     let typed = Description {
         ticks: arguments.ticks,
         all_maps: arguments.all_maps,
         ..arguments.game.describe(None)
     };
+    let (Some(first), []) = (arguments.first.as_deref(), &*arguments.engines) else {
+        let typed = Description {
+            progs: arguments.first,
+            ..typed
+        };
+        return play_in_engines(typed, &arguments.engines, context, &options);
+    };
+    let second = arguments.second.as_deref();
+    let are_traces = (is_trace(first)?, second.map(is_trace).transpose()?);
     let problem = match (are_traces, second) {
         ((true, Some(true)), _) if options.report.is_some() => {
             "--report needs two builds, since a trace has no level to draw"
@@ -279,17 +290,84 @@ fn play(setups: &[Setup; 2], options: &Options) -> Outcome<Comparison> {
         bar.show(tick)
     })?;
     if let Some(file) = page {
-        let start = |setup: &Setup| -> Outcome<Session> {
-            let mut session = Session::new(setup)?;
-            session.start(setups[0].map())?;
-            Ok(session)
-        };
-        let names = setups
-            .each_ref()
-            .map(|setup| setup.program_location().to_owned());
-        let sessions = [start(&setups[0])?, start(&setups[1])?];
-        let report = Report::of_comparison(names, sessions, ticks, &comparison)?;
-        file.finish_with(report.html().as_bytes())?;
+        let names = setups.each_ref().map(|it| it.program_location().to_owned());
+        write_page(file, names, setups, ticks, &comparison)?;
     }
     Ok(comparison)
+}
+
+fn write_page(
+    file: OutputFile,
+    names: [String; 2],
+    setups: &[Setup; 2],
+    ticks: u64,
+    comparison: &Comparison,
+) -> Outcome {
+    let start = |setup: &Setup| -> Outcome<Session> {
+        let mut session = Session::new(setup)?;
+        session.start(setups[0].map())?;
+        Ok(session)
+    };
+    let sessions = [start(&setups[0])?, start(&setups[1])?];
+    let report = Report::of_comparison(names, sessions, ticks, comparison)?;
+    Ok(file.finish_with(report.html().as_bytes())?)
+}
+
+fn play_in_engines(
+    typed: Description,
+    asked: &[Engine],
+    context: &Context,
+    options: &Options,
+) -> Outcome {
+    let &[first, second] = &*distinct(asked) else {
+        let problem = "--engines takes two different engines, such as quakespasm,ironwail";
+        return Err(Error::Usage(problem.into()).into());
+    };
+    let setup = context.load(Description {
+        engine: Some(first),
+        ..typed
+    })?;
+    let ticks = setup.ticks(&setup.given_script())?;
+    let page = setup.outputs().file(&options.report)?;
+    _ = Context::announce(&setup, !options.json && !options.quiet);
+    let mut bar = None;
+    let mut progress = |done: usize, all: usize| {
+        bar.get_or_insert_with(|| Progress::new(all as u64, "rules", !options.quiet))
+            .show(done as u64);
+    };
+    let found = compare_engines(
+        &setup,
+        [first, second],
+        ticks,
+        &options.ignore,
+        &mut progress,
+    )?;
+    drop(bar);
+    if let Some(file) = page {
+        let shown = found.differences.first();
+        let comparison = Comparison {
+            ticks: shown.map_or(ticks, |it| it.divergence.tick),
+            divergence: shown.map(|it| it.divergence.clone()),
+            ..Comparison::default()
+        };
+        let alike = [setup.clone(), setup];
+        let names = [first, second].map(|engine| engine.to_string());
+        write_page(
+            file,
+            names,
+            shown.map_or(&alike, |it| &it.setups),
+            ticks,
+            &comparison,
+        )?;
+    }
+    let problem = (!found.is_equal()).then(|| match found.failures {
+        [Some(_), Some(_)] => "the game stops in both engines".to_owned(),
+        _ => format!("the game plays differently in {first} and {second}"),
+    });
+    conclude(
+        options,
+        problem,
+        &engines::comparison(&found),
+        &engines::comparison_json(&found),
+    )
 }

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use clap::Args;
 use merge::Merge;
+use qcvm_harness::builtins::Engine;
 use qcvm_harness::disk::{OutputFile, OutputPath, Outputs, folder_of, is_inside, shown};
 use qcvm_harness::report::Report;
 use qcvm_harness::run::{Shard, comma_list, keep_higher};
@@ -18,11 +19,11 @@ use qcvm_harness::{Description, Error, Setup};
 use serde::Deserialize;
 
 use crate::failure::{Outcome, advise_on_base, complain};
-use crate::flags::{Context, GAME_HELP, GameFlags, SourceFlags, command_line, words_of};
+use crate::flags::{Context, GAME_HELP, GameFlags, SourceFlags, command_line, distinct, words_of};
 use crate::render::problems::ProblemFlags;
 use crate::render::progress::Progress;
 use crate::render::tests::{self, Results};
-use crate::render::{changes, coverage};
+use crate::render::{changes, counted, coverage};
 use crate::watch::WatchFlags;
 
 const USUAL_FOLDER: &str = "tests";
@@ -83,6 +84,15 @@ pub struct Options {
     #[arg(long, value_name = "HZ,...", value_delimiter = ',')]
     #[serde(deserialize_with = "comma_list")]
     rates: Vec<f64>,
+    /// Runs each test in each of these engines, such as quakespasm,ironwail
+    #[arg(
+        long,
+        value_name = "ENGINE,...",
+        value_delimiter = ',',
+        conflicts_with = "engine"
+    )]
+    #[serde(deserialize_with = "comma_list")]
+    engines: Vec<Engine>,
     /// Writes lcov, and prints a table of what the tests ran
     #[arg(long, value_name = "FILE")]
     coverage: Option<OutputPath>,
@@ -110,6 +120,7 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     };
     let (mut options, mut from_file) = (arguments.options, context.file_options::<Options>()?);
     from_file.rates.retain(|_| typed.rate.is_none());
+    from_file.engines.retain(|_| typed.engine.is_none());
     options.merge(from_file);
     options.json &= !arguments.problems.one_line;
     context.watch(arguments.paths.iter().chain(&arguments.since));
@@ -130,6 +141,7 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
         shard: arguments.shard,
         seeds: options.seeds.map(Into::into),
         rates: options.rates.clone(),
+        engines: distinct(&options.engines),
         bless: arguments.bless,
         coverage: options.coverage.is_some() || arguments.since.is_some(),
     };
@@ -164,6 +176,16 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
         }
     });
     drop(progress);
+    let mut lacking = result.verdicts.iter().flat_map(|verdict| &verdict.lacking);
+    if let Some(first) = lacking.next() {
+        let (count, first) = (counted(1 + lacking.count(), "snapshot"), shown(first));
+        complain(
+            "note",
+            format!(
+                "passed over {count} with no golden trace for that engine, such as {first}; --bless writes them"
+            ),
+        );
+    }
     // The REPL reads the top of `qcvm.toml` for itself, but not the table of this command.
     let given = typed.over(context.project.table("test")?);
     let results = Results {
@@ -320,6 +342,8 @@ fn repl_command(
     let own = Description {
         seed: Some(case.seed).filter(|&seed| seed != usual.seed),
         rate: Some(case.rate).filter(|&rate| rate != usual.rate),
+        engine: Some(case.engine)
+            .filter(|&engine| engine != setup.engine() || suite.varies_engine()),
         map: Vec::from_iter(suite.map_of(case).map(str::to_owned)),
         ..Description::default()
     };

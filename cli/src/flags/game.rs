@@ -107,6 +107,16 @@ pub fn protocol_numbered(number: Option<u16>) -> Result<Option<Protocol>, Error>
     number.map(known).transpose()
 }
 
+/// The engines in the order given, each once.
+pub fn distinct(engines: &[Engine]) -> Vec<Engine> {
+    let mut seen = std::collections::BTreeSet::new();
+    (engines
+        .iter()
+        .copied()
+        .filter(|&engine| seen.insert(engine)))
+    .collect()
+}
+
 /// Turns `--map` into a list.
 pub fn several_maps(map: Arg) -> Arg {
     let help = "The maps: names such as e1m1, or paths of .bsp files [default: start]";

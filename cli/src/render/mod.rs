@@ -4,6 +4,7 @@ pub mod above_prompt;
 pub mod call_profile;
 pub mod changes;
 pub mod coverage;
+pub mod engines;
 pub mod narrator;
 pub mod playtest;
 pub mod problems;

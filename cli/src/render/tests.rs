@@ -108,11 +108,13 @@ impl Results<'_> {
                 );
             }
             text += "\nfailures:\n";
-            text.extend(
-                self.result
-                    .failures()
-                    .map(|(case, _)| format!("    {}\n", case.full_name())),
-            );
+            for ((case, _), passing) in self.result.failures().zip(self.result.engines_passing()) {
+                let passing = Vec::from_iter(passing.iter().map(|engine| engine.name())).join(", ");
+                text += &match passing.is_empty() {
+                    true => format!("    {}\n", case.full_name()),
+                    false => format!("    {}, though it passes in {passing}\n", case.full_name()),
+                };
+            }
         }
         text + &format!(
             "{appendix}\ntest result: {}. {} passed; {failed} failed; {} filtered out; finished in {:.2}s\n",

@@ -106,7 +106,22 @@ impl BuildPair {
         ticks: u64,
         watch: &mut dyn FnMut(&mut World),
     ) -> Result<Comparison> {
-        let (origins, [old, mut new]) = (worlds.clone(), worlds);
+        let mut comparison = self.play(worlds.clone(), map, script, ticks, watch)?;
+        if let Some(divergence) = &mut comparison.divergence {
+            self.explain(worlds, map, script, divergence)?;
+        }
+        Ok(comparison)
+    }
+
+    /// Like [`Self::compare`], but it does not find who wrote what differs.
+    pub(super) fn play(
+        &self,
+        [old, mut new]: [World; 2],
+        map: &str,
+        script: &Script,
+        ticks: u64,
+        watch: &mut dyn FnMut(&mut World),
+    ) -> Result<Comparison> {
         let (mut lockstep, mut input) = (self.lockstep(old, &mut new), script.input());
         let mut found = Ok(None);
         let runner = Runner::new(map, ticks).input(&mut input);
@@ -128,11 +143,8 @@ impl BuildPair {
             divergence: found?,
             ..Comparison::default()
         };
-        match &mut comparison.divergence {
-            Some(divergence) => {
-                comparison.ticks = divergence.tick;
-                self.explain(origins, map, script, divergence)?;
-            }
+        match &comparison.divergence {
+            Some(divergence) => comparison.ticks = divergence.tick,
             None => {
                 comparison.both_failed = failure.is_some();
                 comparison.ending = failure.or(new.has_ended().then(|| "the game ended".into()));
@@ -142,7 +154,7 @@ impl BuildPair {
     }
 
     /// Plays both again, and follows the tick that differs a statement at a time.
-    fn explain(
+    pub(super) fn explain(
         &self,
         origins: [World; 2],
         map: &str,

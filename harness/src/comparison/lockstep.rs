@@ -10,7 +10,7 @@ use qcvm_vm::Entity;
 use qcvm_world::{Error, Event, EventKinds, World, text};
 
 use super::difference::{Comparison, Lost, compare_texts};
-use super::pairing::{Pairing, Worlds, complete_tracer, whole_state};
+use super::pairing::{ALL_CVARS, Pairing, Worlds, complete_tracer, whole_state};
 use super::ticks::{Header, SLOT};
 use crate::error::Result;
 use crate::run::{Played, event_line, message_line, play_tick};
@@ -166,6 +166,7 @@ impl Lockstep {
                 old.unwrap_or_default() != new.unwrap_or_default() && !pairing.ignores(name)
             })
         };
+        let have_cvars_changed = have_cvars_changed && !pairing.ignores(ALL_CVARS);
         let has_other_draws =
             both[0].random_state() != new.random_state() && !pairing.ignores("rng");
         (pairing.unequal_global(worlds))

@@ -188,9 +188,14 @@ impl Pairing {
     }
 }
 
+/// As a name to ignore, it stands for every cvar.
+pub(super) const ALL_CVARS: &str = "cvar.*";
+
 /// `--ignore` takes a name with or without the word that a trace puts before it.
 pub(super) fn is_ignored(ignored: &[String], name: &str) -> bool {
-    (ignored.iter()).any(|ignored| bare_name(ignored) == bare_name(name))
+    (ignored.iter()).any(|ignored| {
+        bare_name(ignored) == bare_name(name) || ignored == ALL_CVARS && name.starts_with("cvar.")
+    })
 }
 
 pub(super) fn bare_name(name: &str) -> &str {

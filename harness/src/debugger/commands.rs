@@ -196,6 +196,7 @@ impl Session {
                     Setting::Rate(_) => "rate",
                     Setting::Players(_) => "players",
                     Setting::Slots(_) => "slots",
+                    Setting::Engine(_) => "engine",
                 });
             }
             Action::Spawn(classname, keys) => {

@@ -58,12 +58,16 @@ impl Session {
                 }
                 .slot_count()
         });
+        // A recording is for trying in other engines too, so its own is only a default.
+        let is_chosen = self.setup.description().engine.is_some() || self.chosen.contains("engine");
+        let engine = (header.engine).filter(|&engine| engine != self.setup.engine() && !is_chosen);
         let mut cvars = header.cvars();
         cvars.retain(|name, value| {
             self.world.cvars().text(name.as_bytes()) != Some(value.as_bytes())
         });
         let differing = [
             ("map", map.clone()),
+            ("engine", engine.map(|engine| engine.to_string())),
             ("seed", seed.map(|seed| seed.to_string())),
             ("rate", rate.map(|rate| rate.to_string())),
             ("players", players.map(|count| count.to_string())),
@@ -97,6 +101,7 @@ impl Session {
             }
         }
         let settings = [
+            engine.map(Setting::Engine),
             seed.map(Setting::Seed),
             rate.map(Setting::Rate),
             players.map(Setting::Players),
@@ -122,10 +127,6 @@ impl Session {
             ("load", header.load.is_some() && !has_save),
             ("ent", header.ent.is_some() && own.ent.is_none()),
             ("replace", header.replace.is_some() && own.replace.is_none()),
-            (
-                "engine",
-                header.engine.is_some_and(|it| it != self.setup.engine()),
-            ),
             (
                 "without",
                 header.without.iter().any(|it| !own.without.contains(it)),

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use qcvm_builtins::Engine;
 use qcvm_world::{EventKinds, Protocol, World};
 
 use super::session::Session;
@@ -11,13 +12,14 @@ use crate::error::{Error, Result};
 use crate::language::command::Setting;
 use crate::run::Audience;
 use crate::run::{InputLine, Script, with_settings};
+use crate::symbols::Symbols;
 
 impl Session {
     /// Makes the first world again with another setting, keeping all that was said so far.
     pub(crate) fn configure(&mut self, setting: Setting) -> Result {
         if self.now != Moment::default() {
             return Err(Error::Usage(
-                "the level has already spawned; `seed`, `rate`, `players` and `slots` go straight after `map`".into(),
+                "the level has already spawned; `engine`, `seed`, `rate`, `players` and `slots` go straight after `map`".into(),
             ));
         }
         let mut settings = *self.timeline.origin.settings();
@@ -26,8 +28,33 @@ impl Session {
             Setting::Rate(rate) => settings.rate = rate,
             Setting::Players(players) => settings.players = players,
             Setting::Slots(slots) => settings.slots = slots,
+            Setting::Engine(engine) => return self.change_engine(engine),
         }
-        let origin = with_settings(&self.timeline.origin, settings)?;
+        self.begin_with(with_settings(&self.timeline.origin, settings)?)
+    }
+
+    /// The cvars that commands have changed are kept, and the others are the new engine's.
+    fn change_engine(&mut self, engine: Engine) -> Result {
+        if engine == self.setup.engine() {
+            return Ok(());
+        }
+        let (setup, old) = (self.setup.with_engine(engine)?, &self.timeline.origin);
+        let (mut origin, given) = (
+            with_settings(&setup.world(), *old.settings())?,
+            self.setup.world(),
+        );
+        for (name, text) in old.cvars().texts() {
+            if given.cvars().text(name.as_bytes()) != Some(text) {
+                origin.define_cvar(name, text);
+            }
+        }
+        origin.keep_events(old.kept_events());
+        self.begin_with(origin)?;
+        (self.symbols, self.setup) = (Arc::new(Symbols::new(&setup)), Arc::new(setup));
+        Ok(())
+    }
+
+    fn begin_with(&mut self, origin: World) -> Result {
         let mut world = origin.clone();
         self.timeline.history.apply_changes(self.now, &mut world)?;
         let history = self.timeline.branch(self.now).clone();

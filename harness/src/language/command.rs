@@ -33,6 +33,7 @@ pub(crate) enum Setting {
     Rate(f64),
     Players(usize),
     Slots(usize),
+    Engine(qcvm_builtins::Engine),
 }
 
 /// A key of a `spawn` line, and its value.

@@ -71,6 +71,8 @@ pub(crate) const MANUAL: &[Page] = &[
         |line| Ok(Action::Configure(Setting::Players(line.parsed("a number of players")?)))),
     page("slots N", "", "Make room for late joins, before the spawn", "slots 4",
         |line| Ok(Action::Configure(Setting::Slots(line.parsed("a number of client slots")?)))),
+    page("engine NAME", "", "Choose the engine, before the spawn", "engine ironwail",
+        |line| Ok(Action::Configure(Setting::Engine(line.parsed("quakespasm, ironwail, id or extended")?)))),
     page("break FUNCTION|FILE:LINE [if EXPR]", "b", "Stop there; alone, list what is set", "break hurt if amount > 10",
         |line| line.optional(|line| line.location())?.map_or(Ok(Action::Breakpoints), |location| Ok(Action::Break(location, line.clause("if")?)))),
     page("watch EXPR", "", "Stop when the value changes", "watch player.health",

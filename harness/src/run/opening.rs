@@ -1,5 +1,6 @@
 //! How a run begins: a world with its settings and cvars, and no level yet.
 
+use qcvm_builtins::Engine;
 use qcvm_world::{Result, Settings, World, text};
 
 use super::mode::MODE_CVARS;
@@ -48,6 +49,10 @@ pub(crate) fn scenario_lines(world: &World, map: &str) -> Result<Vec<String>> {
         format!("rate {}", settings.rate),
         format!("players {}", settings.players),
     ];
+    let engine = world.game().profile().name;
+    if engine != Engine::default().name() {
+        lines.insert(1, format!("engine {engine}"));
+    }
     if settings.slots > settings.players.max(1) {
         lines.push(format!("slots {}", settings.slots));
     }

@@ -17,6 +17,8 @@ pub(crate) struct ProgramFile {
     pub(crate) bytes: Vec<u8>,
     /// Where it is, for messages.
     pub(crate) location: String,
+    /// Its line table, if it has one that fits.
+    lines: Option<Vec<u8>>,
 }
 
 impl ProgramFile {
@@ -25,6 +27,14 @@ impl ProgramFile {
             file: self.location.clone(),
             cause,
         })
+    }
+
+    /// The program as a game gets it.
+    pub(super) fn load_with_lines(&self) -> Result<Program> {
+        let mut program = self.load()?;
+        // It fitted when it was read.
+        _ = self.lines.as_ref().map(|lines| program.load_lines(lines));
+        Ok(program)
     }
 }
 
@@ -61,7 +71,11 @@ pub(super) fn load(
             files.read("progs.lno").map_err(Error::from),
         ),
     };
-    let file = ProgramFile { bytes, location };
+    let file = ProgramFile {
+        bytes,
+        location,
+        lines: None,
+    };
     if path.is_none() {
         for folder in folders {
             notes.extend(compare_with_loose(&file, folder)?);
@@ -79,18 +93,28 @@ pub(super) fn of_compiler(
         shown(&path),
         lines.map(|lines| (lines, shown(&path.with_extension("lno")))),
     );
-    with_lines(ProgramFile { bytes, location }, Ok(lines), notes)
+    with_lines(
+        ProgramFile {
+            bytes,
+            location,
+            lines: None,
+        },
+        Ok(lines),
+        notes,
+    )
 }
 
 fn with_lines(
-    file: ProgramFile,
+    mut file: ProgramFile,
     lines: Result<Option<(Vec<u8>, String)>>,
     notes: &mut Vec<String>,
 ) -> Result<(Program, ProgramFile)> {
     let mut program = file.load()?;
     let problem = match lines {
         Ok(Some((bytes, location))) => {
-            (program.load_lines(&bytes).err()).map(|cause| format!("{location}: {cause}"))
+            let cause = program.load_lines(&bytes).err();
+            file.lines = cause.is_none().then_some(bytes);
+            cause.map(|cause| format!("{location}: {cause}"))
         }
         other => other.err().map(|error| error.to_string()),
     };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use qcvm_builtins::{Configuration, Engine};
+use qcvm_builtins::{Configuration, Engine, EngineRule};
 use qcvm_vm::Program;
 use qcvm_world::{Assets, Cvars, Event, EventKinds, Files, Game, Save, Settings, World, text};
 
@@ -119,7 +119,13 @@ impl Description {
         self.map.iter().map(&mut locate).collect()
     }
 
-    fn bind(&self, program: Program, assets: Assets) -> Result<(Engine, Game)> {
+    /// `borrowed` is another engine, and the rules in which the game follows that one.
+    fn bind(
+        &self,
+        program: Program,
+        assets: Assets,
+        borrowed: (Engine, &[&EngineRule]),
+    ) -> Result<(Engine, Game)> {
         let engine = self.engine.unwrap_or_else(|| usual_engine(&program));
         if let Some(refusal) = engine.profile().program_refusal(&program) {
             let runs_it = |other: &&Engine| other.profile().program_refusal(&program).is_none();
@@ -130,7 +136,8 @@ impl Description {
         let mut configuration = Configuration::new(engine);
         configuration.hidden.clone_from(&self.without);
         let rebound = (self.builtin.iter()).try_for_each(|binding| configuration.rebind(binding));
-        let game = rebound.and_then(|()| configuration.build(program, assets));
+        let game = rebound
+            .and_then(|()| configuration.build_with_rules(program, assets, borrowed.0, borrowed.1));
         Ok((
             engine,
             game.map_err(|error| Error::Usage(error.to_string()))?,
@@ -274,7 +281,7 @@ impl Setup {
                 notes.extend(replacements::apply(path, &program, &maps, &mut assets)?);
             }
         }
-        let (engine, mut game) = given.bind(program, assets)?;
+        let (engine, mut game) = given.bind(program, assets, Default::default())?;
         let hidden = path
             .is_none()
             .then(|| game.files().unfindable(PROGRAM.as_bytes()));
@@ -317,6 +324,52 @@ impl Setup {
         description.progs = Some(progs.to_owned());
         let script = (description.input.is_some()).then(|| self.script().clone());
         Self::load(description, script, Some(self))
+    }
+
+    /// The same run of the same program in another engine.
+    pub fn with_engine(&self, engine: Engine) -> Result<Self> {
+        let mut description = self.description.clone();
+        description.engine = Some(engine);
+        match engine == self.engine {
+            true => Ok(Self {
+                description,
+                ..self.clone()
+            }),
+            false => self.bound_again(description, self, &[]),
+        }
+    }
+
+    /// The same run, following the engine of `other` in some of the rules that part them.
+    pub(crate) fn with_rules(&self, other: &Self, rules: &[&EngineRule]) -> Result<Self> {
+        self.bound_again(self.description.clone(), other, rules)
+    }
+
+    fn bound_again(
+        &self,
+        description: Description,
+        other: &Self,
+        rules: &[&EngineRule],
+    ) -> Result<Self> {
+        let (program, assets) = (self.program_file.load_with_lines()?, self.game().assets());
+        let (engine, mut game) =
+            description.bind(program, assets.clone(), (other.engine, rules))?;
+        // The other has its levels loaded already.
+        if game.profile().search == other.game().profile().search {
+            game.assets_mut().clone_from(other.game().assets());
+        }
+        if let Some(path) = &description.load {
+            game.resume_from(read_save(description.check_file(path, &["sav"])?)?);
+        }
+        let mut world = description.first_world(game, &mut Vec::new())?;
+        rules
+            .iter()
+            .for_each(|rule| rule.apply_to_world(&mut world));
+        Ok(Self {
+            description,
+            world,
+            engine,
+            ..self.clone()
+        })
     }
 
     /// The same run of the program as it is now, compiled or read again.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use qcvm_builtins::Engine;
 use qcvm_vm::Entity;
 use qcvm_world::{Event, EventKinds, World};
 
@@ -24,6 +25,8 @@ use crate::run::{Tracer, usual_world};
 
 /// Each thread holds the trace of its run, and then the golden one too.
 const MAX_BYTES: usize = 256 << 20;
+/// A golden trace of version 1 may be of any of these, and its name does not say which.
+const ENGINES_OF_VERSION_1: [Engine; 3] = [Engine::QuakeSpasm, Engine::Id, Engine::Extended];
 
 /// The trace of a run so far.
 #[derive(Clone, Debug)]
@@ -118,6 +121,10 @@ impl TraceText {
 pub(super) struct Goldens<'a> {
     scenario: &'a Scenario,
     may_bless: bool,
+    /// Whether one that is missing fails the test.
+    are_needed: bool,
+    /// Those that were missing, and not needed.
+    pub(super) lacking: Vec<PathBuf>,
     /// How many ticks its earlier snapshots have covered.
     covered: usize,
     /// The goldens to write, should the test pass.
@@ -127,14 +134,40 @@ pub(super) struct Goldens<'a> {
 }
 
 impl<'a> Goldens<'a> {
-    pub(super) fn new(scenario: &'a Scenario, bless: bool) -> Self {
+    pub(super) fn new(scenario: &'a Scenario, bless: bool, are_needed: bool) -> Self {
         Self {
             scenario,
+            are_needed,
+            lacking: Vec::new(),
             may_bless: bless && scenario.origin == Origin::Disk,
             covered: 0,
             blessed: Vec::new(),
             left_at: None,
         }
+    }
+
+    /// Each engine has its own, since engines number entities and round `random()` differently.
+    fn path(&self, snapshot: &Snapshot, engine: Engine) -> PathBuf {
+        let stem = self.scenario.path().file_stem().unwrap_or_default();
+        let mark = (engine != Engine::default()).then(|| format!(".{engine}"));
+        let name = format!("{}{}.trace.gz", snapshot.name, mark.unwrap_or_default());
+        self.scenario.beside("snapshots").join(stem).join(name)
+    }
+
+    /// Nothing, if there is no such file.
+    fn read(&self, path: &Path) -> Option<Result<String>> {
+        self.scenario.has_file(path).then(|| {
+            let bytes = self.scenario.read_file(path, MAX_BYTES >> 20)?;
+            unpack(bytes, path, MAX_BYTES >> 20)
+        })
+    }
+
+    /// A golden from before engines had their own is taken for that of the test's own engine.
+    fn of_version_1(&self, snapshot: &Snapshot, engine: Engine) -> Option<(PathBuf, String)> {
+        let path = self.path(snapshot, Engine::default());
+        let may_be_its = self.are_needed && ENGINES_OF_VERSION_1.contains(&engine);
+        let text = may_be_its.then(|| self.read(&path))??.ok()?;
+        (Header::of(&text, "").ok()?.version == 1).then_some((path, text))
     }
 
     /// Compares the run since the last snapshot with a golden trace.
@@ -147,20 +180,25 @@ impl<'a> Goldens<'a> {
         if let Some(problem) = &trace.overflow {
             return Err(Error::Usage(problem.clone()));
         }
-        let stem = self.scenario.path().file_stem().unwrap_or_default();
-        let folder = self.scenario.beside("snapshots").join(stem);
-        let path = folder.join(format!("{}.trace.gz", snapshot.name));
-        let (file, covered) = (
-            shown(&path),
-            std::mem::replace(&mut self.covered, trace.starts.len()),
-        );
-        let golden = match self.scenario.origin == Origin::Disk && !path.exists() {
-            true => Err(Error::Unmet(format!(
-                "there is no golden trace {file}; --bless writes it"
-            ))),
-            false => (self.scenario.read_file(&path, MAX_BYTES >> 20))
-                .and_then(|bytes| unpack(bytes, &path, MAX_BYTES >> 20)),
+        let covered = std::mem::replace(&mut self.covered, trace.starts.len());
+        let engine = session.setup().engine();
+        let path = self.path(snapshot, engine);
+        let (source, golden) = match self.read(&path) {
+            None => (self.of_version_1(snapshot, engine))
+                .map_or((path.clone(), None), |(path, text)| (path, Some(Ok(text)))),
+            golden => (path.clone(), golden),
         };
+        let is_needed = self.are_needed && self.scenario.origin == Origin::Disk;
+        if golden.is_none() && !is_needed && !self.may_bless {
+            self.lacking.push(path);
+            return Ok(());
+        }
+        let file = shown(&source);
+        let golden = golden.unwrap_or_else(|| {
+            Err(Error::Unmet(format!(
+                "there is no golden trace {file}; --bless writes it"
+            )))
+        });
         // A newer qcvm's golden holds more than this one could write, so it is never replaced.
         let header = golden.as_ref().ok().map(|golden| Header::of(golden, &file));
         let (version, skipped, is_brief) = (header.transpose()?).map_or((0, 0, false), |header| {

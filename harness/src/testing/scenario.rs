@@ -222,6 +222,9 @@ impl Scenario {
         let overrides = |line: &&Line| match &line.command.0 {
             Action::Configure(Setting::Seed(own)) => description.seed.is_some_and(|it| it != *own),
             Action::Configure(Setting::Rate(own)) => description.rate.is_some_and(|it| it != *own),
+            Action::Configure(Setting::Engine(own)) => {
+                description.engine.is_some_and(|it| it != *own)
+            }
             Action::Configure(Setting::Players(own)) => {
                 description.players.is_some_and(|it| it != *own)
             }
@@ -267,12 +270,19 @@ impl Scenario {
         check_named_file(path, project.unwrap_or(&own), extensions).map(|()| path)
     }
 
+    fn embedded(&self, path: &Path) -> Option<&'static [u8]> {
+        let mut files = (qcvm_sample::TESTS.iter()).filter(|_| self.origin == Origin::Sample);
+        let (_, bytes) = files.find(|(name, _)| Path::new(name).file_name() == path.file_name())?;
+        Some(bytes)
+    }
+
+    pub(super) fn has_file(&self, path: &Path) -> bool {
+        self.embedded(path).is_some() || path.exists()
+    }
+
     pub(super) fn read_file(&self, path: &Path, mebibytes: usize) -> Result<Vec<u8>> {
-        let mut embedded = qcvm_sample::TESTS
-            .iter()
-            .filter(|_| self.origin == Origin::Sample);
-        match embedded.find(|(name, _)| Path::new(name).file_name() == path.file_name()) {
-            Some((_, bytes)) => Ok(bytes.to_vec()),
+        match self.embedded(path) {
+            Some(bytes) => Ok(bytes.to_vec()),
             None => read_within(self.check_file(path, &["input", "gz"])?, mebibytes),
         }
     }

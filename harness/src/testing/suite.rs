@@ -1,9 +1,12 @@
 //! Running tests in parallel. No result depends on the threads.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::path::PathBuf;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
+use qcvm_builtins::Engine;
 use rayon::prelude::*;
 
 use super::expectations::Expectations;
@@ -32,6 +35,8 @@ pub struct SuiteOptions {
     pub seeds: Option<u32>,
     /// Runs each test at each of these rates, in place of the session's.
     pub rates: Vec<f64>,
+    /// Runs each test in each of these engines, in place of the session's.
+    pub engines: Vec<Engine>,
     /// Writes the golden traces that are missing or differ, for the tests that then pass.
     pub bless: bool,
     /// Counts the statements that run.
@@ -42,7 +47,7 @@ pub struct SuiteOptions {
 #[derive(Debug)]
 pub struct Suite {
     scenarios: Vec<Scenario>,
-    /// A session for each rate.
+    /// A session for each engine and rate.
     variants: Vec<Session>,
     cases: Vec<Case>,
     found: usize,
@@ -108,13 +113,21 @@ impl TestState {
 impl Suite {
     /// Chooses among the scenarios' tests, each of which will start from the set-up.
     pub fn new(setup: &Setup, scenarios: Vec<Scenario>, options: SuiteOptions) -> Result<Self> {
-        let session = Session::new(setup)?;
         let file = format!("maps/{START_MAP}.bsp");
         let is_usable = !setup.names_level() && setup.game().files().contains(file.as_bytes());
-        let selection = Selection::new(&scenarios, &options, *session.world().settings())?;
-        let mut variants = Vec::new();
-        for &rate in &selection.rates {
-            let mut session = session.clone();
+        let selection = Selection::new(&scenarios, &options, setup)?;
+        let (mut sessions, mut variants) = (BTreeMap::new(), Vec::new());
+        for &(engine, rate) in &selection.variants {
+            let mut session = match sessions.entry(engine) {
+                Entry::Occupied(known) => Session::clone(known.get()),
+                // A set-up that names no engine leaves an input file free to.
+                Entry::Vacant(place) if engine == setup.engine() && options.engines.is_empty() => {
+                    place.insert(Session::new(setup)?).clone()
+                }
+                Entry::Vacant(place) => place
+                    .insert(Session::new(&setup.with_engine(engine)?)?)
+                    .clone(),
+            };
             session.configure(Setting::Rate(rate))?;
             variants.push(session);
         }
@@ -163,6 +176,11 @@ impl Suite {
         Ok(session)
     }
 
+    /// Whether engines were asked for, in place of the set-up's.
+    pub fn varies_engine(&self) -> bool {
+        !self.options.engines.is_empty()
+    }
+
     /// How many the filters and the shard leave out.
     pub fn left_out(&self) -> usize {
         self.found - self.cases.len()
@@ -200,7 +218,7 @@ impl Suite {
         let prepared = self.set_up(group, total);
         let spawned = OnceLock::new();
         let run = |&(index, case): &(usize, &Case)| {
-            let mut blessed = Vec::new();
+            let (mut blessed, mut lacking) = Default::default();
             let start = prepared.as_ref().map(|state| {
                 let spawn = || {
                     let mut state = state.clone();
@@ -220,7 +238,9 @@ impl Suite {
             let failure = match start {
                 Ok(state) => state
                     .clone()
-                    .counting(total, |state| self.play(case, state, &mut blessed))
+                    .counting(total, |state| {
+                        self.play(case, state, &mut blessed, &mut lacking)
+                    })
                     .err(),
                 Err(failure) => Some(failure.clone()),
             };
@@ -233,6 +253,7 @@ impl Suite {
                     case: case.clone(),
                     failure,
                     blessed,
+                    lacking,
                     duration: clock.elapsed(),
                 },
             )
@@ -274,13 +295,14 @@ impl Suite {
         case: &Case,
         state: &mut TestState,
         blessed: &mut Vec<PathBuf>,
+        lacking: &mut Vec<PathBuf>,
     ) -> std::result::Result<(), TestFailure> {
         let (scenario, test) = (&self.scenarios[case.scenario], self.test(case));
         state
             .expectations
             .trace
             .take_if(|_| !(case.is_usual && test.takes_snapshot()));
-        let mut goldens = Goldens::new(scenario, self.options.bless);
+        let mut goldens = Goldens::new(scenario, self.options.bless, case.needs_goldens);
         let mut snapshots = |line: &Snapshot, session: &Session, expectations: &Expectations| {
             // There is no trace with another seed or rate, which no golden trace would match.
             let trace = expectations.trace.as_ref();
@@ -298,6 +320,7 @@ impl Suite {
                 ..failure
             });
         }
+        *lacking = std::mem::take(&mut goldens.lacking);
         *blessed = (goldens.bless()).map_err(|error| state.failure(&test.heading, &error))?;
         Ok(())
     }

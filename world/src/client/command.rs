@@ -103,7 +103,7 @@ impl World {
             Command::Join => {}
             _ if !player.is_present => {}
             Command::Leave => self.drop_player(client)?,
-            Command::Client(text) => self.run_client_command(client, &text)?,
+            Command::Client(text) => self.take_client_command(client, &text)?,
             Command::Look { pitch, yaw, roll } => player.held.look = Vec3::new(pitch, yaw, roll),
             Command::LookAt(point) => {
                 let eyes = self.get(entity, ORIGIN) + self.get(entity, VIEW_OFFSET);

@@ -1,7 +1,7 @@
 //! The commands that a player types at a client's console, and that the client sends on.
 
 use glam::Vec3;
-use qcvm_vm::Entity;
+use qcvm_vm::{Entity, Global};
 
 use super::{Command, entity_of};
 use crate::entity::bindings::field::*;
@@ -39,14 +39,47 @@ impl Command {
 }
 
 impl World {
+    /// Hands a command to the game's `SV_ParseClientCommand`, or else runs it.
     #[doc(alias = "SV_ReadClientMessage")]
     #[cold]
-    pub(super) fn run_client_command(&mut self, client: usize, text: &[u8]) -> Result {
+    pub(super) fn take_client_command(&mut self, client: usize, text: &[u8]) -> Result {
+        let player = entity_of(client);
+        let is_offered = self.profile.rules.offers_client_commands && self.has_extensions();
+        let hook = self.game.program.find_function("SV_ParseClientCommand");
+        let Some(hook) = hook.filter(|_| is_offered) else {
+            return self.run_client_command(player, player, text).map(drop);
+        };
+        let string = self.level.vm.strings_mut().allocate(text)?;
+        self.level.vm.set(Global::argument(0), string);
+        self.set_global(global::TIME, self.level.time as f32);
+        self.set_global(global::SELF, player);
+        // The engine has just set the player that the cheats act on.
+        self.run.last_player = player;
+        self.execute(hook, Cause::Command(player))?;
+        self.level.vm.strings_mut().release(string);
+        Ok(())
+    }
+
+    /// The player that the engine last dealt with, which it reads in places where it means another.
+    pub fn last_player(&self) -> Entity {
+        self.run.last_player
+    }
+
+    /// Runs a command of a player's at once, and says whether it is one that clients can send. The
+    /// cheats and `kill` act on `player`, which is the sender unless an engine mixes them up.
+    #[doc(alias = "Cmd_ExecuteString")]
+    pub fn run_client_command(
+        &mut self,
+        sender: Entity,
+        player: Entity,
+        text: &[u8],
+    ) -> Result<bool> {
+        let client = self.client_slot(sender)?;
+        self.spend(text.len())?;
         let (words, remainder) = Tokens::new(text).into_command();
         let [name, arguments @ ..] = words.as_slice() else {
-            return Ok(());
+            return Ok(true);
         };
-        let player = entity_of(client);
         match (name.to_ascii_lowercase().as_slice(), arguments) {
             (b"name", [name]) => self.rename_player(client, name)?,
             (b"name", [_, _, ..]) => self.rename_player(client, remainder)?,
@@ -65,9 +98,10 @@ impl World {
             (b"fly", _) => self.switch_move_type(player, MoveType::FLY, arguments),
             (b"setpos", [_, _, _] | [_, _, _, _, _, _]) => self.set_position(player, arguments),
             (b"give", _) => self.give_by_name(player, arguments),
-            _ => {}
+            (b"name" | b"color" | b"setpos", _) => {}
+            _ => return Ok(false),
         }
-        Ok(())
+        Ok(true)
     }
 
     #[doc(alias = "Host_Name_f")]

@@ -20,12 +20,15 @@ impl Game {
 }
 
 impl World {
+    /// Whether the user has left the engine's extensions on.
+    pub(crate) fn has_extensions(&self) -> bool {
+        self.run.cvars.value(b"pr_checkextension") != Some(0.0)
+    }
+
     /// Makes each autocvar's cvar unless it exists, and gives the global the cvar's value.
     #[doc(alias = "PR_EnableExtensions")]
     pub(crate) fn bind_autocvars(&mut self) -> Result {
-        if !self.profile.rules.has_autocvars
-            || self.run.cvars.value(b"pr_checkextension") == Some(0.0)
-        {
+        if !(self.profile.rules.has_autocvars && self.has_extensions()) {
             return Ok(());
         }
         self.run.cvars.are_followed = true;

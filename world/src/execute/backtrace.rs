@@ -36,6 +36,8 @@ pub enum Cause {
     Disconnect(Entity),
     /// A player has typed `kill`.
     Kill(Entity),
+    /// A player has typed a command, which the game may handle itself.
+    Command(Entity),
 }
 
 impl fmt::Display for Cause {
@@ -51,6 +53,7 @@ impl fmt::Display for Cause {
             Self::PlayerMove(entity) => write!(formatter, "moving player {entity}"),
             Self::Join(entity) => write!(formatter, "player {entity} joins"),
             Self::Leave(entity) => write!(formatter, "player {entity} leaves the level"),
+            Self::Command(entity) => write!(formatter, "player {entity} types a command"),
             Self::Disconnect(entity) => write!(formatter, "player {entity} disconnects"),
             Self::Kill(entity) => write!(formatter, "player {entity} types `kill`"),
         }

@@ -12,6 +12,8 @@ use crate::world::World;
 
 /// How far a stuck rider is raised: the gap that traces keep from a surface.
 const NUDGE: f32 = 1.0 / 32.0;
+/// Below this, `sv_gameplayfix_elevators` has only players raised, and at 0 nothing.
+const NUDGE_EVERYTHING: f32 = 2.0;
 
 /// Why a pusher moves an entity.
 #[derive(Clone, Copy, PartialEq)]
@@ -146,8 +148,9 @@ impl World {
     /// Raises a rider that is stuck in its pusher, and says whether that frees it. It is not linked.
     #[cold]
     fn nudge_rider(&mut self, rider: Entity, pusher: Entity) -> Result<bool> {
-        let level = (self.run.cvars.value(b"sv_gameplayfix_elevators")).unwrap_or_default();
-        let is_allowed = level >= 2.0 || level != 0.0 && rider.index() <= self.run.players.len();
+        let level = (self.run.cvars.value(b"sv_gameplayfix_elevators")).unwrap_or(NUDGE_EVERYTHING);
+        let is_allowed =
+            level >= NUDGE_EVERYTHING || level != 0.0 && rider.index() <= self.run.players.len();
         let origin = self.get(rider, ORIGIN);
         let Trace { entity, .. } =
             self.trace_entity(rider, origin, origin, Clipping::Everything)?;
