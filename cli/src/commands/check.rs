@@ -6,16 +6,17 @@ use std::path::PathBuf;
 
 use clap::Args;
 use merge::Merge;
+use qcvm_harness::builtins::Engine;
 use qcvm_harness::check::{Baseline, CheckPlan, CheckResult, Finding, Rule, Severity};
 use qcvm_harness::disk::OutputPath;
 use qcvm_harness::formats::point_file;
 use qcvm_harness::report::Report;
-use qcvm_harness::run::{Shard, keep_higher};
+use qcvm_harness::run::{Shard, comma_list, keep_higher};
 use qcvm_harness::{Description, Error};
 use serde::Deserialize;
 
 use crate::failure::{Outcome, complain};
-use crate::flags::{Context, GAME_HELP, GameFlags, several_maps};
+use crate::flags::{Context, GAME_HELP, GameFlags, distinct, several_maps};
 use crate::render::problems::ProblemFlags;
 use crate::render::progress::Progress;
 use crate::render::{counted, table};
@@ -65,6 +66,15 @@ pub struct Options {
     /// Makes a rule's findings errors; repeat it for more
     #[arg(long, value_name = "RULE")]
     deny: Vec<Rule>,
+    /// Checks in each of these engines, and ends with a line for a readme on which the game runs in
+    #[arg(
+        long,
+        value_name = "ENGINE,...",
+        value_delimiter = ',',
+        conflicts_with = "engine"
+    )]
+    #[serde(deserialize_with = "comma_list")]
+    engines: Vec<Engine>,
     /// Writes a web page of the levels, with the findings as pins
     #[arg(long, value_name = "FILE.html")]
     report: Option<OutputPath>,
@@ -82,19 +92,22 @@ pub struct Options {
 pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let (mut options, mut from_file) = (arguments.options, context.file_options::<Options>()?);
     from_file.deny.retain(|rule| !options.allow.contains(rule));
-    options.merge(from_file);
-    options.json &= !arguments.problems.one_line;
-    context.watch(&arguments.baseline);
-    let setup = context.load(Description {
+    let typed = Description {
         all_maps: arguments.all_maps,
         ticks: arguments.ticks,
         ..arguments.game.describe(arguments.progs)
-    })?;
+    };
+    from_file.engines.retain(|_| typed.engine.is_none());
+    options.merge(from_file);
+    options.json &= !arguments.problems.one_line;
+    context.watch(&arguments.baseline);
+    let setup = context.load(typed)?;
     context.note_stale_program(&setup);
     let mut plan = CheckPlan::new(&setup)?;
     let may_be_empty = arguments.shard.is_some() && plan.map_count() > 0;
     plan.keep_shard(arguments.shard);
     (plan.allowed, plan.denied) = (options.allow.clone(), options.deny.clone());
+    plan.engines = distinct(&options.engines);
     plan.baseline = arguments
         .baseline
         .as_deref()
@@ -108,7 +121,9 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let mut progress = Progress::new(plan.map_count() as u64, "maps", !options.quiet);
     let mut result = plan.run(|done| progress.show(done as u64));
     drop(progress);
-    if result.level_count() == 0 && !(may_be_empty && result.failures.is_empty()) {
+    if result.level_count() + result.findings.len() == 0
+        && !(may_be_empty && result.failures.is_empty())
+    {
         let none = format!(
             "no map in the search path has a player start; --map names one, and {}",
             qcvm_harness::world::Files::BASE_ADVICE
@@ -179,5 +194,9 @@ fn print(result: &CheckResult, options: &Options, problems: ProblemFlags) -> io:
         counted(result.level_count(), "map"),
         counted(result.count(Severity::Error), "error"),
         counted(result.count(Severity::Warning), "warning")
-    )
+    )?;
+    match result.readme_line() {
+        line if line.is_empty() => Ok(()),
+        line => writeln!(output, "{line}"),
+    }
 }

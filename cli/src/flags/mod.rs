@@ -5,7 +5,8 @@ mod project;
 mod retyped;
 
 pub use game::{
-    EngineFlags, GameFlags, SearchFlags, SourceFlags, distinct, protocol_numbered, several_maps, split_game,
+    EngineFlags, GameFlags, SearchFlags, SourceFlags, distinct, protocol_numbered, several_maps,
+    split_game,
 };
 pub use project::{Context, NoOptions, ProjectFlags, Table};
 pub use qcvm_harness::disk::command_line;

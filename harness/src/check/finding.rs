@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use qcvm_builtins::Engine;
 use qcvm_vm::Entity;
 use qcvm_world::{EntityBlock, Map, Step, World, field, text};
 use serde_json::{Value, json};
@@ -42,6 +43,8 @@ pub struct Finding {
     pub backtrace: Vec<String>,
     /// The modes that it was found in, such as `skill 2`, where several were tried.
     pub modes: Vec<String>,
+    /// The engines that it was found in, if others were tried and do not have it.
+    pub engines: Vec<Engine>,
     /// The further levels that have the same fault, when it is the game's.
     pub other_maps: Vec<String>,
     /// What tells it from other faults of its rule.
@@ -65,6 +68,7 @@ impl Finding {
             tick: None,
             backtrace: Vec::new(),
             modes: Vec::new(),
+            engines: Vec::new(),
             other_maps: Vec::new(),
         }
     }
@@ -161,6 +165,11 @@ impl Finding {
         self.classname.clone().into_iter().chain(place).collect()
     }
 
+    fn only_in(&self) -> Option<String> {
+        let names = Vec::from_iter(self.engines.iter().map(|engine| engine.name()));
+        (!names.is_empty()).then(|| format!("only with --engine {}", names.join(", ")))
+    }
+
     /// What is wrong, and in which map and entity, as one line. It names the modes unless every
     /// skill has the fault.
     pub fn sentence(&self) -> String {
@@ -171,7 +180,14 @@ impl Finding {
             false => format!(" (in {})", self.modes.join(", ")),
         };
         let subject = subject.join(" ");
-        format!("{}: {}{modes}", subject.trim_end_matches(':'), self.message)
+        let engines = self
+            .only_in()
+            .map_or(String::new(), |engines| format!(" ({engines})"));
+        format!(
+            "{}: {}{modes}{engines}",
+            subject.trim_end_matches(':'),
+            self.message
+        )
     }
 
     /// An object in which whatever is not known is null.
@@ -182,6 +198,7 @@ impl Finding {
             "map": self.map,
             "message": self.message,
             "modes": self.modes,
+            "engines": Value::from_iter(self.engines.iter().map(|engine| engine.name())),
             "other_maps": self.other_maps,
             "entity": self.entity.map(|entity| entity.0),
             "classname": self.classname,
@@ -221,6 +238,9 @@ impl fmt::Display for Finding {
         }
         if !self.modes.is_empty() {
             write!(formatter, "\n  in {}", self.modes.join(", "))?;
+        }
+        if let Some(engines) = self.only_in() {
+            write!(formatter, "\n  {engines}")?;
         }
         match self.other_maps.as_slice() {
             [] => {}

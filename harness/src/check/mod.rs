@@ -55,6 +55,7 @@
 
 mod assets;
 mod baseline;
+mod engines;
 mod finding;
 mod hints;
 mod inspector;
@@ -81,6 +82,7 @@ mod temporaries;
 mod trial;
 
 pub use baseline::Baseline;
+pub use engines::EngineVerdict;
 pub use finding::Finding;
 pub use location::{Locator, SourceLine};
 pub use monitor::Monitor;

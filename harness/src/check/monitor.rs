@@ -19,6 +19,7 @@ use crate::excerpt;
 pub(super) const FIRST_VARIABLE: u32 = Global::<u32>::argument(8).offset();
 /// Bounds the memory that a game can take up by warning in a loop.
 pub(super) const MAX_SCENES: usize = 4096;
+pub(super) const OBJECT_ERROR: &str = "objerror removed the entity";
 const LONGEST_DETAIL: usize = 4096;
 
 /// Applies the rules about a running game, such as `use-after-remove` and `nan`. Attach it to a world
@@ -180,7 +181,7 @@ impl Monitor {
             );
             let detail = text::name(&excerpt::start_of(detail, LONGEST_DETAIL));
             finding.message = match rule {
-                Rule::RuntimeError => format!("objerror removed the entity: {}", detail.trim()),
+                Rule::RuntimeError => format!("{OBJECT_ERROR}: {}", detail.trim()),
                 _ => excerpt::shortened(warning.to_string(), LONGEST_DETAIL),
             };
             // The engine plays some sounds by itself, and does not say for whom.

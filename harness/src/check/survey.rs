@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::assets::{self, AssetIndex};
 use super::baseline::Baseline;
+use super::engines::EngineVerdict;
 use super::finding::Finding;
 use super::keys;
 use super::limits::Peaks;
@@ -36,6 +37,8 @@ pub struct CheckPlan {
     pub denied: Vec<Rule>,
     /// The findings that are already known, and are set apart.
     pub baseline: Option<Baseline>,
+    /// The engines to check in, in place of the set-up's. Each comes once.
+    pub engines: Vec<Engine>,
     pub(crate) setup: Setup,
     pub(crate) maps: Vec<String>,
     /// How long each level is played.
@@ -54,11 +57,13 @@ pub struct CheckResult {
     pub notes: Vec<String>,
     /// Why some maps could not be checked.
     pub failures: Vec<Error>,
-    levels: Vec<Level>,
+    /// One for each of [`CheckPlan::engines`].
+    pub verdicts: Vec<EngineVerdict>,
+    pub(super) levels: Vec<Level>,
 }
 
 #[derive(Debug)]
-struct Level {
+pub(super) struct Level {
     name: String,
     /// In a format that id's engine cannot read.
     is_large: bool,
@@ -90,6 +95,7 @@ impl CheckPlan {
             allowed: Vec::new(),
             denied: Vec::new(),
             baseline: None,
+            engines: Vec::new(),
             setup: setup.clone(),
             maps,
             script,
@@ -101,13 +107,22 @@ impl CheckPlan {
         self.maps = Shard::select(shard, std::mem::take(&mut self.maps)).collect();
     }
 
-    /// How many maps there are to look at.
+    /// How many maps there are to look at, counting each once for each engine.
     pub fn map_count(&self) -> usize {
-        self.maps.len()
+        self.maps.len() * self.engines.len().max(1)
     }
 
     /// Checks every level on all cores, and says as it goes how many are done.
     pub fn run(&self, mut progress: impl FnMut(usize)) -> CheckResult {
+        let mut result = match self.engines.is_empty() {
+            true => self.survey(&mut progress),
+            false => self.survey_in_engines(&mut progress),
+        };
+        self.set_aside(&mut result);
+        result
+    }
+
+    pub(super) fn survey(&self, progress: &mut dyn FnMut(usize)) -> CheckResult {
         let (mut result, mut asset_index, mut done) =
             (CheckResult::default(), AssetIndex::default(), 0);
         let texts = Localisation::load(self.setup.game().files()).unwrap_or_else(|error| {
@@ -166,7 +181,6 @@ impl CheckPlan {
                 self.ticks
             ));
         }
-        self.set_aside(&mut result);
         result
     }
 
@@ -302,6 +316,8 @@ impl CheckResult {
             "warnings": self.count(Severity::Warning),
             "notes": self.notes,
             "failures": Value::from_iter(self.failures.iter().map(Error::to_string)),
+            "engines": Value::from_iter(self.verdicts.iter().map(|it| json!({"engine": it.engine.name(), "obstacle": it.obstacle}))),
+            "readme": self.readme_line(),
             "maps": Value::from_iter(levels),
             "summary": Value::from_iter(self.summary()),
         })
@@ -347,7 +363,7 @@ impl CheckResult {
     }
 }
 
-fn add_new(list: &mut Vec<String>, item: String) {
+pub(super) fn add_new(list: &mut Vec<String>, item: String) {
     if !list.contains(&item) {
         list.push(item);
     }
