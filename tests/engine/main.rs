@@ -7,6 +7,7 @@ mod bytecode;
 mod extensions;
 mod files;
 mod limits;
+mod profiles;
 mod support;
 mod vm;
 mod world;

@@ -3,6 +3,7 @@
 pub mod assembler;
 pub mod client;
 pub mod map;
+pub mod models;
 pub mod remote;
 
 /// The assembler source of the globals, fields and functions that every game must have.

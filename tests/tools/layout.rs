@@ -46,3 +46,22 @@ fn no_folder_of_the_harness_imports_one_above_it() {
         }
     }
 }
+
+#[test]
+fn nothing_outside_the_profiles_tests_for_an_engine() {
+    let crates = ["vm", "world", "builtins", "harness", "cli"];
+    let files = crates.map(|name| rust_files(&source(name).join("src")));
+    for file in files.as_slice().concat() {
+        let text = fs::read_to_string(&file).unwrap();
+        let mut code = text.lines().filter(|line| !line.trim().starts_with("//"));
+        let is_profile = file.starts_with(source("builtins/src/profiles"));
+        let names = [
+            "Engine::Ironwail",
+            "\"ironwail\"",
+            "== Engine::Extended",
+            "== Engine::Id",
+        ];
+        let found = code.find(|line| names.iter().any(|name| line.contains(name)));
+        assert!(is_profile || found.is_none(), "{file:?} has {found:?}");
+    }
+}

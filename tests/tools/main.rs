@@ -8,6 +8,7 @@ mod conformance;
 mod damage;
 mod debugger;
 mod editors;
+mod engines;
 mod everyday;
 mod formats;
 mod growth;

@@ -128,6 +128,8 @@ pub struct Rules {
     pub has_autocvars: bool,
     /// Whether players' commands go to the game's `SV_ParseClientCommand`, on the same condition.
     pub offers_client_commands: bool,
+    /// Whether `setpos` takes its numbers in round brackets too, as `viewpos` prints them.
+    pub skips_setpos_brackets: bool,
     /// Whether `spawnfunc_NAME` is the spawn function of the class `NAME`.
     pub has_spawn_prefix: bool,
     /// Whether a game can precache at any time, and `setmodel` does so if need be.
@@ -163,6 +165,7 @@ impl Default for Rules {
             truncates_pushed_move_types: false,
             has_autocvars: false,
             offers_client_commands: false,
+            skips_setpos_brackets: false,
             has_spawn_prefix: false,
             precaches_late: false,
             cycles_by_number: false,

@@ -145,6 +145,7 @@ pub(super) fn client_command(world: &mut World) -> Result {
         let name = world.text(world.get(player, field::NET_NAME))?;
         let said = Vec::from_iter(words).join(&b' ');
         world.broadcast(&[b"\x01", name, b": ", &said, b"\n"].concat());
+        return Ok(());
     }
     let own = world.global(global::SELF);
     run_for_player(world, player)?;

@@ -40,6 +40,7 @@ fn profile() -> EngineProfile {
             truncates_pushed_move_types: true,
             has_autocvars: true,
             offers_client_commands: true,
+            skips_setpos_brackets: true,
             cycles_by_number: true,
             splits_comments: false,
             ..Rules::default()

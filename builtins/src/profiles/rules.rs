@@ -59,6 +59,7 @@ const PROFILE_RULES: &[(&str, CopyPart, Describe)] = &[
     rule!("an MDL model's box", rules.measures_models, "from its vertices", "-16..16"),
     rule!("autocvars", rules.has_autocvars, "follow their cvars", "are plain globals"),
     rule!("SV_ParseClientCommand", rules.offers_client_commands, "is called", "is not called"),
+    rule!("brackets in the command `setpos`", rules.skips_setpos_brackets, "are passed over", "count as numbers"),
     rule!("spawnfunc_NAME", rules.has_spawn_prefix, "spawns NAME", "does not spawn NAME"),
     rule!("a late precache", rules.precaches_late, "works", "is an error"),
     rule!("BSP2 maps", rules.loads_large_maps, "load", "do not load"),

@@ -34,11 +34,12 @@ impl Finding {
 impl CheckPlan {
     /// Checks in each of [`Self::engines`]. No finding has been set aside yet.
     pub(super) fn survey_in_engines(&self, progress: &mut dyn FnMut(usize)) -> CheckResult {
-        let (mut all, mut places, mut unchecked) =
+        let (mut all, mut places, mut rounds) =
             (CheckResult::default(), BTreeMap::new(), Vec::new());
         for (round, &engine) in self.engines.iter().enumerate() {
             let mut result =
                 self.survey_in(engine, &mut |done| progress(round * self.maps.len() + done));
+            let (mut own, mut repeats) = (Vec::new(), BTreeMap::new());
             for finding in std::mem::take(&mut result.findings) {
                 // One statement can fail for several entities, and each of those is a finding.
                 let subject = (finding.rule == Rule::RuntimeError)
@@ -49,13 +50,19 @@ impl CheckPlan {
                     finding.identity.clone(),
                     subject,
                 );
-                let place = *places.entry(key).or_insert_with(|| {
-                    all.findings.push(finding);
+                let repeat = *repeats
+                    .entry(key.clone())
+                    .and_modify(|it| *it += 1)
+                    .or_insert(0);
+                let place = *places.entry((key, repeat)).or_insert_with(|| {
+                    all.findings.push(finding.clone());
                     all.findings.len() - 1
                 });
                 all.findings[place].engines.push(engine);
+                own.push((place, finding));
             }
-            unchecked.push(result.failures.first().map(ToString::to_string));
+            let unchecked = (result.failures.first()).map(|it| first_clause(&it.to_string()));
+            rounds.push((engine, own, unchecked));
             all.take_in(result);
         }
         for finding in &mut all.findings {
@@ -63,12 +70,15 @@ impl CheckPlan {
                 finding.engines.clear();
             }
         }
-        let verdict = |(&engine, unchecked): (&Engine, Option<String>)| EngineVerdict {
-            engine,
-            obstacle: (self.obstacle(&all.findings, engine).or(unchecked))
-                .map(|text| first_clause(&text)),
-        };
-        all.verdicts = self.engines.iter().zip(unchecked).map(verdict).collect();
+        for (engine, own, unchecked) in rounds {
+            let refusal = engine
+                .profile()
+                .program_refusal(self.setup.game().program());
+            let obstacle = (refusal.as_deref().map(first_clause))
+                .or_else(|| self.obstacle(&own, &all.findings))
+                .or(unchecked);
+            all.verdicts.push(EngineVerdict { engine, obstacle });
+        }
         all
     }
 
@@ -88,26 +98,27 @@ impl CheckPlan {
         }
     }
 
-    /// The first error that stops an engine, or else the first that other engines are spared.
-    fn obstacle(&self, findings: &[Finding], engine: Engine) -> Option<String> {
-        let errors = findings.iter().filter(|finding| {
-            finding.severity == Severity::Error
-                && !self.allowed.contains(&finding.rule)
-                && (finding.engines.is_empty() || finding.engines.contains(&engine))
+    /// The first error that stops an engine, or else the first that other engines are spared. `own`
+    /// has that engine's findings in its own words, each with its place among `all`.
+    fn obstacle(&self, own: &[(usize, Finding)], all: &[Finding]) -> Option<String> {
+        let mut errors = own.iter().filter(|(_, finding)| {
+            finding.severity == Severity::Error && !self.allowed.contains(&finding.rule)
         });
-        let finding = (errors.clone().find(|finding| finding.stops_engine()))
-            .or_else(|| errors.clone().find(|finding| !finding.engines.is_empty()))?;
-        Some(format!("on {}, {}", finding.map, finding.message))
+        let (_, finding) = (errors.clone().find(|(_, finding)| finding.stops_engine()))
+            .or_else(|| errors.find(|(place, _)| !all[*place].engines.is_empty()))?;
+        Some(format!(
+            "on {}, {}",
+            finding.map,
+            first_clause(&finding.message)
+        ))
     }
 }
 
-/// A message without its advice, which is for the author and not for players.
+/// A message without its advice, which is for the author, and without the engine's name, which the
+/// readme's line has already.
 fn first_clause(message: &str) -> String {
-    message
-        .split([';', '\n'])
-        .next()
-        .unwrap_or_default()
-        .to_owned()
+    let ends = [";", "\n", ", which the `"].map(|end| message.find(end));
+    message[..ends.into_iter().flatten().min().unwrap_or(message.len())].to_owned()
 }
 
 impl CheckResult {
@@ -125,25 +136,26 @@ impl CheckResult {
     /// For a mod's readme: the engines that it runs in, and for the others, why not. It is empty
     /// unless engines were asked for.
     pub fn readme_line(&self) -> String {
-        let running = self
-            .verdicts
-            .iter()
-            .filter(|verdict| verdict.obstacle.is_none());
-        let titles = Vec::from_iter(running.map(|verdict| verdict.engine.title()));
-        let runs = titles.split_last().map(|(last, others)| match others {
-            [] => format!("Runs in {last}."),
-            _ => format!("Runs in {} and {last}.", others.join(", ")),
+        let mut groups = vec![(&None, Vec::new())];
+        for EngineVerdict { engine, obstacle } in &self.verdicts {
+            match groups.iter_mut().find(|(known, _)| *known == obstacle) {
+                Some((_, titles)) => titles.push(engine.title()),
+                None => groups.push((obstacle, vec![engine.title()])),
+            }
+        }
+        let sentences = groups.iter().filter_map(|(obstacle, titles)| {
+            Some(match obstacle {
+                None => format!("Runs in {}.", listed(titles, "and")?),
+                Some(reason) => format!("Does not run in {}: {reason}.", listed(titles, "or")?),
+            })
         });
-        let failing = self
-            .verdicts
-            .iter()
-            .filter_map(|EngineVerdict { engine, obstacle }| {
-                Some(format!(
-                    "Does not run in {}: {}.",
-                    engine.title(),
-                    obstacle.as_ref()?
-                ))
-            });
-        Vec::from_iter(runs.into_iter().chain(failing)).join(" ")
+        Vec::from_iter(sentences).join(" ")
     }
+}
+
+fn listed(titles: &[&str], conjunction: &str) -> Option<String> {
+    Some(match titles.split_last()? {
+        (only, []) => (*only).to_owned(),
+        (last, others) => format!("{} {conjunction} {last}", others.join(", ")),
+    })
 }

@@ -214,6 +214,7 @@ impl Monitor {
             {
                 Rule::NotPrecached
             }
+            ErrorKind::Refused(reason) if reason.contains("engine cannot load") => Rule::BadFile,
             _ => Rule::RuntimeError,
         };
         let message = text::name(error.problem().trim_end().as_bytes());

@@ -20,6 +20,8 @@ const COMMAND_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Debug, Default)]
 pub(super) struct Controls {
+    /// Whether the game has commands of its own, so that any line may mean something.
+    pub(super) keeps_every_line: bool,
     latest: Move,
     /// The latest move since the last tick, with any button that was down in one of them.
     since_tick: Option<Move>,
@@ -48,7 +50,7 @@ impl Controls {
         let line = line.trim_ascii();
         if line.len() > MAX_COMMAND_BYTES {
             return Err(BadPacket::Oversized);
-        } else if !Command::is_for_server(line) {
+        } else if !(self.keeps_every_line || Command::is_for_server(line)) {
             return Ok(());
         }
         let rested_at = self.rested_at.max(now) + COMMAND_INTERVAL;

@@ -31,9 +31,13 @@ impl Host {
         self.close_slots_from(count);
         self.slots.resize_with(count, Slot::default);
         world.restore_streams(std::mem::take(&mut self.streams));
+        let has_own_commands = world.client_command_function().is_some();
         for (player, slot) in (1..).zip(&mut self.slots) {
-            if slot.connection.as_ref().is_some_and(|it| it.has_sink) {
-                continue;
+            if let Some(connection) = &mut slot.connection {
+                connection.controls.keeps_every_line = has_own_commands;
+                if connection.has_sink {
+                    continue;
+                }
             }
             world.take_sink::<TurnPackets>(player);
             // The last client's player must leave first.

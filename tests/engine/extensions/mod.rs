@@ -2,6 +2,7 @@
 
 mod darkplaces;
 mod files;
+mod ironwail;
 mod limits;
 mod localisation;
 mod profiles;

@@ -29,13 +29,17 @@ fn quakespasm_refuses_extensions_and_points_to_the_flag() {
     bench.fails(
         "strlen",
         &["a"],
-        "#114 (`strlen`): QuakeSpasm does not implement it; try `--engine extended`",
+        "#114 (`strlen`): QuakeSpasm does not implement it; try `--engine ironwail` or `--engine extended`",
     );
-    bench.fails("stof", &["a"], "#81 is `stof`; try `--engine extended`");
+    bench.fails(
+        "stof",
+        &["a"],
+        "#81 is `stof`; try `--engine ironwail` or `--engine extended`",
+    );
     bench.fails("odd", &[], "`--builtin 9000=noop`");
     assert_eq!(bench.float("sqrt", &["4"]), 0.0);
     bench.warned(
-        "`sqrt` (#0) did nothing: QuakeSpasm does not implement it; try `--engine extended`",
+        "`sqrt` (#0) did nothing: QuakeSpasm does not implement it; try `--engine ironwail` or `--engine extended`",
     );
 }
 
@@ -65,7 +69,7 @@ fn contested_numbers_go_by_name() {
         ("stof=81", Some("stof")),
         ("draw_point=81", Some("ex_draw_point")),
         ("localsound=80", Some("ex_localsound")),
-        ("infokey=80", None),
+        ("infokey=80", Some("infokey")),
         ("ex_finaleFinished=0", Some("ex_finaleFinished")),
     ] {
         let name = declaration.split('=').next().unwrap();

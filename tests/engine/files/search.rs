@@ -233,6 +233,7 @@ fn the_base_directory_has_the_engines_own_archive_and_texts() {
     let (_root, files) = search_path(&[
         ("id1/pak0.pak", &pak(&["a"], "pak0")),
         ("quakespasm.pak", &pak(&["a", "b"], "own")),
+        ("ironwail.pak", &pak(&["a", "b"], "iron")),
         ("id1/pak1.pak", &pak(&["b", texts[2]], "pak1")),
         ("QuakeEX.kpf", &pk3(&texts, "kpf")),
         (texts[1], b"loose"),
@@ -244,6 +245,8 @@ fn the_base_directory_has_the_engines_own_archive_and_texts() {
         Vec::from_iter(names.map(|name| text_of(files, name).unwrap_or_default()))
     };
     assert_eq!(read(&files), ["own", "pak1", "kpf", "loose", "pak1", ""]);
+    files.follow(Engine::Ironwail.profile().search);
+    assert_eq!(read(&files), ["iron", "pak1", "kpf", "loose", "pak1", ""]);
     files.follow(Engine::Id.profile().search);
     assert_eq!(read(&files), ["pak0", "pak1", "", "", "pak1", ""]);
 }

@@ -5,7 +5,8 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, LazyLock};
 
-use qcvm_vm::{Entity, Program, Vec3};
+use qcvm_builtins::{Configuration, Engine};
+use qcvm_vm::{Entity, Field, Program, Value, Vec3};
 use qcvm_world::{Builtin, Event, Files, Flags, Game, Result, Settings, World, field};
 
 use qcvm_test_support::assembler::Assembler;
@@ -57,6 +58,21 @@ impl Default for Plan<'_> {
 impl Plan<'_> {
     /// With no level yet.
     pub fn prepare(&self) -> Stage {
+        self.prepare_with(self.search_path())
+    }
+
+    /// With an engine's own builtins, and no others.
+    pub fn prepare_in(&self, engine: Engine) -> Stage {
+        self.prepare_program_in(engine, &game_program(self.source))
+    }
+
+    pub fn prepare_program_in(&self, engine: Engine, program: &Assembler) -> Stage {
+        let program = Program::load(&program.bytes()).unwrap();
+        let game = Configuration::new(engine).build(program, self.search_path());
+        self.stage_of(game.unwrap())
+    }
+
+    fn search_path(&self) -> Files {
         let level = map::level(Format::Bsp29, &format!("{WORLDSPAWN}\n{}", self.entities));
         let mut files = Files::default();
         files.add_memory(
@@ -64,13 +80,16 @@ impl Plan<'_> {
             ["maps/first.bsp", "maps/second.bsp"].map(|name| (name, &*level)),
         );
         files.add_memory("extras", self.files.iter().copied());
-        self.prepare_with(files)
+        files
     }
 
     pub fn prepare_with(&self, files: Files) -> Stage {
         let program = Program::load(&game_program(self.source).bytes()).unwrap();
         let builtins = [qcvm_builtins::QUAKESPASM, self.builtins].concat();
-        let game = Game::new(program, &builtins, files);
+        self.stage_of(Game::new(program, &builtins, files))
+    }
+
+    fn stage_of(&self, game: Game) -> Stage {
         let mut settings = Settings::default();
         (settings.players, settings.rate) = (self.players, self.rate);
         let mut world = World::new(Arc::new(game), settings).unwrap();
@@ -83,10 +102,11 @@ impl Plan<'_> {
 
     /// On the map `first`, at time 1.2, with the events of tick 0 taken.
     pub fn start(&self) -> Stage {
-        let mut stage = self.prepare();
-        stage.start("first").unwrap();
-        stage.take_events();
-        stage
+        self.prepare().started()
+    }
+
+    pub fn start_in(&self, engine: Engine) -> Stage {
+        self.prepare_in(engine).started()
     }
 }
 
@@ -99,6 +119,12 @@ impl Stage {
             ..Plan::default()
         }
         .start()
+    }
+
+    fn started(mut self) -> Self {
+        self.start("first").unwrap();
+        self.take_events();
+        self
     }
 
     /// Spawns an entity with keys such as `origin=0 0 8, solid=2`.
@@ -175,6 +201,12 @@ impl Stage {
                 _ => None,
             });
         names.collect()
+    }
+
+    /// A field that the engine has no key for.
+    pub fn field_named<T: Value>(&self, entity: Entity, name: &str) -> T {
+        let offset = self.vm().program().find_field(name).unwrap().offset;
+        self.vm().entities().get(entity, Field::at(offset))
     }
 
     pub fn origin(&self, entity: Entity) -> Vec3 {

@@ -51,7 +51,7 @@ impl Trace {
     }
 }
 
-struct Game {
+pub(super) struct Game {
     session: Session,
     server: Server,
     trace: Trace,
@@ -59,11 +59,15 @@ struct Game {
 
 impl Game {
     fn serve(protocol: Protocol) -> Self {
+        Self::serve_game(protocol, Description::default())
+    }
+
+    pub(super) fn serve_game(protocol: Protocol, game: Description) -> Self {
         let description = Description {
             players: Some(0),
             slots: Some(2),
             coop: Some(1),
-            ..Description::default()
+            ..game
         };
         let mut session = Session::new(&description.load().unwrap()).unwrap();
         let settings = ServerSettings {
@@ -86,7 +90,7 @@ impl Game {
         }
     }
 
-    fn join(&mut self, name: &str) -> Remote {
+    pub(super) fn join(&mut self, name: &str) -> Remote {
         let remote = connect(self.server.address(), name);
         self.play_until(|_| {
             let client = remote.client();
@@ -96,7 +100,7 @@ impl Game {
     }
 
     #[track_caller]
-    fn play_until(&mut self, mut is_done: impl FnMut(&World) -> bool) {
+    pub(super) fn play_until(&mut self, mut is_done: impl FnMut(&World) -> bool) {
         while !is_done(self.session.world()) {
             let stop = self.session.go(Motion::Ticks(1), &mut self.trace);
             assert_eq!(stop.unwrap().reason, Reason::Arrived);
@@ -110,7 +114,7 @@ impl Game {
         Ok(stop?.map(|stop| stop.reason))
     }
 
-    fn assert_replays(&self) {
+    pub(super) fn assert_replays(&self) {
         let mut replayed = Trace::of(&self.session);
         self.session.replay(&mut replayed).unwrap();
         assert!(replayed.2 == self.trace.2, "the replay differs");

@@ -1,7 +1,7 @@
 //! Every `qcvm` command in an indented block, run in the order of its page.
 //!
 //! One that uses the sample must give the output that is shown after it, and exit with 0, or with 1
-//! if that output is an error. Where one names another game, a copy of the sample stands in, so its
+//! if that output has an error. Where one names another game, a copy of the sample stands in, so its
 //! output is not compared, and it must exit with 0 unless it is among `FINDING_BUGS`.
 
 use std::io::{BufRead, BufReader};
@@ -82,6 +82,9 @@ fn follow(page: &Page) -> [usize; 2] {
         for line in block.lines() {
             folder = line.strip_prefix("cd ").unwrap_or(folder);
             let (typed, output) = line.split_once(" > ").unwrap_or((line, ""));
+            if let Some(text) = typed.strip_prefix("$ echo ") {
+                sandbox.write(output, format!("{text}\n"));
+            }
             let Some(arguments) = arguments_of(typed) else {
                 continue;
             };
@@ -108,7 +111,7 @@ fn follow(page: &Page) -> [usize; 2] {
             let shown = shown.collect::<Vec<_>>().join("\n");
             assert_eq!(
                 code,
-                Some(shown.starts_with("error").into()),
+                Some(shown.lines().any(|line| line.starts_with("error")).into()),
                 "{place}: {line}\n{said}"
             );
             assert_has_lines(&said, &shown);

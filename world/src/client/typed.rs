@@ -1,7 +1,7 @@
 //! The commands that a player types at a client's console, and that the client sends on.
 
 use glam::Vec3;
-use qcvm_vm::{Entity, Global};
+use qcvm_vm::{Entity, Function, Global};
 
 use super::{Command, entity_of};
 use crate::entity::bindings::field::*;
@@ -16,6 +16,8 @@ use crate::world::World;
 const MAX_NAME_BYTES: usize = 15;
 /// The palette's last two rows glow in the dark.
 const LAST_COLOR: u8 = 13;
+/// The engine keeps from the game any line that starts with these letters.
+const SIGNON_COMMANDS: [&[u8]; 3] = [b"prespawn", b"spawn", b"begin"];
 
 /// What a cheat's arguments ask for: the opposite of how it is, or what one number says.
 fn switch(is_on: bool, arguments: &[&[u8]]) -> Option<bool> {
@@ -39,14 +41,21 @@ impl Command {
 }
 
 impl World {
+    /// The game's `SV_ParseClientCommand`, if the engine gives it whatever players type.
+    pub fn client_command_function(&self) -> Option<Function> {
+        let is_offered = self.profile.rules.offers_client_commands && self.has_extensions();
+        is_offered.then(|| self.game.program.find_function("SV_ParseClientCommand"))?
+    }
+
     /// Hands a command to the game's `SV_ParseClientCommand`, or else runs it.
     #[doc(alias = "SV_ReadClientMessage")]
     #[cold]
     pub(super) fn take_client_command(&mut self, client: usize, text: &[u8]) -> Result {
         let player = entity_of(client);
-        let is_offered = self.profile.rules.offers_client_commands && self.has_extensions();
-        let hook = self.game.program.find_function("SV_ParseClientCommand");
-        let Some(hook) = hook.filter(|_| is_offered) else {
+        let is_signon = SIGNON_COMMANDS.iter().any(|word| {
+            (text.get(..word.len())).is_some_and(|start| start.eq_ignore_ascii_case(word))
+        });
+        let Some(hook) = self.client_command_function().filter(|_| !is_signon) else {
             return self.run_client_command(player, player, text).map(drop);
         };
         let string = self.level.vm.strings_mut().allocate(text)?;
@@ -96,9 +105,17 @@ impl World {
             (b"notarget", _) => self.switch_flag(player, Flags::NO_TARGET, arguments),
             (b"noclip", _) => self.switch_move_type(player, MoveType::NOCLIP, arguments),
             (b"fly", _) => self.switch_move_type(player, MoveType::FLY, arguments),
-            (b"setpos", [_, _, _] | [_, _, _, _, _, _]) => self.set_position(player, arguments),
+            (b"setpos", _) if self.profile.has_command(name) => {
+                let mut numbers = arguments.to_vec();
+                if self.profile.rules.skips_setpos_brackets {
+                    numbers.retain(|word| !matches!(*word, b"(" | b")"));
+                }
+                if matches!(numbers.len(), 3 | 6) {
+                    self.set_position(player, &numbers);
+                }
+            }
             (b"give", _) => self.give_by_name(player, arguments),
-            (b"name" | b"color" | b"setpos", _) => {}
+            (b"name" | b"color" | b"say" | b"say_team" | b"tell", _) => {}
             _ => return Ok(false),
         }
         Ok(true)

@@ -8,7 +8,11 @@ use super::MAX_NAMES;
 impl World {
     /// Says whether the command is one of these.
     pub(super) fn run_cvar_command(&mut self, command: &[u8], arguments: &[&[u8]]) -> bool {
-        if command == b"resetall" {
+        let can_create =
+            self.profile.rules.has_set_command || self.run.console.cursor.is_in_config();
+        if !(can_create || self.profile.has_command(command)) {
+            return false;
+        } else if command == b"resetall" {
             let names = Vec::from_iter(self.run.cvars.names().map(str::to_owned));
             names
                 .iter()
@@ -20,8 +24,6 @@ impl World {
         };
         let name = &self.run.cvar_meant(name);
         let value = self.run.cvars.value(name).unwrap_or_default();
-        let can_create =
-            self.profile.rules.has_set_command || self.run.console.cursor.is_in_config();
         match (command, arguments) {
             (b"set" | b"seta", [text, ..])
                 if can_create && self.run.cvars.names().count() < MAX_NAMES =>

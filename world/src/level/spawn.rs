@@ -140,9 +140,6 @@ impl World {
     /// Spawns a level's entities and lets them settle, with no player in it.
     #[doc(alias = "SV_SpawnServer")]
     pub(crate) fn populate(&mut self, level: Arc<LoadedMap>) -> Result {
-        if level.format != ModelFormat::Plain {
-            self.check_format(format!("maps/{}.bsp", level.name).as_bytes(), level.format)?;
-        }
         self.emit(|_| Event::Level(level.name.clone()));
         let coop = self.run.cvars[Cvar::Coop];
         if coop != 0.0 {
@@ -152,6 +149,9 @@ impl World {
         self.run.cvars.set(b"skill", &[b'0' + skill]);
 
         let file_name = self.clear_level(level.clone(), self.run.players.len())?;
+        if level.format != ModelFormat::Plain {
+            self.check_format(format!("maps/{}.bsp", level.name).as_bytes(), level.format)?;
+        }
         self.level.skill = skill;
         self.bind_autocvars()?;
         self.set(Entity::WORLD, MODEL, file_name);

@@ -30,6 +30,14 @@ impl Position {
             precached: world.level.precache.count(),
         }
     }
+
+    /// A client learns of precaches only from the server info, so a late one leaves it behind.
+    pub(super) fn advance(&mut self, world: &World) {
+        *self = Self {
+            precached: self.precached,
+            ..Self::of(world)
+        };
+    }
 }
 
 impl Streams {

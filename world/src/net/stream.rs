@@ -209,7 +209,7 @@ impl World {
         self.with_network(|world, network| {
             world.audit_unsent(network);
             let scores = network.scoreboard.catch_up(world);
-            network.position = Some(Position::of(world));
+            (network.position.iter_mut()).for_each(|position| position.advance(world));
             for (stream, mut update) in network.streams.iter_mut().zip(updates) {
                 let ends = stream.buffers().map(|buffer| world.message(buffer).len());
                 let starts = std::mem::replace(&mut stream.sent, ends);

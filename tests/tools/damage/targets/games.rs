@@ -42,7 +42,7 @@ pub fn sample_with(name: &str, bytes: &[u8]) -> Outcome<Game> {
     let (program, _) = files.read("progs.dat")?.ok_or("no program")?;
     let program = Program::load(&program)?;
     let engine = match name {
-        "progs.dat" => Engine::Extended,
+        "progs.dat" | "prop" => Engine::Extended,
         _ => Engine::QuakeSpasm,
     };
     Ok(Configuration::new(engine).build(program, files)?)

@@ -52,7 +52,7 @@ pub fn entity_texts() -> Seeds {
     vec![formats::entity_text(&world.map().unwrap())]
 }
 
-/// One skin, vertex and triangle; a plain frame, and then a group of two.
+/// One skin, vertex and triangle; a plain frame, and then a group of two. Then an MD3.
 pub fn meshes() -> Seeds {
     let floats = [1.0; 10].map(f32::to_le_bytes).concat();
     let counts = integers(&[1, 4, 1, 1, 1, 2, 0, 0, 0]);
@@ -69,6 +69,7 @@ pub fn meshes() -> Seeds {
             &frame,
         ]
         .concat(),
+        qcvm_test_support::models::md3(&[&[[1, 2, 3], [4, 5, 6]], &[[7, 8, 9]]]),
     ]
 }
 
