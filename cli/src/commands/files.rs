@@ -56,12 +56,17 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
         ..arguments.search.describe()
     };
     if arguments.unused || !arguments.needed_by.is_empty() {
-        let setup = context.load_and_note(Description {
+        let description = Description {
             all_maps: arguments.needed_by.is_empty(),
             map: arguments.needed_by,
             ..typed
-        })?;
-        Context::announce(&setup, !options.json && !arguments.unused)?;
+        };
+        let is_report = !options.json && !arguments.unused;
+        let setup = match is_report {
+            true => context.load(description)?,
+            false => context.load_and_note(description)?,
+        };
+        Context::announce(&setup, is_report)?;
         let release = Release::of(&setup)?;
         return match arguments.unused {
             true => print_unused(&release, &options),

@@ -98,28 +98,56 @@ impl Needs<'_> {
         if let Some(name) = map.entity_file() {
             self.add(name.as_bytes(), "entities");
         }
+        let textures = format!("textures/{}/", key(map.name().as_bytes()));
+        for name in self.files.mod_files_in("textures") {
+            if name.starts_with(&textures) {
+                self.add(name.as_bytes(), "texture");
+            }
+        }
         let pairs = map.entities().first().into_iter().flat_map(|it| &it.pairs);
         for pair in pairs.filter(|pair| !pair.value.is_empty()) {
             let key = pair.key.strip_prefix(b"_").unwrap_or(&pair.key);
-            if SKY_KEYS
-                .iter()
-                .any(|it| it.as_bytes() == key.trim_ascii_end())
-            {
-                for side in SKY_SIDES {
-                    let stem = [b"gfx/env/", &pair.value[..], side.as_bytes()].concat();
-                    self.add_forms(&stem, IMAGES, "skybox", true);
-                }
+            if (SKY_KEYS.iter()).any(|it| it.as_bytes() == key.trim_ascii_end()) {
+                self.add_sky(&pair.value, true);
             } else if pair.key == b"sounds" {
                 let track = read_float(&pair.value) as i32;
-                self.add_track(track);
+                self.add_track(track, track > LAST_OWN_TRACK);
+            }
+        }
+        map.entities()
+            .iter()
+            .for_each(|block| self.add_changes(block));
+    }
+
+    /// Mods have entities that change the sky or the music, each with keys of its own. Nothing is
+    /// precached for that, so any value of such an entity is taken for a name if there is such a file.
+    fn add_changes(&mut self, block: &EntityBlock) {
+        let class = text::decode(block.classname());
+        let plays_music =
+            class.contains("music") || class.contains("track") || block.value("map").is_some();
+        for pair in block.pairs.iter().filter(|pair| pair.key != b"spawnflags") {
+            if class.contains("sky") {
+                self.add_sky(&pair.value, false);
+            }
+            if plays_music && let Ok(track) = text::decode(&pair.value).parse() {
+                self.add_track(track, false);
             }
         }
     }
 
-    fn add_track(&mut self, track: i32) {
+    fn add_sky(&mut self, name: &[u8], is_required: bool) {
+        let stem = |suffix: &str| [b"gfx/env/", name, suffix.as_bytes()].concat();
+        for side in SKY_SIDES {
+            self.add_forms(&stem(side), IMAGES, "skybox", is_required);
+        }
+        // Ironwail reads how the sky moves from this.
+        self.add_forms(&stem("wind"), &["cfg"], "skybox", false);
+    }
+
+    fn add_track(&mut self, track: i32, is_required: bool) {
         let stem = format!("music/track{track:02}");
         let is_in_mod = |it| self.files.is_in_mod(format!("{stem}.{it}").as_bytes());
-        if track > LAST_OWN_TRACK || MUSIC.iter().any(is_in_mod) {
+        if is_required || MUSIC.iter().any(is_in_mod) {
             self.add_forms(stem.as_bytes(), MUSIC, "music", true);
         }
     }
@@ -146,7 +174,7 @@ fn needs_of<'a>(plan: &'a CheckPlan, name: &str) -> Result<Needs<'a>> {
     needs.add_level(&map);
     INTERLUDE_TRACKS
         .into_iter()
-        .for_each(|it| needs.add_track(it));
+        .for_each(|it| needs.add_track(it, false));
     for mut world in worlds {
         world.attach(Inspector::default());
         Runner::new(name, 0).run(&mut world)?;

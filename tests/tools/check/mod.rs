@@ -2,6 +2,8 @@
 
 mod engine_stops;
 mod extended;
+mod logic;
+mod release;
 mod reporting;
 mod running;
 

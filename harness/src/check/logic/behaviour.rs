@@ -40,13 +40,17 @@ pub(super) struct Behaviour {
     pub(super) skips: BTreeSet<Entity>,
 }
 
+#[derive(Default)]
+pub(super) struct Behaviours {
+    pub(super) by_entity: BTreeMap<Entity, Behaviour>,
+    /// The game failed in a trial, or a monster could not be killed, so something may have been missed.
+    pub(super) has_gaps: bool,
+}
+
 /// `None` if that takes more than the budget.
-pub(super) fn learn_all(
-    level: &World,
-    conventions: &Conventions,
-) -> Option<BTreeMap<Entity, Behaviour>> {
+pub(super) fn learn_all(level: &World, conventions: &Conventions) -> Option<Behaviours> {
     let mut sandbox = Sandbox::new(level, conventions);
-    let mut learned = BTreeMap::new();
+    let mut learned = Behaviours::default();
     let mut waiting: Vec<_> = (level.entities_after(Entity(level.settings().players as u32)))
         .filter(|&entity| {
             [field::TOUCH, field::USE].map(|key| level.get(entity, key)) != [Function::NULL; 2]
@@ -75,11 +79,11 @@ pub(super) fn learn_all(
                     let changed = behaviour.effects.removes.iter().chain([&entity]);
                     let gone = changed.filter(|&&it| !sandbox.answers_as_before(it));
                     spent_names.extend(gone.flat_map(|&it| texts(level, it, &conventions.names)));
-                    learned.insert(entity, behaviour);
+                    learned.by_entity.insert(entity, behaviour);
                 }
                 // Earlier trials may be to blame, for instance by filling every entity slot.
                 Err(Stopped) if !is_first => waiting.push(entity),
-                Err(Stopped) => {}
+                Err(Stopped) => learned.has_gaps = true,
             }
             sandbox.deselect();
             if must_reset {
@@ -90,6 +94,7 @@ pub(super) fn learn_all(
         }
         sandbox.reset();
     }
+    learned.has_gaps |= sandbox.has_survivor;
     Some(learned)
 }
 
@@ -107,6 +112,12 @@ fn learn(sandbox: &mut Sandbox<'_>, entity: Entity) -> Result<Behaviour, Stopped
     if effects.ending.is_none() && !(effects.fires.is_empty() && effects.gives.is_empty()) {
         repeats =
             repeats || repeat(sandbox, action, FURTHER_ATTEMPTS * count, shows_again)?.is_some();
+        // A use may bring it back, as when a map gives an item the function that respawns it.
+        if action != Action::Use && has_name(sandbox, entity) {
+            for step in [Action::Use, action] {
+                repeats = repeats || repeat(sandbox, step, 1, shows_again)?.is_some();
+            }
+        }
     }
     let mut skips = BTreeSet::new();
     if let Some(killtarget) = sandbox.conventions.killtarget
@@ -137,6 +148,10 @@ fn learn(sandbox: &mut Sandbox<'_>, entity: Entity) -> Result<Behaviour, Stopped
         repeats,
         skips,
     })
+}
+
+fn has_name(sandbox: &Sandbox<'_>, entity: Entity) -> bool {
+    !texts(sandbox.level, entity, &sandbox.conventions.names).is_empty()
 }
 
 fn shows_again(effects: &Effects) -> bool {
@@ -204,14 +219,16 @@ fn find_trigger(
             return Ok(Some((Action::MonsterTouch, Trigger::Player, effects)));
         }
     }
-    let has_name = !texts(level, entity, &sandbox.conventions.names).is_empty();
+    if !has_name(sandbox, entity) {
+        return Ok(None);
+    }
     // One that can be shot to no effect, or that thinks, may have a way that was not tried.
     let may_act = is_shootable
         || think_delay(level, entity, level.time() as f32).is_some()
             && level.get(entity, field::SOLID) != Solid::BRUSH;
     let fields = |sandbox: &Sandbox<'_>| sandbox.world.vm().entities().words(entity).to_vec();
     let mut earlier = [fields(sandbox), Vec::new()];
-    for count in (1..=MAX_COUNT).filter(|_| has_name) {
+    for count in 1..=MAX_COUNT {
         if let Some(effects) = repeat(sandbox, Action::Use, 1, Effects::is_any)? {
             let trigger = match may_act {
                 true => Trigger::Unknown,

@@ -68,13 +68,18 @@ fn find_damage(program: &Program) -> Option<Damage> {
         if count < 2 || info.parameters.iter().any(|&words| words != 1) {
             return None;
         }
+        let is_victim = |operand: u32| {
+            let mut copies = body(program, info).filter(|it| it.operands[0] == first);
+            operand == first
+                || copies.any(|it| it.opcode == Opcode::StoreEntity && it.operands[1] == operand)
+        };
         let mut pairs = body(program, info).zip(body(program, info).skip(1));
         pairs.find_map(|(load, subtraction)| {
             let ([victim, field, _], [_, amount, _]) = (load.operands, subtraction.operands);
             ((load.opcode, subtraction.opcode) == (Opcode::LoadFloat, Opcode::SubtractFloat)
-                && victim == first
                 && program.initial_globals().get(field as usize) == Some(&health)
-                && (first + 1..first + count).contains(&amount))
+                && (first + 1..first + count).contains(&amount)
+                && is_victim(victim))
             .then(|| Damage {
                 function: Function(number),
                 amount: (amount - first) as usize,

@@ -1,12 +1,11 @@
-//! What a level holds in all, and the rule that its totals of monsters and secrets can be reached.
+//! The rule that a level's totals of monsters and secrets can be reached.
 
 use std::collections::BTreeMap;
 
 use qcvm_vm::Entity;
 use qcvm_world::{World, global};
-use serde_json::{Map, Value, json};
 
-use super::effects::{Effects, SUPPLIES};
+use super::effects::Effects;
 use super::examination::Examination;
 use crate::check::finding::Finding;
 use crate::check::rule::Rule;
@@ -117,25 +116,5 @@ impl Examination<'_> {
             ));
         }
         findings
-    }
-
-    /// The columns of `check --summary`. What monsters drop is left out.
-    pub(in crate::check) fn contents(&self) -> Map<String, Value> {
-        let reachable = (self.logic.nodes.values()).filter(|node| node.times > 0);
-        let effects = reachable.map(|node| &node.behaviour.effects);
-        let whole = |amount: f32| json!(amount.round() as i64);
-        let (totals, mut row) = (Counts::totals(self.world), Map::new());
-        row.insert("monsters".into(), whole(totals.monsters));
-        let health = effects.clone().map(|it| it.monster_health);
-        row.insert("monster_health".into(), whole(health.sum()));
-        for (place, (name, _)) in SUPPLIES.into_iter().enumerate() {
-            let items = effects.clone().filter(|it| it.monster_health == 0.0);
-            row.insert(name.into(), whole(items.map(|it| it.supplies[place]).sum()));
-        }
-        row.insert("secrets".into(), whole(totals.secrets));
-        let classes = self.world.entities().map(|it| self.world.classname(it));
-        let starts = classes.filter(|class| self.mode.starts_at(class)).count();
-        row.insert("starts".into(), json!(starts));
-        row
     }
 }

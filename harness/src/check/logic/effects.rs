@@ -61,7 +61,7 @@ pub(super) struct Effects {
     pub(super) secrets: f32,
     pub(super) kills: f32,
     pub(super) new_monsters: f32,
-    /// The health of all the monsters that were shot.
+    /// The health of all the monsters that were shot or brought in.
     pub(super) monster_health: f32,
     /// It made a monster or came back to life, and might have gone on doing so.
     pub(super) spawns: bool,

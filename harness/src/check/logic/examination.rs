@@ -63,6 +63,13 @@ impl<'a> Examination<'a> {
         self.map.entities().get(*index)
     }
 
+    /// Whether an entity's own functions added to `total_monsters`.
+    pub(super) fn is_counted_monster(&self, entity: Entity) -> bool {
+        let block = self.inspector.monitor.blocks.get(&entity);
+        let counted = block.and_then(|index| self.inspector.counted.get(index));
+        counted.is_some_and(|counts| counts.monsters > 0.0)
+    }
+
     pub(super) fn finding(&self, rule: Rule, entity: Entity, message: String) -> Finding {
         let Some(block) = self.block(entity) else {
             return Finding::about(rule, self.world, entity, message);

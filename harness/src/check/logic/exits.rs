@@ -68,7 +68,7 @@ impl Examination<'_> {
         let mut finding = Finding::new(Rule::NoExit, self.map.name(), message);
         finding.identity.clone_from(&finding.map);
         // With nothing to fight, it may be a room for trying things out.
-        if !has_monsters && left_out.is_none() {
+        if !has_monsters && left_out.is_none() || logic.has_gaps {
             finding.severity = Severity::Warning;
         }
         Some(finding)

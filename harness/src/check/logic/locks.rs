@@ -9,6 +9,7 @@ use super::effects::Key;
 use super::examination::Examination;
 use crate::check::finding::Finding;
 use crate::check::rule::{Rule, Severity};
+use crate::run::Mode;
 
 impl Examination<'_> {
     /// For each key, one entity of each door that opens in no other way.
@@ -53,7 +54,11 @@ impl Examination<'_> {
                     "it needs {name}, which nothing in the level gives; add one, or see that its \
                      spawnflags keep it in every mode"
                 );
-                (message, Severity::Error)
+                // Nobody has to get through a door in deathmatch.
+                match logic.has_gaps || self.mode == Mode::Deathmatch {
+                    true => (message, Severity::Warning),
+                    false => (message, Severity::Error),
+                }
             } else if (1..demand).contains(&supply) {
                 let others = locks[1..].iter().take(3).map(|&lock| logic.describe(lock));
                 let message = format!(

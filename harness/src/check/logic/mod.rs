@@ -19,6 +19,7 @@
 #![allow(dead_code, unused_imports, reason = "`solve` will call the rest")]
 
 mod behaviour;
+mod contents;
 mod conventions;
 mod counts;
 mod effects;
@@ -83,6 +84,8 @@ pub(crate) struct Logic {
     movers: BTreeMap<Entity, Vec<Entity>>,
     /// Those with a `map` that were not seen to end the level, each with that map.
     untried_exits: BTreeMap<Entity, String>,
+    /// Some trial was not conclusive, so a key or an exit that none showed may exist all the same.
+    has_gaps: bool,
 }
 
 impl Logic {
@@ -108,14 +111,17 @@ impl Logic {
         let program = world.game().program();
         let conventions = Conventions::of(program);
         let mut behaviours = behaviour::learn_all(world, &conventions)?;
-        let mut logic = Self::default();
+        let mut logic = Self {
+            has_gaps: behaviours.has_gaps,
+            ..Self::default()
+        };
         for entity in world.entities() {
             for name in BTreeSet::from_iter(texts(world, entity, &conventions.names)) {
                 logic.named.entry(name.to_vec()).or_default().push(entity);
             }
         }
         for entity in world.entities() {
-            let behaviour = behaviours.remove(&entity).unwrap_or_default();
+            let behaviour = behaviours.by_entity.remove(&entity).unwrap_or_default();
             let mentions: BTreeSet<_> = (texts(world, entity, &conventions.texts).into_iter())
                 .filter(|&text| logic.named.contains_key(text) && text != world.classname(entity))
                 .map(<[u8]>::to_vec)

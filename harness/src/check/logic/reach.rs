@@ -65,7 +65,10 @@ impl Logic {
                 }
                 _ => ENDLESS,
             };
-            let is_once = !node.behaviour.repeats && node.behaviour.trigger != Trigger::Unknown;
+            // What is done to it in a way that no trial showed may be to reset it.
+            let is_once = !node.behaviour.repeats
+                && node.behaviour.trigger != Trigger::Unknown
+                && !node.names.iter().any(|name| endless_names.contains(name));
             // A loop of relays would otherwise climb to the limit one use at a time.
             let times = match times {
                 1.. if is_once => 1,

@@ -76,14 +76,14 @@ impl Examination<'_> {
         };
         let is_wall = |other: &&Entity| logic.nodes[*other].is_brush;
         let is_lacking = |key: &Key| locks.contains_key(key) && !logic.is_given(*key);
-        let block = self.inspector.monitor.blocks.get(&entity);
-        let counted = block.and_then(|index| self.inspector.counted.get(index));
-        let is_counted = counted.is_some_and(|counts| counts.monsters > 0.0);
         let losses = [
             (Loss::Exit, effects.ending.is_some()),
             (Loss::Key, effects.gives.iter().any(is_lacking)),
             (Loss::Secret, effects.secrets > 0.0),
-            (Loss::Kill, is_counted && stays(&entity)),
+            (
+                Loss::Kill,
+                self.is_counted_monster(entity) && stays(&entity),
+            ),
             (
                 Loss::Ambush,
                 effects.teleports && self.holds_monster(entity),

@@ -6,7 +6,7 @@ use qcvm_vm::{Entity, Function, Vec3, truncate};
 use qcvm_world::field::*;
 use qcvm_world::{Event, Solid, World, global};
 
-use super::{Action, BUDGET, PLAYER, Sandbox, Stopped, think_delay};
+use super::{Action, BUDGET, PLAYER, Sandbox, Stopped, is_living_monster, think_delay};
 use crate::check::logic::effects::{Effects, Ending, Key, SUPPLIES};
 
 /// How a game tells clients of an intermission, and of a finale.
@@ -52,6 +52,18 @@ pub(super) struct Attempt {
     /// What has newly become possible.
     pub(super) offers: Vec<(Entity, Action)>,
     pub(super) has_closing_message: bool,
+    /// The monsters and the items whose health and supplies have been added up. Each counts once,
+    /// though it may come back.
+    monsters: BTreeSet<Entity>,
+    suppliers: BTreeSet<Entity>,
+}
+
+impl Attempt {
+    pub(super) fn add_monster(&mut self, world: &World, entity: Entity) {
+        if is_living_monster(world, entity) && self.monsters.insert(entity) {
+            self.effects.monster_health += world.get(entity, HEALTH);
+        }
+    }
 }
 
 impl Sandbox<'_> {
@@ -96,8 +108,11 @@ impl Sandbox<'_> {
             effects.gives.extend(Key::each(place, after & !before));
             effects.takes.extend(Key::each(place, before & !after));
         }
-        for (place, (_, key)) in SUPPLIES.into_iter().enumerate() {
-            effects.supplies[place] += (world.get(PLAYER, key) - supplies[place]).max(0.0);
+        let mut gains = SUPPLIES.map(|(_, key)| world.get(PLAYER, key));
+        (gains.iter_mut().zip(supplies))
+            .for_each(|(gain, before)| *gain = (*gain - before).max(0.0));
+        if gains.iter().any(|&gain| gain > 0.0) && self.attempt.suppliers.insert(own) {
+            (effects.supplies.iter_mut().zip(gains)).for_each(|(sum, gain)| *sum += gain);
         }
         effects.teleports |= own != PLAYER && world.get(visitor, ORIGIN) != origin;
         self.note_writes();
@@ -149,6 +164,8 @@ impl Sandbox<'_> {
             if new.is_shootable && !old.is_shootable && (is_body || !is_made) {
                 attempt.offers.push((entity, Action::Shoot));
                 attempt.effects.spawns |= is_made || attempt.effects.monster_health > 0.0;
+                // It may be telefragged before it is shot.
+                attempt.add_monster(&self.world, entity);
             }
             attempt.effects.appears |= !is_made && is_body && old.solid == Solid::NOT;
             if new.is_touchable && !old.is_touchable && new.solid == Solid::TRIGGER {

@@ -71,6 +71,8 @@ pub(super) struct Sandbox<'a> {
     pub(super) world: World,
     /// What the player carries into each touch.
     pub(super) held: Vec<Key>,
+    /// Whether any monster has outlived its shots.
+    pub(super) has_survivor: bool,
     start: Snapshot,
     start_states: Vec<State>,
     states: Vec<State>,
@@ -116,6 +118,7 @@ impl<'a> Sandbox<'a> {
             level,
             conventions,
             held: Vec::new(),
+            has_survivor: false,
             start: world.snapshot(),
             start_states: states.clone(),
             states,
@@ -293,13 +296,12 @@ impl<'a> Sandbox<'a> {
     }
 
     fn shoot(&mut self, victim: Entity) -> Result<(), Stopped> {
+        self.attempt.add_monster(&self.world, victim);
         let Some(damage) = self.conventions.damage else {
+            self.has_survivor |= is_living_monster(&self.world, victim);
             return Ok(());
         };
         let health = self.world.get(victim, HEALTH).max(1.0);
-        if is_living_monster(&self.world, victim) {
-            self.attempt.effects.monster_health += health;
-        }
         for factor in DAMAGE_FACTORS {
             self.world.edit(|vm| {
                 (0..8).for_each(|index| vm.set(Global::argument(index), Vec3::ZERO));
@@ -309,9 +311,10 @@ impl<'a> Sandbox<'a> {
             });
             self.call(damage.function, PLAYER, victim)?;
             if !is_living_monster(&self.world, victim) {
-                break;
+                return Ok(());
             }
         }
+        self.has_survivor = true;
         Ok(())
     }
 
