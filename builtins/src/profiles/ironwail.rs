@@ -70,6 +70,7 @@ fn profile() -> EngineProfile {
             ("cl_titlestats", "1"),
             ("language", "auto"),
             ("r_enhancedmodels", "1"),
+            ("r_enhancedmodels_priority", "md3,md5"),
         ],
         missing_cvars: &["external_textures", "gl_subdivide_size", "sys_throttle"],
         commands: "apropos cmdlist cvarlist cycle cycleback find game games hunk_print inc mapname \
