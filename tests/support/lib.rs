@@ -5,6 +5,7 @@ pub mod client;
 pub mod map;
 pub mod models;
 pub mod remote;
+pub mod simulation;
 
 /// The assembler source of the globals, fields and functions that every game must have.
 pub const GAME: &str = include_str!("game.asm");

@@ -9,13 +9,13 @@ use qcvm_world::{Command, Protocol, World};
 use super::session::Session;
 use super::stepper::Stepper;
 use super::stop::Reason;
-use super::timeline::Timeline;
-use crate::error::Result;
+use super::timeline::{Moment, Timeline};
+use crate::error::{Error, Result};
 use crate::run::Audience;
 
 /// What a session is about to play forwards.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Turn {
+pub enum Turn {
     /// A tick that history has no input for.
     New,
     /// A tick that history has the input for.
@@ -26,8 +26,9 @@ pub(crate) enum Turn {
     Untimed,
 }
 
-/// Those who watch a session's turns, and give the input of its new ticks.
-pub(crate) trait Live: Debug + Send + Sync {
+/// Those who watch a session's turns, and give the input of its new ticks. A
+/// [`Server`](crate::live::Server) has one for its clients.
+pub trait Live: Debug + Send + Sync {
     /// Waits until the turn is due, and gives its commands if it is new, or else why to stop.
     fn begin_turn(
         &self,
@@ -43,7 +44,15 @@ pub(crate) trait Live: Debug + Send + Sync {
 
 impl Session {
     /// Has every motion forwards but `goto` played live. The level must not have spawned.
-    pub(crate) fn go_live(&mut self, protocol: Protocol, live: Arc<dyn Live>) -> Result {
+    ///
+    /// A command that an input file could not hold, such as one with a NaN, ends the motion with an
+    /// error and changes nothing.
+    pub fn go_live(&mut self, protocol: Protocol, live: Arc<dyn Live>) -> Result {
+        if self.now != Moment::default() {
+            return Err(Error::Usage(
+                "a game goes live before its level spawns".into(),
+            ));
+        }
         self.world.set_protocol(protocol)?;
         let mut origin = (*self.timeline.origin).clone();
         origin.set_protocol(protocol)?;
@@ -83,7 +92,8 @@ impl Session {
         if turn == Turn::New {
             // While the stepper shares the history, adding to it would copy it.
             stepper.history = Arc::default();
-            let added = self.add_live_tick(&commands);
+            let slots = self.world.settings().slot_count();
+            let added = (self.timeline.branch(self.now).live).add(tick, &commands, slots);
             stepper.history = self.timeline.history.clone();
             if let Err(error) = added {
                 live.end_turn(&mut self.world, turn, false);

@@ -16,6 +16,7 @@ mod message;
 mod server;
 mod turns;
 
+pub use crate::debugger::{Live, Turn};
 pub use datagram::BadPacket;
 pub use host::Host;
 pub use server::{Server, ServerSettings};

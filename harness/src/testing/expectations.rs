@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use qcvm_vm::Entity;
-use qcvm_world::{Command, Event, World};
+use qcvm_world::{Event, World};
 
 use super::event_log::EventLog;
 use super::findings;
@@ -176,26 +176,6 @@ impl Expectations {
                 instead.as_ref().unwrap_or(command),
                 was_demonstrating.then_some(tick),
             );
-        }
-        outcome
-    }
-
-    /// Like [`Session::play_live`], which a live driver calls through this so that `expect` knows
-    /// of the events, and an `expect always` can stop the game.
-    pub fn play_live(
-        &mut self,
-        session: &mut Session,
-        commands: &mut Vec<(usize, Command)>,
-        audience: &mut dyn Audience,
-    ) -> Result<Stop> {
-        let outcome = self.follow(session, audience, |session, follower| {
-            session.play_live(commands, follower)
-        });
-        if let Err(Error::World(error)) = &outcome
-            && error.is_game_failure()
-        {
-            self.event_log
-                .add_failure(session.world().current_tick(), error);
         }
         outcome
     }

@@ -1,20 +1,46 @@
 //! Live play, `rewind`, `reload`, and keeping a history as an input file or a scenario.
 
+use std::ops::ControlFlow;
+use std::sync::{Arc, Mutex};
+
 use qcvm_harness::disk::OutputFile;
+use qcvm_harness::live::{Live, Turn};
 use qcvm_harness::playtest::Bot;
 use qcvm_harness::run::TraceFile;
 use qcvm_harness::testing::Expectations;
-use qcvm_harness::{Description, Reason, ReplCommand, Session};
-use qcvm_world::Command;
+use qcvm_harness::{Audience, Description, Reason, ReplCommand, Session};
+use qcvm_world::{Command, Protocol, World};
 
 use super::{ask, assert_has, refusal};
 use crate::support::{Sandbox, assert_in_order, write_variant};
+
+/// The commands for the next new tick.
+#[derive(Debug, Default)]
+struct Players(Mutex<Vec<(usize, Command)>>);
+
+impl Live for Players {
+    fn begin_turn(
+        &self,
+        _: &mut World,
+        turn: Turn,
+        _: &dyn Fn() -> bool,
+        _: &mut dyn Audience,
+    ) -> ControlFlow<qcvm_harness::Result<Reason>, Vec<(usize, Command)>> {
+        ControlFlow::Continue(match turn {
+            Turn::New => std::mem::take(&mut self.0.lock().unwrap()),
+            _ => Vec::new(),
+        })
+    }
+
+    fn end_turn(&self, _: &mut World, _: Turn, _: bool) {}
+}
 
 /// A session on a copy of the sample game, which a test can change on disk.
 struct Game {
     sandbox: Sandbox,
     session: Session,
     expectations: Expectations,
+    players: Arc<Players>,
 }
 
 impl Game {
@@ -28,12 +54,16 @@ impl Game {
             ..Description::default()
         };
         let setup = description.load().unwrap();
-        let session = Session::new(&setup).unwrap();
+        let (mut session, players) = (Session::new(&setup).unwrap(), Arc::<Players>::default());
+        session
+            .go_live(Protocol::default(), players.clone())
+            .unwrap();
         let expectations = Expectations::with_transcript(&session, &setup);
         Self {
             sandbox,
             session,
             expectations,
+            players,
         }
     }
 
@@ -69,11 +99,13 @@ impl Game {
             for player in 1..=world.settings().slot_count() {
                 commands.insert(0, (player, look.clone()));
             }
-            (self
-                .expectations
-                .play_live(&mut self.session, &mut commands, &mut ()))
-            .unwrap();
+            assert!(!self.tick_with(commands).contains("error"));
         }
+    }
+
+    fn tick_with(&mut self, commands: Vec<(usize, Command)>) -> String {
+        *self.players.0.lock().unwrap() = commands;
+        self.say("tick")
     }
 
     /// All the fields of all the entities.
@@ -132,7 +164,7 @@ fn going_back_keeps_live_input_and_rewinding_drops_it() {
     assert!(game.state() == earlier);
     game.say("tick 900");
     assert!(game.state() != later);
-    game.say("goto 700");
+    game.say("rewind 900 ticks");
     game.play(2, 900);
     assert!(game.state() == later);
     assert_eq!(game.say("rewind 9999s"), "At the end of tick 0.");
@@ -160,25 +192,22 @@ fn rewinding_keeps_what_was_typed_before_the_dropped_ticks() {
 
 #[test]
 fn a_stop_within_a_tick_loses_no_command_and_a_bad_command_changes_nothing() {
-    let mut session = Session::new(&Description::default().load().unwrap()).unwrap();
-    ask(&mut session, "tick\nbreak ClientKill");
-    let mut commands = vec![(1, Command::Client(b"kill"[..].into()))];
-    assert_eq!(
-        session.play_live(&mut commands, &mut ()).unwrap().reason,
-        Reason::Hit
+    let mut game = Game::new(1, 1);
+    game.say("tick\nbreak ClientKill");
+    let kill = vec![(1, Command::Client(b"kill"[..].into()))];
+    assert_has(&game.tick_with(kill), "Breakpoint 1");
+    assert_has(
+        &game.tick_with(vec![(1, Command::Impulse(3.0))]),
+        "end of tick 2",
     );
-    commands.push((1, Command::Impulse(3.0)));
-    session.play_live(&mut commands, &mut ()).unwrap();
-    assert_eq!((session.world().current_tick(), commands.len()), (2, 1));
-    session.play_live(&mut commands, &mut ()).unwrap();
     assert_eq!(
-        ask(&mut session, "print player.impulse + player.deadflag"),
+        game.say("tick\nprint player.impulse + player.deadflag"),
         "4"
     );
     for bad in [(1, Command::Impulse(f32::NAN)), (2, Command::God)] {
-        assert!(session.play_live(&mut vec![bad], &mut ()).is_err());
+        assert_has(&game.tick_with(vec![bad]), "error: ");
         assert_eq!(
-            (session.world().current_tick(), session.failure()),
+            (game.session.world().current_tick(), game.session.failure()),
             (3, None)
         );
     }
@@ -290,12 +319,10 @@ fn a_saved_stretch_fails_until_the_bug_is_mended_and_if_it_never_gets_there() {
         side: 0.0,
         up: 0.0,
     };
-    game.session
-        .play_live(&mut vec![(1, run)], &mut ())
-        .unwrap();
+    game.tick_with(vec![(1, run)]);
     game.say("tick 30\nplayer move 0 0 0\nwait 20s");
-    let mut kill = vec![(1, Command::Client(b"kill"[..].into()))];
-    assert!(game.session.play_live(&mut kill, &mut ()).is_err());
+    let kill = vec![(1, Command::Client(b"kill"[..].into()))];
+    assert_has(&game.tick_with(kill), "movetype 99");
     assert_in_order(
         &game.say("save-test ~/bug"),
         &["It fails now", "movetype 99"],

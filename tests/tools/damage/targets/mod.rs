@@ -1,6 +1,7 @@
 //! Every way in which a stranger's bytes get in. The fuzzer and the property tests share these.
 
 mod games;
+mod packets;
 mod readers;
 mod seeds;
 
@@ -36,7 +37,7 @@ impl Target {
     }
 }
 
-pub static TARGETS: [&Target; 17] = [
+pub static TARGETS: [&Target; 18] = [
     &Target::new("progs", seeds::programs, readers::program),
     &Target::new("lno", seeds::line_numbers, readers::line_numbers),
     &Target::new("bsp", seeds::maps, readers::map),
@@ -54,4 +55,5 @@ pub static TARGETS: [&Target; 17] = [
     &Target::new("expression", seeds::expressions, games::expression),
     &Target::new("run_progs", seeds::programs, games::program),
     &Target::new("run_map", seeds::maps, games::map),
+    &Target::new("packets", packets::seeds, packets::receive),
 ];

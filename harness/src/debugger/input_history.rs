@@ -1,10 +1,8 @@
-//! A game that is played as it happens, taken back, and written out as an input file.
+//! A history as the input of its ticks: taken back, and written out as an input file or a trace.
 
 use qcvm_world::{Command, World};
 
 use super::session::Session;
-use super::stepper::Goal;
-use super::stop::Stop;
 use super::timeline::{Change, Moment};
 use crate::disk::{OutputFile, folder_of};
 use crate::error::{Error, Result};
@@ -22,52 +20,6 @@ pub(crate) struct TickInput {
 }
 
 impl Session {
-    /// Plays the next tick with these commands, which it takes out of the list and adds to the
-    /// history. It is for a host that has its own clock and players; a [`crate::live::Server`] has both.
-    ///
-    /// If the level has yet to spawn, or a tick or a call has stopped half-way, it only finishes
-    /// that, and leaves the list for the next call. It stops at breakpoints and watches, and fails
-    /// as [`Self::go`] does. After a step back, the later history is dropped.
-    ///
-    /// A command that an input file could not hold, such as one with a NaN, is an error that
-    /// changes nothing. The time that a call takes does not grow with the history.
-    ///
-    /// ```
-    /// use qcvm_harness::world::Command;
-    /// use qcvm_harness::{Description, Session};
-    ///
-    /// let mut session = Session::new(&Description::default().load()?)?;
-    /// let mut arrived = vec![(1, Command::Client(b"name Ranger"[..].into()))];
-    /// while session.world().current_tick() < 100 {
-    ///     session.play_live(&mut arrived, &mut ())?;
-    /// }
-    /// session.rewind(72)?;
-    /// assert_eq!(session.world().current_tick(), 28);
-    /// # Ok::<(), qcvm_harness::Error>(())
-    /// ```
-    pub fn play_live(
-        &mut self,
-        commands: &mut Vec<(usize, Command)>,
-        audience: &mut dyn Audience,
-    ) -> Result<Stop> {
-        self.leave_failure()?;
-        if self.now.is_at_rest() && self.world.has_level() {
-            self.add_live_tick(commands)?;
-            commands.clear();
-        }
-        self.advance(
-            Goal::Reach(Moment::before(self.now.turn + 1)),
-            true,
-            audience,
-        )
-    }
-
-    /// Makes these the commands of the next tick, and drops the later history.
-    pub(super) fn add_live_tick(&mut self, commands: &[(usize, Command)]) -> Result {
-        let (tick, settings) = (self.world.current_tick() + 1, self.world.settings());
-        (self.timeline.branch(self.now).live).add(tick, commands, settings.slot_count())
-    }
-
     /// Goes back this many ticks, or to the end of tick 0, and drops the later history. The lines of
     /// an input file stay, and are played again. The world is a new one, with no message sinks.
     pub fn rewind(&mut self, ticks: u64) -> Result {
@@ -85,7 +37,7 @@ impl Session {
         Moment::before(self.timeline.history.end_of_tick(tick + 1).turn - 1)
     }
 
-    /// Whether any of the history was played by [`Self::play_live`].
+    /// Whether any of the history was played live.
     pub(crate) fn has_live_input(&self) -> bool {
         self.timeline.history.live.last_tick > 0
     }
