@@ -12,7 +12,6 @@ pub const END_OF_MESSAGE: u32 = 0x8_0000;
 pub const UNRELIABLE: u32 = 0x10_0000;
 pub const CONNECT: &[u8] = b"\x80\0\0\x0c\x01QUAKE\0\x03";
 
-const FRAMES_TO_LOAD: u32 = 5;
 const FRAMES_TO_RESEND: u32 = 8;
 const IN_GAME: i32 = 4;
 
@@ -27,6 +26,7 @@ pub struct Client {
     pub controls: HeldControls,
     /// It is sent in the next move.
     pub impulse: u8,
+    pub frames_to_load: u32,
 
     pub rejection: Option<String>,
     /// What would have ended a real client.
@@ -63,6 +63,7 @@ impl Client {
     pub fn named(name: &str) -> Self {
         Self {
             name: name.into(),
+            frames_to_load: 5,
             ..Self::default()
         }
     }
@@ -170,7 +171,7 @@ impl Client {
     }
 
     fn read(&mut self, bytes: &[u8], is_reliable: bool) {
-        if self.loading_frames > 0 && (is_reliable || bytes[0] != 1) {
+        if self.loading_frames > 0 && (is_reliable || bytes != [1]) {
             return self.failure = Some("a message arrived while it was loading".into());
         }
         // The reader takes demos, and learns their protocol from a server info.
@@ -222,7 +223,7 @@ impl Client {
         match message.kind {
             "serverinfo" => {
                 (self.protocol, self.is_paused) = (integer("protocol"), false);
-                (self.levels, self.loading_frames) = (self.levels + 1, FRAMES_TO_LOAD);
+                (self.levels, self.loading_frames) = (self.levels + 1, self.frames_to_load);
             }
             "signonnum" => self.reach_stage(integer("stage")),
             "spawnbaseline" if integer("entity") == self.player => self.baseline = vector("origin"),

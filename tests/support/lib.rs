@@ -4,6 +4,7 @@ pub mod assembler;
 pub mod client;
 pub mod map;
 pub mod models;
+pub mod players;
 pub mod remote;
 pub mod simulation;
 

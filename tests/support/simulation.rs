@@ -85,8 +85,9 @@ impl Simulation {
         for _ in 0..ticks {
             self.now += Duration::from_secs(1) / 72;
             (0..self.clients.len()).for_each(|index| _ = self.send_frame(index));
-            self.host.attach(&mut self.world).unwrap();
-            for (player, command) in self.host.take_commands(&self.world, self.now) {
+            self.host.attach(&mut self.world, self.now).unwrap();
+            self.host.expect_tick(&self.world, self.now);
+            for (player, command) in self.host.take_commands(&self.world) {
                 self.recorded.push((player, command.clone()));
                 self.world.command(player, command).unwrap();
             }

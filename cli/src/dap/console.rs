@@ -33,7 +33,9 @@ impl Debuggee {
     fn command(&mut self, command: &ReplCommand, client: &mut Client) -> Answer {
         let before = (self.session.now(), client.sees_running);
         client.said.clear();
-        let outcome = self.session.execute(command, client);
+        let outcome = self
+            .expectations
+            .execute(&mut self.session, command, client);
         let result = std::mem::take(&mut client.said).join("\n");
         let stop = outcome.as_ref().ok().cloned().flatten();
         if command.is_quit() {

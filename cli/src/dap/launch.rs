@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Parser;
 use qcvm_harness::run::Layer;
+use qcvm_harness::testing::Expectations;
 use qcvm_harness::world::text;
 use qcvm_harness::{Description, Session};
 use serde::Deserialize;
@@ -118,6 +119,7 @@ impl Debuggee {
         }
         let stops_on_entry = launch.stops_on_entry && !only_runs;
         Ok(Self {
+            expectations: Expectations::with_history(&session),
             session,
             server,
             inbox: inbox.clone(),

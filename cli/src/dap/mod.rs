@@ -18,6 +18,7 @@ use std::io;
 
 use clap::Args;
 use qcvm_harness::live::Server;
+use qcvm_harness::testing::Expectations;
 use qcvm_harness::{Error, Session};
 
 use crate::failure::Outcome;
@@ -58,6 +59,7 @@ pub struct Arguments {}
 /// A launched game, and what the editor knows of it.
 struct Debuggee {
     session: Session,
+    expectations: Expectations,
     /// It is there if real clients play the session.
     server: Option<Server>,
     inbox: Inbox,

@@ -105,13 +105,13 @@ impl Debuggee {
         let Some(command) = ReplCommand::parse(line)? else {
             return Ok(Stop::default());
         };
-        let stop = self.session.execute(&command, client)?.unwrap_or_default();
+        let stop = (self.expectations).execute(&mut self.session, &command, client)?;
         // The editor shows the position itself.
         let position = self.session.position(line.ends_with('i'));
         if client.said.ends_with(&position) {
             client.said.truncate(client.said.len() - position.len());
         }
-        Ok(stop)
+        Ok(stop.unwrap_or_default())
     }
 
     fn conclude(

@@ -224,6 +224,8 @@ impl Session {
             }
             if let Some(stop) = stepper.stop.take() {
                 break Ok(stop);
+            } else if audience.wants_stop() {
+                break Ok(Stop::default());
             }
         };
         self.coverage = self.coverage.take().or(stepper.coverage);

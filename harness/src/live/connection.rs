@@ -196,7 +196,7 @@ impl Connection {
             Stage::Ready => {
                 if let Some(server_info) = waiting.server_info.take() {
                     // After this the client drops any update that is late, which would be fatal.
-                    channel.send_unreliably(&Signal::KeepAlive.encode(self.protocol));
+                    channel.send_unreliably(&Signal::Nothing.encode(self.protocol));
                     channel.send_reliably(&server_info);
                     (self.stage, self.shows_pause) = (Stage::Loading, false);
                 }
@@ -223,7 +223,8 @@ impl Connection {
                 }
             }
         }
-        if now >= self.updated_at + KEEP_ALIVE_INTERVAL && self.has_answered {
+        let takes_datagrams = self.has_answered && self.stage != Stage::Loading;
+        if takes_datagrams && now >= self.updated_at + KEEP_ALIVE_INTERVAL {
             channel.send_unreliably(&Signal::KeepAlive.encode(self.protocol));
             self.updated_at = now;
         }

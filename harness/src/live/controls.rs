@@ -6,6 +6,7 @@ use std::time::Duration;
 use qcvm_vm::Vec3;
 use qcvm_world::{Command, HeldControls};
 
+use super::allowance::{Allowance, BURST};
 use super::datagram::BadPacket;
 use super::message::Move;
 
@@ -13,10 +14,6 @@ use super::message::Move;
 const MAX_IMPULSES: usize = 8;
 /// More than the engine's line of chat.
 const MAX_COMMAND_BYTES: usize = 256;
-/// Each command is recorded, and chat is passed on to everyone. A client can send this many at
-/// once, and then one in each interval.
-const BURST: u32 = 32;
-const COMMAND_INTERVAL: Duration = Duration::from_millis(250);
 
 #[derive(Debug, Default)]
 pub(super) struct Controls {
@@ -27,8 +24,8 @@ pub(super) struct Controls {
     since_tick: Option<Move>,
     impulses: VecDeque<u8>,
     typed: Vec<Command>,
-    /// When the client will again have its whole burst.
-    rested_at: Duration,
+    /// For commands, since each is recorded, and chat is passed on to everyone.
+    allowance: Allowance,
 }
 
 impl Controls {
@@ -52,12 +49,9 @@ impl Controls {
             return Err(BadPacket::Oversized);
         } else if !(self.keeps_every_line || Command::is_for_server(line)) {
             return Ok(());
-        }
-        let rested_at = self.rested_at.max(now) + COMMAND_INTERVAL;
-        if rested_at > now + BURST * COMMAND_INTERVAL || self.typed.len() >= BURST as usize {
+        } else if self.typed.len() >= BURST as usize || !self.allowance.spend(now) {
             return Err(BadPacket::Flooding);
         }
-        self.rested_at = rested_at;
         self.typed.push(Command::Client(line.into()));
         Ok(())
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use qcvm_world::{Protocol, Streams};
 
+use super::allowance::Allowance;
 use super::connection::Connection;
 use super::datagram::{self, BadPacket, Datagram};
 
@@ -29,6 +30,7 @@ pub struct Host {
     address: SocketAddr,
     outbox: Vec<(SocketAddr, Vec<u8>)>,
     notices: Vec<String>,
+    notice_allowance: Allowance,
 }
 
 #[derive(Debug, Default)]
@@ -51,6 +53,7 @@ impl Host {
             address,
             outbox: Vec::new(),
             notices: Vec::new(),
+            notice_allowance: Allowance::default(),
         }
     }
 
@@ -99,9 +102,9 @@ impl Host {
     }
 
     /// Disconnects the clients from this slot on, and does away with those slots.
-    pub(super) fn close_slots_from(&mut self, first: usize) {
+    pub(super) fn close_slots_from(&mut self, first: usize, now: Duration) {
         for slot in first..self.slots.len() {
-            self.drop_client(slot, "was disconnected");
+            self.drop_client(slot, "was disconnected", now);
         }
         self.slots.truncate(first);
     }
@@ -133,14 +136,17 @@ impl Host {
             .or_else(|| self.slots.iter().position(|slot| slot.connection.is_none()))
             .or_else(|| self.find(has_crashed))
         else {
-            self.notify(format!(
-                "A client at {sender} was turned away, since every slot is taken; see --slots"
-            ));
+            self.notify(
+                now,
+                format!(
+                    "A client at {sender} was turned away, since every slot is taken; see --slots"
+                ),
+            );
             return Ok(datagram::rejection("Server is full."));
         };
         self.slots[slot].was_left |= self.slots[slot].connection.is_some();
         self.slots[slot].connection = Some(Connection::new(sender, self.protocol, now));
-        self.notify(format!("Player {} connected from {sender}", slot + 1));
+        self.notify(now, format!("Player {} connected from {sender}", slot + 1));
         Ok(acceptance)
     }
 
@@ -149,7 +155,7 @@ impl Host {
             return;
         };
         if let Some(ending) = connection.ending(now) {
-            return self.drop_client(slot, ending);
+            return self.drop_client(slot, ending, now);
         }
         connection.show_stop(now > self.next_tick_at + LATE_TICK, self.is_paused_in_game);
         connection.transmit(now);
@@ -157,7 +163,7 @@ impl Host {
         (self.outbox).extend(datagrams.map(|bytes| (connection.address, bytes)));
     }
 
-    fn drop_client(&mut self, slot: usize, ending: &str) {
+    fn drop_client(&mut self, slot: usize, ending: &str, now: Duration) {
         let Some(mut connection) = self.slots[slot].connection.take() else {
             return;
         };
@@ -165,12 +171,12 @@ impl Host {
         connection.say_goodbye();
         let datagrams = connection.channel.outbox.into_iter();
         (self.outbox).extend(datagrams.map(|bytes| (connection.address, bytes)));
-        self.notify(format!("Player {} {ending}", slot + 1));
+        self.notify(now, format!("Player {} {ending}", slot + 1));
     }
 
-    /// A flood of requests from one address is told of once.
-    fn notify(&mut self, notice: String) {
-        if self.notices.len() < MAX_NOTICES && self.notices.last() != Some(&notice) {
+    /// A flood of requests must not fill the user's terminal.
+    fn notify(&mut self, now: Duration, notice: String) {
+        if self.notices.len() < MAX_NOTICES && self.notice_allowance.spend(now) {
             self.notices.push(notice);
         }
     }

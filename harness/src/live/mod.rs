@@ -7,6 +7,7 @@
 //! Only [`Server`] has a socket, a thread and a clock. A [`Host`] is all the rest, so that it can
 //! be tested and fuzzed without them.
 
+mod allowance;
 mod channel;
 mod connection;
 mod controls;

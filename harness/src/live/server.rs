@@ -124,7 +124,7 @@ impl Server {
             format!("Start Quake with the same game, and type in its console: connect {target}"),
         ];
         if protocol != Protocol::NetQuake {
-            lines.push("DarkPlaces and the original engine need --protocol 15.".into());
+            lines.push("DarkPlaces needs --protocol 15.".into());
         }
         if !ip.is_loopback() {
             lines.push("Anyone who can reach that address can join.".into());
@@ -145,7 +145,7 @@ impl Server {
         }
         let mut world = session.world().clone();
         self.shared.with_host(|host, now| {
-            let attached = host.attach(&mut world);
+            let attached = host.attach(&mut world, now);
             world.send_views();
             host.detach(&mut world, now);
             Ok(attached?)
@@ -162,7 +162,8 @@ impl Drop for Server {
     fn drop(&mut self) {
         self.shared.is_closed.store(true, Relaxed);
         _ = self.listener.take().map(JoinHandle::join);
-        self.shared.with_host(|host, _| host.close_slots_from(0));
+        self.shared
+            .with_host(|host, now| host.close_slots_from(0, now));
     }
 }
 
@@ -208,14 +209,14 @@ impl Shared {
     /// Attaches the clients and takes their commands, unless the tick must wait for them to load.
     fn try_to_begin(&self, world: &mut World, turn: Turn) -> Result<Option<Vec<(usize, Command)>>> {
         self.with_host(|host, now| {
-            host.attach(world)?;
+            host.attach(world, now)?;
             host.expect_tick(world, now);
             if host.is_waiting_for_clients(world) {
                 host.detach(world, now);
                 return Ok(None);
             }
             Ok(Some(match turn {
-                Turn::New => host.take_commands(world, now),
+                Turn::New => host.take_commands(world),
                 _ => Vec::new(),
             }))
         })
@@ -243,12 +244,8 @@ impl Shared {
                 thread::sleep(POLL_INTERVAL.min(*due - now));
                 continue;
             }
-            *due = tick_length(world)
-                + if now > *due + LONGEST_CATCH_UP {
-                    now
-                } else {
-                    *due
-                };
+            let is_too_late = now > *due + LONGEST_CATCH_UP;
+            *due = tick_length(world) + if is_too_late { now } else { *due };
             match self.try_to_begin(world, turn) {
                 Ok(Some(commands)) => {
                     (commands.iter().filter_map(chat)).for_each(|line| audience.notify(&line));
@@ -282,11 +279,11 @@ impl Live for Shared {
             self.is_attached.store(true, Relaxed);
             return self.begin_tick(world, turn, is_interrupted, audience);
         }
-        let attached = self.with_host(|host, _| {
+        let attached = self.with_host(|host, now| {
             // Otherwise each step through a change of level would have the clients load it anew.
             let attaches = turn == Turn::Untimed || host.streams.can_go_on_in(world);
             self.is_attached.store(attaches, Relaxed);
-            attaches.then(|| host.attach(world)).transpose()
+            attaches.then(|| host.attach(world, now)).transpose()
         });
         match attached {
             Ok(_) => Continue(Vec::new()),

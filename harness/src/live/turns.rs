@@ -26,9 +26,9 @@ impl Host {
     /// Has the clients follow a world that is between ticks, until [`Self::detach`]. A client that
     /// has just connected is sent the level, and so is everyone if this is not the world that they
     /// last followed, as after a rewind. The world must have the host's protocol.
-    pub fn attach(&mut self, world: &mut World) -> Result {
+    pub fn attach(&mut self, world: &mut World, now: Duration) -> Result {
         let count = world.settings().slot_count();
-        self.close_slots_from(count);
+        self.close_slots_from(count, now);
         self.slots.resize_with(count, Slot::default);
         world.restore_streams(std::mem::take(&mut self.streams));
         let has_own_commands = world.client_command_function().is_some();
@@ -53,8 +53,7 @@ impl Host {
     }
 
     /// What the clients have done since the last tick, as the input of the next.
-    pub fn take_commands(&mut self, world: &World, now: Duration) -> Vec<(usize, Command)> {
-        self.expect_tick(world, now);
+    pub fn take_commands(&mut self, world: &World) -> Vec<(usize, Command)> {
         let mut commands = Vec::new();
         for (player, slot) in (1..).zip(&mut self.slots) {
             let entity = Entity(player as u32);
@@ -120,8 +119,8 @@ impl Host {
         world.players().any(has_player) && !self.slots.iter().zip(1..).any(is_ready)
     }
 
-    /// Notes that ticks have not stopped.
-    pub(super) fn expect_tick(&mut self, world: &World, now: Duration) {
+    /// Notes that ticks have not stopped. Clients are shown a pause when the next one is late.
+    pub fn expect_tick(&mut self, world: &World, now: Duration) {
         self.next_tick_at = now + tick_length(world);
     }
 

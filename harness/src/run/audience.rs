@@ -29,6 +29,11 @@ pub trait Audience {
     /// A runner's tick has failed, after its events. The world is as the error left it.
     fn tick_failed(&mut self, _world: &World, _error: &Error) {}
 
+    /// Whether a debugger's motion is to stop after the tick that has just ended.
+    fn wants_stop(&self) -> bool {
+        false
+    }
+
     /// Why the run cannot go on, such as a full disk. A runner asks after each tick.
     fn check(&mut self) -> crate::error::Result {
         Ok(())

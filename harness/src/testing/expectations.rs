@@ -101,6 +101,10 @@ impl Audience for Follower<'_> {
         }
         self.audience.tick_ended(world);
     }
+
+    fn wants_stop(&self) -> bool {
+        self.broken.is_some() || self.audience.wants_stop()
+    }
 }
 
 impl Expectations {
@@ -109,6 +113,17 @@ impl Expectations {
     pub fn with_transcript(session: &Session, setup: &Setup) -> Self {
         Self {
             transcript: Some(Transcript::new(session, setup)),
+            ..Self::default()
+        }
+    }
+
+    /// Like [`Self::with_transcript`], for a host that also changes the session by other means than
+    /// commands. Its `save-test` always writes the history, and not what was typed.
+    pub fn with_history(session: &Session) -> Self {
+        let mut transcript = Transcript::new(session, session.setup());
+        transcript.is_outdated = true;
+        Self {
+            transcript: Some(transcript),
             ..Self::default()
         }
     }

@@ -32,7 +32,7 @@ pub(super) struct Transcript {
     /// Past what a scenario may hold, nothing more is kept.
     size_budget: SizeBudget,
     /// After a `rewind` or a `reload`, typing the same again would not give the same game.
-    is_outdated: bool,
+    pub(super) is_outdated: bool,
 }
 
 /// The line of a scenario that names a file, whose path starts at the scenario's folder.

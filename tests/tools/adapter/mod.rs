@@ -5,6 +5,9 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
+use crate::live::playing::{connect, wait_until};
+use crate::support::assert_in_order;
+
 struct Editor {
     adapter: Child,
     replies: BufReader<ChildStdout>,
@@ -193,4 +196,39 @@ fn a_launch_takes_its_defaults_from_the_project() {
         assert_eq!(value["body"]["result"], expected);
         editor.leave();
     }
+}
+
+#[test]
+fn a_client_plays_a_served_launch_and_its_game_is_kept_as_a_test() {
+    let (folder, mut editor) = (tempfile::tempdir().unwrap(), Editor::start());
+    let launch = json!({"cwd": folder.path(), "serve": true, "port": 0});
+    let request = json!({"seq": 1, "type": "request", "command": "launch", "arguments": launch});
+    editor.send(&request.to_string());
+    let address = std::iter::repeat_with(|| editor.next("event", "output")).find_map(|event| {
+        let rest = event["body"]["output"]
+            .as_str()?
+            .strip_prefix("Listening on ")?;
+        rest.split(',').next()?.parse().ok()
+    });
+    let breakpoints = json!({"breakpoints": [{"name": "ClientKill"}]});
+    editor.ask("setFunctionBreakpoints", breakpoints);
+    editor.ask("configurationDone", json!({}));
+    let remote = connect(address.unwrap(), "Ranger");
+    wait_until(|| remote.client().is_in_game());
+    remote.client().command("kill");
+    editor.next("event", "stopped");
+    wait_until(|| remote.client().is_paused);
+
+    let mut answer = |line| {
+        let mut response = editor.ask("evaluate", json!({"expression": line, "context": "repl"}));
+        response["body"]["result"].take().to_string()
+    };
+    answer("tick");
+    answer("expect print \"Ranger dies.\"");
+    assert!(answer("save-test kept").contains("It passes now."));
+    answer("rewind 1 ticks");
+    wait_until(|| remote.client().levels == 2);
+    assert_eq!(editor.leave().0, Some(0));
+    let scenario = std::fs::read_to_string(folder.path().join("kept.qct")).unwrap();
+    assert_in_order(&scenario, &["cmd kill", "expect print"]);
 }

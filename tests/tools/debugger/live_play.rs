@@ -1,39 +1,17 @@
 //! Live play, `rewind`, `reload`, and keeping a history as an input file or a scenario.
 
-use std::ops::ControlFlow;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use qcvm_harness::disk::OutputFile;
-use qcvm_harness::live::{Live, Turn};
 use qcvm_harness::playtest::Bot;
 use qcvm_harness::run::TraceFile;
 use qcvm_harness::testing::Expectations;
-use qcvm_harness::{Audience, Description, Reason, ReplCommand, Session};
-use qcvm_world::{Command, Protocol, World};
+use qcvm_harness::{Description, ReplCommand, Session};
+use qcvm_test_support::players::Players;
+use qcvm_world::{Command, Protocol};
 
 use super::{ask, assert_has, refusal};
 use crate::support::{Sandbox, assert_in_order, write_variant};
-
-/// The commands for the next new tick.
-#[derive(Debug, Default)]
-struct Players(Mutex<Vec<(usize, Command)>>);
-
-impl Live for Players {
-    fn begin_turn(
-        &self,
-        _: &mut World,
-        turn: Turn,
-        _: &dyn Fn() -> bool,
-        _: &mut dyn Audience,
-    ) -> ControlFlow<qcvm_harness::Result<Reason>, Vec<(usize, Command)>> {
-        ControlFlow::Continue(match turn {
-            Turn::New => std::mem::take(&mut self.0.lock().unwrap()),
-            _ => Vec::new(),
-        })
-    }
-
-    fn end_turn(&self, _: &mut World, _: Turn, _: bool) {}
-}
 
 /// A session on a copy of the sample game, which a test can change on disk.
 struct Game {
@@ -104,7 +82,7 @@ impl Game {
     }
 
     fn tick_with(&mut self, commands: Vec<(usize, Command)>) -> String {
-        *self.players.0.lock().unwrap() = commands;
+        self.players.give(commands);
         self.say("tick")
     }
 

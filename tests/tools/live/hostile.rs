@@ -152,3 +152,29 @@ fn a_silent_client_times_out_and_the_game_is_told() {
         "Player 2 timed out"
     );
 }
+
+#[test]
+fn a_client_that_is_slow_to_load_is_sent_nothing_meanwhile() {
+    let mut game = Simulation::full();
+    game.client(1).frames_to_load = 5 * 72;
+    let change = Command::Console(b"changelevel sample"[..].into());
+    game.world.command(0, change).unwrap();
+    game.play(72);
+    assert!(game.client(0).is_in_game() && !game.client(1).is_in_game());
+    game.play(5 * 72);
+    assert_eq!(game.client(1).levels, 2);
+    assert_both_play(&mut game);
+}
+
+#[test]
+fn a_flood_of_requests_makes_few_notices_and_takes_no_slot() {
+    let (mut game, mut notices) = (Simulation::full(), 0);
+    for _ in 0..72 {
+        (100..400).for_each(|stranger| game.send(stranger, CONNECT).unwrap());
+        game.play(1);
+        notices += game.host.take_notices().len();
+    }
+    assert!((32..=40).contains(&notices), "{notices}");
+    assert_both_play(&mut game);
+    assert_eq!(game.recorded, []);
+}

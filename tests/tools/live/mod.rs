@@ -1,5 +1,6 @@
 //! `qcvm serve`. Tests wait for what should happen, and never for a time.
 
+mod command_line;
 mod engines;
 mod hostile;
-mod playing;
+pub mod playing;

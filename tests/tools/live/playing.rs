@@ -15,7 +15,7 @@ use qcvm_vm::Entity;
 use qcvm_world::{Event, Protocol, World, field};
 
 /// Only a test that would otherwise hang takes this long.
-const PATIENCE: Duration = Duration::from_secs(240);
+pub const PATIENCE: Duration = Duration::from_secs(240);
 
 #[track_caller]
 pub fn wait_until(mut is_done: impl FnMut() -> bool) {

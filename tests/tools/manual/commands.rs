@@ -55,8 +55,12 @@ fn arguments_of(line: &str) -> Option<Vec<String>> {
     shlex::split(&VARIABLES.iter().fold(rest.into(), replace))
 }
 
-/// Runs a command to its end, or one that has `--watch` until it waits for a save.
+/// Runs a command to its end, or one that has `--watch` until it waits for a save. A server is
+/// given a free port, and a moment to play.
 fn run(command: &mut Command) -> Output {
+    if command.get_args().any(|word| word == "serve") {
+        command.args(["--port", "0", "--ticks", "3"]);
+    }
     if !command.get_args().any(|word| word == "--watch") {
         return command.output().unwrap();
     }

@@ -9,8 +9,10 @@ use super::packet::PacketWriter;
 /// A message that a [sink](super::MessageSink) may add to its client's stream.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Signal<'a> {
-    /// Shows that the server is there. A client can take it even while it loads a level.
+    /// Shows that the server is there. A client that is loading a level fails on it.
     KeepAlive,
+    /// The only datagram that a client can take while it loads. It prints a line for each.
+    Nothing,
     /// Shows or hides the sign for a pause.
     Pause(bool),
     /// Has the client expect another level.
@@ -31,7 +33,7 @@ impl Signal<'_> {
             bytes: Vec::new(),
         };
         match self {
-            // A client prints a line for a packet that has only one.
+            Self::Nothing => packet.put(&[Service::Nothing.into()]),
             Self::KeepAlive => packet.put(&[Service::Nothing.into(); 2]),
             Self::Pause(is_on) => packet.put(&[Service::Pause.into(), Item::Byte(is_on.into())]),
             Self::Reconnect => packet.put(&[Service::StuffText.into(), Item::Text(b"reconnect\n")]),

@@ -92,14 +92,14 @@ impl Game {
     fn follow_keyboard(&mut self) -> Outcome {
         let ending = interrupt::defer_ending();
         let mut keyboard = Keyboard::new(self.server.give_way_flag(), self.interrupt.clone())?;
+        // The level is there before the first command, even one that is piped.
+        let mut reason = self.execute_line("tick 0")?;
         (self.server.directions().iter()).for_each(|line| self.screen.say(line));
         if keyboard.is_terminal {
             self.screen.say("Type `help` for the commands, which work while the game plays. Ctrl-C pauses, and Ctrl-D leaves.");
         }
         let (mut last_step, mut has_input, mut was_interrupted) =
             (LastStep::default(), true, false);
-        // The level is there before the first command, even one that is piped.
-        let mut reason = self.execute_line("tick 0")?;
         loop {
             // With no prompt, Ctrl-C is how one leaves.
             let is_interrupted =
@@ -137,7 +137,9 @@ impl Game {
                     }
                     match last_step.command_for(&line) {
                         Ok(Some(command)) if command.is_quit() => return Ok(()),
-                        Ok(Some(command)) => reason = self.obey(&command, keyboard.is_terminal)?,
+                        Ok(Some(command)) => {
+                            reason = self.carry_out(&command, keyboard.is_terminal)?
+                        }
                         other => {
                             _ = self
                                 .screen
@@ -150,7 +152,7 @@ impl Game {
     }
 
     /// A step or a jump leaves the game paused. Other commands leave it as it was.
-    fn obey(&mut self, command: &ReplCommand, is_at_prompt: bool) -> Outcome<Option<Reason>> {
+    fn carry_out(&mut self, command: &ReplCommand, is_at_prompt: bool) -> Outcome<Option<Reason>> {
         if is_at_prompt {
             self.interrupt.store(false, Relaxed);
         }
@@ -163,6 +165,8 @@ impl Game {
         self.server.show(&self.session)?;
         if command.motion().is_some() {
             self.pause();
+        } else if is_at_prompt && !self.is_playing && reason.is_some() {
+            self.screen.say("The game is paused; `continue` plays on.");
         }
         Ok(reason)
     }
