@@ -188,10 +188,14 @@ impl World {
         }
         self.begin_step();
         self.run.tick += 1;
-        self.metered(Self::play_tick)
-            .map_err(|error| self.with_scene(error))
+        self.metered(
+            #[inline(always)]
+            |world| world.play_tick(),
+        )
+        .map_err(|error| self.with_scene(error))
     }
 
+    #[inline(always)]
     fn play_tick(&mut self) -> Result {
         self.forget_sent_messages();
         self.run_console()?;

@@ -61,6 +61,16 @@ impl Input for ScriptInput<'_> {
     /// Players join in tick 0, so commands for that tick take effect in tick 1.
     fn next_commands(&mut self, world: &World, commands: &mut Vec<(usize, Command)>) {
         let tick = world.current_tick() + 1;
+        if self.0.first().is_some_and(|line| line.tick <= tick) {
+            self.take_lines(tick, commands);
+        }
+    }
+}
+
+impl ScriptInput<'_> {
+    /// Most ticks have no line, and then do not pay for this function's frame.
+    #[inline(never)]
+    fn take_lines(&mut self, tick: u64, commands: &mut Vec<(usize, Command)>) {
         let is_past = |line: &InputLine| line.tick.max(1) < tick;
         if self.0.first().is_some_and(is_past) {
             self.0 = &self.0[self.0.partition_point(is_past)..];
@@ -141,8 +151,9 @@ fn spelled(word: &str) -> String {
 }
 
 fn without_comment(line: &str) -> &str {
-    let line = line.split_once("//").map_or(line, |(before, _)| before);
-    line.split_once('#').map_or(line, |(before, _)| before)
+    let bytes = line.as_bytes();
+    let starts_comment = |&at: &usize| matches!(bytes[at..], [b'#', ..] | [b'/', b'/', ..]);
+    &line[..(0..line.len()).find(starts_comment).unwrap_or(line.len())]
 }
 
 /// The first word, and what follows it. A comment ends a word as a space does.

@@ -47,16 +47,25 @@ pub enum Command {
 
 impl Command {
     /// Refuses a player who cannot give this command in a run with this many client slots.
+    #[inline]
     pub fn check_player(&self, player: usize, slots: usize) -> Result {
         match (self, player) {
             (Self::Console(_), 0) => Ok(()),
-            (Self::Console(_), _) => Err(Error::invalid(
-                "`console` is the server's, so its player is 0; a player has `cmd`",
-            )),
+            (Self::Console(_), _) => Err(self.wrong_player(player, slots)),
             _ if (1..=slots).contains(&player) => Ok(()),
-            _ => Err(Error::invalid(format!(
+            _ => Err(self.wrong_player(player, slots)),
+        }
+    }
+
+    #[cold]
+    fn wrong_player(&self, player: usize, slots: usize) -> Error {
+        match self {
+            Self::Console(_) => {
+                Error::invalid("`console` is the server's, so its player is 0; a player has `cmd`")
+            }
+            _ => Error::invalid(format!(
                 "there is no player {player}: they count from 1, and the run has {slots} (see --players and --slots)"
-            ))),
+            )),
         }
     }
 }
@@ -71,6 +80,7 @@ fn view_angles(direction: Vec3) -> Vec3 {
 
 impl World {
     /// Has a player, counted from 1, do something in the next tick.
+    #[inline]
     pub fn command(&mut self, player: usize, command: Command) -> Result {
         command.check_player(player, self.run.players.len())?;
         self.run.commands.push((player, command));

@@ -141,6 +141,7 @@ impl World {
     }
 
     #[doc(alias = "SV_WriteClientdataToMessage")]
+    #[inline(always)]
     pub(crate) fn send_client_data(&mut self, player: Entity) -> Result {
         if self.get(player, DAMAGE_TAKEN) != 0.0 || self.get(player, DAMAGE_SAVED) != 0.0 {
             self.set(player, DAMAGE_TAKEN, 0.0);

@@ -211,7 +211,7 @@ impl World {
         self.run.console.ended
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn run_console(&mut self) -> Result {
         if self.run.console.queue.is_empty() {
             return Ok(());
@@ -222,6 +222,7 @@ impl World {
     }
 
     #[doc(alias = "Cbuf_Execute")]
+    #[inline(never)]
     fn run_queued_commands(&mut self) -> Result {
         let mut levels = 0;
         while let Some(line) = self

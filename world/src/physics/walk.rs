@@ -51,6 +51,7 @@ impl World {
         self.call_for_player(global::PLAYER_POST_THINK, player)
     }
 
+    #[inline(always)]
     fn call_for_player(&mut self, function: GlobalKey<Function>, player: Entity) -> Result {
         self.set_global(global::TIME, self.level.time as f32);
         self.set_global(global::SELF, player);
