@@ -231,6 +231,10 @@ fn search(setups: &[Setup; 2], shard: Option<Shard>, options: &Options) -> Outco
         .map(|out| prepare_folder(&setups[1], out)))
     .transpose()?;
     announce(setups, options);
+    if setups[0].program_bytes() == setups[1].program_bytes() {
+        let warning = "A and B are the same program; if you have changed a source, compile it";
+        complain("warning", warning);
+    }
     let mut bar = Progress::new(search.runs(), "runs", !options.quiet);
     let summary = search.run(&mut |done| bar.show(done))?;
     drop(bar);
@@ -269,7 +273,7 @@ fn load_both(
     let is_source = first
         .extension()
         .is_some_and(|end| end.eq_ignore_ascii_case("src"));
-    let setups = if is_source {
+    let [earlier, later] = if is_source {
         let later = load(second)?;
         [later.with_program(first)?, later]
     } else {
@@ -278,7 +282,7 @@ fn load_both(
             second.map_or_else(|| load(None), |second| Ok(earlier.with_program(second)?))?;
         [earlier, later]
     };
-    Ok(setups)
+    Ok([earlier.with_missing_files_of(&later)?, later])
 }
 
 fn play(setups: &[Setup; 2], options: &Options) -> Outcome<Comparison> {

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use clap::{Args, CommandFactory, ValueHint};
 use merge::Merge;
-use qcvm_harness::disk::shown;
+use qcvm_harness::disk::{path_from, shown};
 use qcvm_harness::run::{Compiler, Layer, Project};
+use qcvm_harness::symbols::uncompiled_source;
 use qcvm_harness::world::text;
 use qcvm_harness::{Description, Error, Result, Setup};
 use serde::Deserialize;
@@ -167,14 +168,16 @@ impl Context {
         }
     }
 
-    /// Under `--watch`, says so if the game that was named does not have a source's last change.
+    /// Says so if the game does not have a source's last change.
     pub fn note_stale_program(&self, setup: &Setup) {
-        if self.flags.is_program_stale() && !setup.is_compiled() {
+        let was_seen = self.flags.is_program_stale() && !setup.is_compiled();
+        let source = uncompiled_source(setup).map(|path| path_from(".".as_ref(), &path));
+        if let Some(source) = source.or(was_seen.then(|| "a source".into())) {
             let advice = "compile it, or name the progs.src as the game";
             let program = setup.program_location();
             complain(
                 "warning",
-                format!("a source is newer than {program}; {advice}"),
+                format!("{source} is newer than {program}; {advice}"),
             );
         }
     }

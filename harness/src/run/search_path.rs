@@ -52,7 +52,7 @@ fn has_program(folder: &Path) -> bool {
 }
 
 /// A loose program does not count, since a compiler can be made to put one anywhere.
-fn is_game_folder(folder: &Path) -> bool {
+pub(super) fn is_game_folder(folder: &Path) -> bool {
     let holds = |inner: &str, extension: &str| {
         let listing = Files::find_on_disk(folder, inner).and_then(|path| fs::read_dir(path).ok());
         let mut entries = listing.into_iter().flatten().flatten();

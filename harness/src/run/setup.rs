@@ -14,9 +14,11 @@ use super::mode::Mode;
 use super::opening::with_settings;
 use super::program::{self, ProgramFile};
 use super::runner::MAX_TICKS;
-use super::search_path::{PROGRAM, entity_files, no_folder, usual_source_folders};
+use super::search_path::{PROGRAM, entity_files, is_game_folder, no_folder, usual_source_folders};
 use super::{header, replacements};
-use crate::disk::{MAX_MEBIBYTES, Outputs, folder_of, has_extension, read_within, shown};
+use crate::disk::{
+    MAX_MEBIBYTES, Outputs, folder_of, has_extension, is_inside, read_within, shown,
+};
 use crate::error::{Error, Result};
 
 /// The map that Quake itself starts a new game on.
@@ -324,6 +326,26 @@ impl Setup {
         description.progs = Some(progs.to_owned());
         let script = (description.input.is_some()).then(|| self.script().clone());
         Self::load(description, script, Some(self))
+    }
+
+    /// If this is only a copy of a program, the same with the maps and models of another build.
+    /// It is such a copy if its folder holds no game, and is inside the other's or has no maps below it.
+    pub fn with_missing_files_of(&self, other: &Self) -> Result<Self> {
+        let home = folder_of(self.program_location().as_ref());
+        let is_copy = self.folders != other.folders
+            && Path::new(self.program_location()).is_file()
+            && !(other.is_sample || is_game_folder(&home))
+            && (other.folders.iter().any(|folder| is_inside(&home, folder))
+                || self.game().files().map_names().is_empty());
+        if !is_copy {
+            return Ok(self.clone());
+        }
+        let joined = Self {
+            program_file: self.program_file.clone(),
+            source_folders: self.source_folders.clone(),
+            ..other.clone()
+        };
+        joined.bound_again(self.description.clone(), other, &[])
     }
 
     /// The same run of the same program in another engine.

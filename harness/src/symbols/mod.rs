@@ -36,6 +36,7 @@ pub use coverage::{Coverage, FileCoverage, FunctionCoverage, Tally};
 pub use inventory::{BuiltinUse, Inventory};
 use locals::LocalNames;
 use source_code::SourceCode;
+pub use source_code::uncompiled_source;
 
 /// The null word, the result and the arguments.
 const RESERVED_WORDS: u32 = Global::<u32>::argument(8).offset();

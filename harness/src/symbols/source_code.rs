@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use qcvm_world::{Files, text};
 
@@ -18,6 +19,9 @@ const MAX_BYTES_IN_ALL: usize = 256 << 20;
 const BYTES_FOR_A_LINE: usize = 48;
 const LONGEST_PATH: usize = 1024;
 const LONGEST_LINE: usize = 4096;
+const MAX_FILES_COMPARED: usize = 1024;
+/// A checkout or a copy writes a program and its sources in any order.
+const TIME_OF_A_CHECKOUT: Duration = Duration::from_secs(5);
 
 /// A program may name any file as its source, and a project any folder.
 const EXTENSIONS: [&str; 5] = ["qc", "qh", "hc", "inc", "src"];
@@ -35,6 +39,18 @@ pub(super) struct SourceCode {
     is_sample: bool,
     bytes_read: AtomicUsize,
     files: BTreeMap<String, OnceLock<Option<SourceFile>>>,
+}
+
+/// A source that was saved after the program was last built, if that is a loose file.
+pub fn uncompiled_source(setup: &Setup) -> Option<PathBuf> {
+    let modified = |path: &Path| path.metadata().ok()?.modified().ok();
+    let built = modified(setup.program_location().as_ref()).filter(|_| !setup.is_compiled())?;
+    let code = SourceCode::new(setup);
+    let names = code.files.keys().take(MAX_FILES_COMPARED);
+    names.filter_map(|name| code.find(name)).find(|path| {
+        let later = modified(path).and_then(|saved| saved.duration_since(built).ok());
+        later.is_some_and(|later| later > TIME_OF_A_CHECKOUT)
+    })
 }
 
 impl SourceCode {
@@ -78,17 +94,24 @@ impl SourceCode {
         path.is_file() && path.canonicalize().is_ok_and(is_inside)
     }
 
-    fn read(&self, name: &str) -> Option<SourceFile> {
-        if name.len() > LONGEST_PATH || self.bytes_read.load(Ordering::Relaxed) > MAX_BYTES_IN_ALL {
+    fn find(&self, name: &str) -> Option<PathBuf> {
+        if name.len() > LONGEST_PATH {
             return None;
         }
         let name = name.replace('\\', "/");
         // The compiler may have run in another folder, so ever shorter ends of the name are tried.
         let ends = name.match_indices('/').map(|(at, _)| &name[at + 1..]);
-        let on_disk = [name.as_str()].into_iter().chain(ends).find_map(|end| {
+        [name.as_str()].into_iter().chain(ends).find_map(|end| {
             let paths = (self.folders.iter()).filter_map(|folder| Files::find_on_disk(folder, end));
             paths.into_iter().find(|path| self.holds(path))
-        });
+        })
+    }
+
+    fn read(&self, name: &str) -> Option<SourceFile> {
+        if self.bytes_read.load(Ordering::Relaxed) > MAX_BYTES_IN_ALL {
+            return None;
+        }
+        let on_disk = self.find(name);
         let bytes = match &on_disk {
             Some(path) => read_within(path, MAX_MEBIBYTES).ok()?,
             None => {

@@ -1,8 +1,11 @@
 //! What someone who has just installed qcvm sees.
 
+use std::fs::{self, File};
+use std::time::{Duration, SystemTime};
+
 #[cfg(target_os = "linux")]
 use crate::support::Outcome;
-use crate::support::{Sandbox, assert_in_order};
+use crate::support::{Sandbox, assert_in_order, patch_constant};
 
 fn command_names(sandbox: &Sandbox) -> Vec<String> {
     let help = sandbox.qcvm("--help").succeeds().output;
@@ -23,6 +26,43 @@ fn the_sample_runs_from_any_folder_without_a_warning() {
     assert_in_order(&ran.output, &["player reaches the exit.", "warnings   0"]);
     assert_eq!(ran.errors, "");
     assert_eq!(sandbox.qcvm("check").succeeds().errors, "");
+}
+
+#[test]
+fn a_copy_of_the_old_program_is_played_with_the_files_of_the_new() {
+    let sandbox = Sandbox::with_sample("mod");
+    let program = fs::read(sandbox.path("mod/progs.dat")).unwrap();
+    let other = patch_constant(&program, "PLAYER_HEALTH", 90.0);
+    // With a base directory the copy would have a map, but no models.
+    let level = fs::read(sandbox.path("mod/maps/sample.bsp")).unwrap();
+    sandbox.write("quake/id1/maps/sample.bsp", level);
+    for (old, options) in [
+        ("old", ""),
+        ("mod/old", ""),
+        ("mod/old", "--basedir quake --map sample"),
+    ] {
+        let command = format!("diff {old}/progs.dat mod {options}");
+        sandbox.write(&format!("{old}/progs.dat"), &program);
+        sandbox.qcvm(&command).shows(0, &["equal"]);
+        sandbox.write(&format!("{old}/progs.dat"), &other);
+        (sandbox.qcvm(&command)).shows(1, &["health", "A: 90", "B: 100"]);
+    }
+}
+
+#[test]
+fn a_change_that_was_not_compiled_gives_a_warning() {
+    let sandbox = Sandbox::with_sample(".");
+    sandbox.write("src/player.qc", "");
+    sandbox.write("tests/a.qct", "map sample\ntest a\ntick\n");
+    assert_eq!(sandbox.qcvm("test").succeeds().errors, "");
+
+    let program = File::options().write(true).open(sandbox.path("progs.dat"));
+    let earlier = SystemTime::now() - Duration::from_secs(60);
+    program.unwrap().set_modified(earlier).unwrap();
+    let warning = "warning: src/player.qc is newer than ./progs.dat";
+    sandbox.qcvm("test").fails(0, &[warning]);
+    let search = sandbox.qcvm("diff . --bot --runs 1 --ticks 10");
+    search.fails(0, &[warning, "A and B are the same program"]);
 }
 
 #[test]
