@@ -18,3 +18,12 @@ find_qcvm() {
 skip() {
     echo "skipped $*" | tee -a "${SKIPPED:-/dev/null}"
 }
+
+# Prints the first indented block of a page that has this text in it.
+block_with() {
+    awk -v text="$1" '
+        /^    |^$/ { block = block substr($0, 5) "\n"; next }
+        index(block, text) { exit }
+        { block = "" }
+        END { if (!index(block, text)) exit 1; printf "%s", block }' "$2"
+}

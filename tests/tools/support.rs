@@ -112,6 +112,20 @@ pub fn assert_in_order(text: &str, parts: &[&str]) {
     }
 }
 
+/// One of the sample game's compiled files.
+pub fn sample_file(name: &str) -> &'static [u8] {
+    let mut files = qcvm_sample::FILES.iter();
+    files.find(|file| file.0 == name).unwrap().1
+}
+
+/// An archive that holds only this `progs.dat`.
+pub fn pak_of_program(program: &[u8]) -> Vec<u8> {
+    let [start, length, end] =
+        [12, program.len(), 12 + program.len()].map(|it| (it as u32).to_le_bytes());
+    let entry = [&b"progs.dat"[..], &[0; 47], &start, &length].concat();
+    [b"PACK", &end[..], &[64, 0, 0, 0], program, &entry].concat()
+}
+
 /// A program with another value for one of its constants.
 pub fn patch_constant(program: &[u8], constant: &str, value: f32) -> Vec<u8> {
     const GLOBALS_LUMP: usize = 48;

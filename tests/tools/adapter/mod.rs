@@ -6,7 +6,8 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use serde_json::{Value, json};
 
 use crate::live::playing::{connect, wait_until};
-use crate::support::assert_in_order;
+use crate::manual::pages::Page;
+use crate::support::{Sandbox, assert_in_order, sample_file};
 
 struct Editor {
     adapter: Child,
@@ -86,6 +87,30 @@ fn lines_are_counted_as_the_editor_counts_them() {
     );
     assert!(listing.to_string().contains("combat.qc:12"), "{listing}");
     assert_eq!(editor.leave(), (Some(0), String::new()));
+}
+
+#[test]
+fn each_editors_configuration_in_the_manual_starts_its_map() {
+    let (sandbox, page) = (Sandbox::with_sample("."), Page::read("docs/editors.md"));
+    sandbox.write("maps/e1m1.bsp", sample_file("maps/sample.bsp"));
+    let parse = |text: &str| serde_json::from_str::<Value>(text).unwrap();
+    let lua = page.block_with("dap.configurations");
+    let table = lua.lines().find(|line| line.contains("request")).unwrap();
+    let pairs = table.trim_matches([' ', '{', '}', ',']).split(", ");
+    let pairs = pairs.map(|pair| pair.split_once(" = ").unwrap());
+    for mut configuration in [
+        parse(&page.block_with("0.2.0"))["configurations"][0].take(),
+        pairs.map(|(key, value)| (key, parse(value))).collect(),
+        parse(&page.block_with("label"))[0].take(),
+    ] {
+        (configuration["cwd"], configuration["ticks"]) = (json!(sandbox.path("")), json!(1));
+        let mut editor = Editor::start();
+        assert_eq!(editor.ask("launch", configuration)["success"], true);
+        editor.run();
+        let map = editor.ask("evaluate", json!({"expression": "mapname"}));
+        assert_eq!(map["body"]["result"], "\"e1m1\"");
+        assert_eq!(editor.leave().0, Some(0));
+    }
 }
 
 #[test]

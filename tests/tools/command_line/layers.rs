@@ -186,13 +186,7 @@ fn a_scenario_that_overrides_a_flag_says_so() {
 fn an_archive_that_hides_a_newer_program_is_refused() {
     let sandbox = mod_folder();
     let program = std::fs::read(sandbox.path("progs.dat")).unwrap();
-    let length = (program.len() as u32).to_le_bytes();
-    let end = (12 + program.len() as u32).to_le_bytes();
-    let entry = [&b"progs.dat"[..], &[0; 47], &[12, 0, 0, 0], &length].concat();
-    sandbox.write(
-        "pak0.pak",
-        [b"PACK", &end[..], &[64, 0, 0, 0], &program, &entry].concat(),
-    );
+    sandbox.write("pak0.pak", crate::support::pak_of_program(&program));
     sandbox
         .qcvm("check --map sample")
         .shows(0, &["progs.dat in ./pak0.pak"]);

@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use tempfile::TempDir;
 
 use super::assert_has;
+use crate::manual::pages::Page;
 
 /// The exit code, standard output and standard error.
 fn qcvm(arguments: &[&str], input: &[u8]) -> (i32, String, String) {
@@ -123,10 +124,9 @@ fn disassembly_has_names_constants_labels_and_source() {
 
 #[test]
 fn the_walk_through_in_the_manual_is_what_happens() {
-    let blocks = include_str!("../../../docs/debugger.md")
-        .split("```console")
-        .skip(1);
-    let lines = blocks.flat_map(|block| block.lines().skip(1).take_while(|line| *line != "```"));
+    let page = Page::read("docs/debugger.md");
+    let blocks = page.block_with("(qcvm) let button") + &page.block_with("(qcvm) duration");
+    let lines = blocks.lines();
     let (typed, shown): (Vec<&str>, Vec<&str>) =
         lines.partition(|line| line.starts_with("(qcvm) "));
     let (code, output, _) = qcvm(

@@ -1,20 +1,44 @@
 //! The files and the output that pages show apart from any command.
 
 use super::pages::Page;
-use super::{assert_has_lines, write_buggy_sample};
-use crate::support::{Sandbox, assert_in_order};
+use super::{assert_has_lines, write_buggy_sample, write_edited_entities, write_sample};
+use crate::support::{Outcome, Sandbox, assert_in_order, patch_constant, sample_file};
 
 #[test]
-fn the_sample_tells_the_story_in_the_readme() {
-    let story = Page::read("README.md").block_with("The button clicks");
-    assert_has_lines(&Sandbox::empty().qcvm("run").succeeds().output, &story);
+fn the_readme_leads_to_a_test_that_can_fail() {
+    let sandbox = Sandbox::empty();
+    write_sample(&sandbox, "id1");
+    sandbox.write("mymod/progs.dat", sample_file("progs.dat"));
+    let in_mod = |words| Outcome::of(sandbox.command(words).current_dir(sandbox.path("mymod")));
+    in_mod("init").succeeds();
+    let scenario = Page::read("README.md").block_with("test a jump clears");
+    sandbox.write("mymod/tests/jump.qct", scenario);
+    in_mod("test").shows(0, &["2 passed"]);
+    let weaker = patch_constant(sample_file("progs.dat"), "JUMP_SPEED", 200.0);
+    sandbox.write("mymod/progs.dat", weaker);
+    in_mod("test").shows(1, &["32 units ... FAILED", "qcvm repl"]);
+}
+
+#[test]
+fn the_finding_is_shown_in_both_forms() {
+    let sandbox = Sandbox::empty();
+    write_sample(&sandbox, "mymod");
+    write_edited_entities(&sandbox);
+    let check = |form| sandbox.qcvm(&format!("check mymod --map e1m1 --ent edited.ent {form}"));
+    let whole = Page::read("docs/checking.md").block_with("error[stuck-in-solid]");
+    assert_has_lines(&check("").output, &whole);
+    let line = Page::read("docs/watching.md").block_with("clear [stuck-in-solid]");
+    assert_has_lines(&check("--one-line").output, &line);
 }
 
 #[test]
 fn the_tick_that_is_shown_is_in_the_samples_trace() {
     let (sandbox, page) = (Sandbox::empty(), Page::read("docs/formats.md"));
     sandbox
-        .qcvm(page.block_with("--trace").trim_start_matches("qcvm"))
+        .qcvm(
+            page.block_with("--trace run.trace")
+                .trim_start_matches("qcvm"),
+        )
         .succeeds();
     let trace = sandbox.read("run.trace");
     assert_has_lines(
@@ -91,6 +115,8 @@ fn the_scenario_and_the_project_file_are_accepted() {
 #[test]
 fn the_python_is_the_example() {
     let example = Page::read("examples/drive.py").text;
-    let page = Page::read("docs/embedding.md").text;
-    assert!(page.contains(&format!("```python\n{example}```")));
+    assert_eq!(
+        Page::read("docs/embedding.md").block_with("import json"),
+        example
+    );
 }

@@ -1,11 +1,12 @@
 //! The manual is true: its examples are taken from the Markdown and run.
 
 mod commands;
+mod coverage;
 mod files;
 mod layout;
 mod links;
 mod options;
-mod pages;
+pub mod pages;
 mod rust;
 
 use crate::support::Sandbox;
@@ -23,7 +24,14 @@ fn write_sample(sandbox: &Sandbox, folder: &str) {
     }
 }
 
-/// The same, with the bugs that `playtest` is tested on.
+/// Writes the sample's entities as `edited.ent`, with its monster sunk into the floor.
+fn write_edited_entities(sandbox: &Sandbox) {
+    let entities = sandbox.qcvm("map sample --sample --entities").succeeds();
+    let edited = entities.output.replace("-288 800 25", "-288 800 -10");
+    sandbox.write("edited.ent", edited);
+}
+
+/// The sample game, with the bugs that `playtest` is tested on.
 fn write_buggy_sample(sandbox: &Sandbox, folder: &str) {
     write_sample(sandbox, folder);
     sandbox.write(

@@ -8,7 +8,7 @@ pub struct Page {
     pub text: String,
 }
 
-fn root() -> &'static Path {
+pub fn root() -> &'static Path {
     env!("CARGO_MANIFEST_DIR").as_ref()
 }
 
@@ -64,10 +64,21 @@ impl Page {
         blocks
     }
 
-    /// The first indented block that has this text in it.
+    /// The language and the text of each fenced block.
+    pub fn fenced(&self) -> impl Iterator<Item = (&str, &str)> {
+        let insides = self.text.split("```").skip(1).step_by(2);
+        insides.filter_map(|inside| inside.split_once('\n'))
+    }
+
+    /// The first block that has this text in it.
     #[track_caller]
     pub fn block_with(&self, part: &str) -> String {
-        let found = self.blocks().into_iter().find(|block| block.contains(part));
+        let fenced = self.fenced().map(|(_, block)| block.to_owned());
+        let found = self
+            .blocks()
+            .into_iter()
+            .chain(fenced)
+            .find(|block| block.contains(part));
         found.expect("the page has lost an example that a test runs")
     }
 }

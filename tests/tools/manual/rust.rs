@@ -21,8 +21,7 @@ fn every_block_of_rust_is_compiled() {
     compiled.extend(examples.map(|example| without_spaces(&example.text)));
     let mut blocks = 0;
     for page in Page::all() {
-        for rest in page.text.split("```rust\n").skip(1) {
-            let block = rest.split("```").next().unwrap();
+        for (_, block) in page.fenced().filter(|(language, _)| *language == "rust") {
             assert!(
                 compiled.contains(&without_spaces(block)),
                 "{}: copy this into a test in {}:\n{block}",

@@ -3,14 +3,10 @@
 use std::fs;
 
 use super::Sandbox;
+use crate::support::sample_file;
 
 const INIT: &str = "init --install-from https://example.com/qcvm";
 const JOB: &str = ".github/workflows/qcvm.yml";
-
-fn sample(name: &str) -> &'static [u8] {
-    let mut files = qcvm_sample::FILES.iter();
-    files.find(|file| file.0 == name).unwrap().1
-}
 
 /// Runs the job's test command where there is nothing but these files of the project.
 fn run_job(project: &Sandbox, files: &[&str]) {
@@ -37,8 +33,8 @@ fn it_leads_to_a_passing_test_and_keeps_what_is_there() {
 #[test]
 fn the_job_does_without_a_base_directory_that_it_will_not_have() {
     let (project, quake) = (Sandbox::empty(), Sandbox::empty());
-    quake.write("id1/maps/e1m1.bsp", sample("maps/sample.bsp"));
-    project.write("progs.dat", sample("progs.dat"));
+    quake.write("id1/maps/e1m1.bsp", sample_file("maps/sample.bsp"));
+    project.write("progs.dat", sample_file("progs.dat"));
     let mut init = project.command("init --basedir");
     crate::support::Outcome::of(init.arg(quake.path(""))).fails(0, &["--install-from"]);
     assert!(project.read("qcvm.toml").contains("\nmap = \"e1m1\""));
