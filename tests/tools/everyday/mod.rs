@@ -8,10 +8,7 @@ mod maps;
 mod names;
 mod text_files;
 
-fn sample_file(name: &str) -> &'static [u8] {
-    let mut files = qcvm_sample::FILES.iter();
-    files.find(|(known, _)| *known == name).unwrap().1
-}
+use crate::support::sample_file;
 
 /// The bytes with every `old` swapped for a `new` of the same length, so that no offset moves.
 fn patched(bytes: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
