@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use qcvm_harness::disk::OutputFile;
+use qcvm_harness::disk::{OutputFile, shown};
 use qcvm_harness::playtest::Bot;
 use qcvm_harness::run::TraceFile;
 use qcvm_harness::testing::Expectations;
@@ -47,8 +47,13 @@ impl Game {
 
     /// Gives the answer to the last line, and then its error. `~` is the sandbox.
     fn say(&mut self, lines: &str) -> String {
-        let (mut answer, folder) = (Vec::new(), self.sandbox.path(""));
-        for line in lines.replace("~/", &folder.to_string_lossy()).lines() {
+        let mut answer = Vec::new();
+        let expand = |word: &str| match word.strip_prefix("~/") {
+            Some(name) => format!("\"{}\"", shown(&self.sandbox.path(name))),
+            None => word.into(),
+        };
+        let expand_line = |line: &str| Vec::from_iter(line.split(' ').map(expand)).join(" ");
+        for line in &Vec::from_iter(lines.lines().map(expand_line)) {
             answer.clear();
             let command = ReplCommand::parse(line).unwrap().unwrap();
             if let Err(error) = self

@@ -41,8 +41,13 @@ fn a_pk3_supplies_what_nothing_else_has_and_hides_earlier_ones() {
         &copies,
         &["wins", "hard.cfg", "hidden", "B.PK3", "hidden", "a.pk3"],
     );
+    // Where letter case does not matter, the folder is found as `id1`.
     assert_in_order(
-        &sandbox.qcvm("files").succeeds().output,
+        &sandbox
+            .qcvm("files")
+            .succeeds()
+            .output
+            .replace("id1", "ID1"),
         &["ID1\n", "B.PK3", "a.pk3"],
     );
     sandbox

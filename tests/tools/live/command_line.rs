@@ -8,7 +8,8 @@ use std::sync::mpsc::{self, Receiver};
 use qcvm_test_support::remote::Remote;
 
 use super::playing::{PATIENCE, connect, wait_until};
-use crate::support::Sandbox;
+use crate::manual::pages::Page;
+use crate::support::{Sandbox, sample_file};
 
 struct Served {
     process: Child,
@@ -125,10 +126,9 @@ fn the_loop_in_the_manual_is_what_happens() {
     let sandbox = buggy_game();
     let mut served = Served::start(&sandbox, WITH_FILES);
     let remote = served.join();
-    let page = include_str!("../../../docs/playing.md");
-    let blocks = Vec::from_iter(page.split("```console").skip(1));
+    let page = Page::read("docs/playing.md");
     let mut follow = |block: &str| {
-        for line in block.lines().skip(1).take_while(|line| *line != "```") {
+        for line in block.lines() {
             match line.strip_prefix("(qcvm) ") {
                 Some(command) => served.type_line(command),
                 None if line == "  ..." => {}
@@ -137,13 +137,12 @@ fn the_loop_in_the_manual_is_what_happens() {
         }
     };
     take_key_to_teleporter(&remote);
-    follow(blocks[0]);
+    follow(&page.block_with("(qcvm) save-test"));
     wait_until(|| remote.client().is_paused);
     (sandbox.qcvm("test teleporter.qct --progs game")).shows(1, &["the pad is cracked"]);
 
-    let file = |name| qcvm_sample::FILES.iter().find(|it| it.0 == name).unwrap().1;
-    write_program(&sandbox, file("progs.dat"), file("progs.lno"));
-    follow(blocks[1]);
+    write_program(&sandbox, sample_file("progs.dat"), sample_file("progs.lno"));
+    follow(&page.block_with("(qcvm) reload"));
     sandbox.qcvm("test teleporter.qct --progs game").succeeds();
     wait_until(|| {
         let client = remote.client();

@@ -91,7 +91,7 @@ fn follow(page: &Page) -> [usize; 2] {
             folder = line.strip_prefix("cd ").unwrap_or(folder);
             let (typed, output) = line.split_once(" > ").unwrap_or((line, ""));
             if let Some(text) = typed.strip_prefix("$ echo ") {
-                sandbox.write(output, format!("{text}\n"));
+                sandbox.write(output, format!("{}\n", text.trim_matches('"')));
             }
             let Some(arguments) = arguments_of(typed) else {
                 continue;
@@ -112,7 +112,8 @@ fn follow(page: &Page) -> [usize; 2] {
             let shown = later.take_while(|other| line.starts_with('$') && !other.starts_with('$'));
             let shown = shown.collect::<Vec<_>>().join("\n");
             let is_failing = |start: &&str| line.trim_start_matches("$ ").starts_with(start);
-            let fails = shown.lines().any(|line| line.starts_with("error")) || FAILING.iter().any(is_failing);
+            let fails = shown.lines().any(|line| line.starts_with("error"))
+                || FAILING.iter().any(is_failing);
             assert_eq!(code, Some(fails.into()), "{place}: {line}\n{said}");
             assert_has_lines(&said, &shown);
             counts = [counts[0] + 1, counts[1] + usize::from(!shown.is_empty())];

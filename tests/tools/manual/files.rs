@@ -111,6 +111,18 @@ fn the_scenario_and_the_project_file_are_accepted() {
     assert_eq!(listed.matches("[seed ").count(), 10);
 }
 
+#[test]
+fn each_crate_uses_only_those_before_it_in_the_diagram() {
+    let diagram = Page::read("docs/architecture.md").block_with("vm  <-  world");
+    let crates = Vec::from_iter(diagram.split("<-").map(str::trim));
+    for (place, name) in crates[..crates.len() - 1].iter().enumerate() {
+        let manifest = Page::read(format!("{name}/Cargo.toml")).text;
+        let uses = |other: &&str| manifest.contains(&format!("\nqcvm-{other}"));
+        assert!(place == 0 || uses(&crates[place - 1]), "{name}");
+        assert!(!crates[place..].iter().any(uses), "{name}");
+    }
+}
+
 /// `.ci/checks/python` runs that file.
 #[test]
 fn the_python_is_the_example() {
