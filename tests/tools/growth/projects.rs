@@ -22,7 +22,7 @@ fn only_a_typed_path_is_blessed_outside_the_project() {
     let (project, other) = (Sandbox::with_sample("."), Sandbox::empty());
     other.write("a.qct", SNAPSHOT);
     let outside = other.path("").to_str().unwrap().to_owned();
-    project.write("qcvm.toml", format!("paths = ['{outside}']"));
+    project.write("qcvm.toml", format!("paths = [{outside:?}]"));
     project
         .qcvm("test --bless")
         .fails(2, &["outside the project"]);

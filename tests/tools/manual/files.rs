@@ -117,7 +117,8 @@ fn each_crate_uses_only_those_before_it_in_the_diagram() {
     let crates = Vec::from_iter(diagram.split("<-").map(str::trim));
     for (place, name) in crates[..crates.len() - 1].iter().enumerate() {
         let manifest = Page::read(format!("{name}/Cargo.toml")).text;
-        let uses = |other: &&str| manifest.contains(&format!("\nqcvm-{other}"));
+        let for_users = manifest.split("[dev-dependencies]").next().unwrap();
+        let uses = |other: &&str| for_users.contains(&format!("\nqcvm-{other}"));
         assert!(place == 0 || uses(&crates[place - 1]), "{name}");
         assert!(!crates[place..].iter().any(uses), "{name}");
     }
