@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use qcvm_world::text;
 
+/// What is wrong with a quoted text, and where in its line.
+type ProblemAt = (&'static str, Range<usize>);
+
 /// Reads the text in double quotes at the start of `line`, with the escapes that traces use. Gives
 /// it with its length in the line, or a problem with its place.
-pub(crate) fn unquote(line: &str) -> Result<(Vec<u8>, usize), (&'static str, Range<usize>)> {
+pub(crate) fn unquote(line: &str) -> Result<(Vec<u8>, usize), ProblemAt> {
     let (mut rest, mut text) = (line.as_bytes().get(1..).unwrap_or_default(), Vec::new());
     loop {
         let at = line.len() - rest.len();
