@@ -170,6 +170,8 @@ fn the_first_link_of_a_broken_chain_is_blamed() {
     only(&level(&chain), "never-triggered", 4, "it waits for \"a\"");
     let circle = [chain[0], chain[1], "relay|targetname=b|target=a"];
     only(&level(&circle), "never-triggered", 3, "wait for each other");
+    let misspelled = [chain[0], "buton|target=b"];
+    only(&level(&misspelled), "no-spawn-function", 4, "`button`?");
 }
 
 #[test]

@@ -180,6 +180,11 @@ impl Examination<'_> {
         };
         let absent =
             (logic.nodes[&root].names.iter()).find_map(|it| absent.sources.get(it.as_slice()));
+        // An entity of a class that the game lacks has a finding of its own.
+        let program = self.world.game().program();
+        if absent.is_some_and(|block| program.find_function(block.classname()).is_none()) {
+            return None;
+        }
         let (_, skipping) = logic.sources(root);
         let advice = match absent {
             _ if skipping.is_some() => "move one of the two keys to another entity".into(),
