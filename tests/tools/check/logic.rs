@@ -8,7 +8,7 @@ use crate::support::Sandbox;
 
 const CLASSES: &str = "
     .float count; .string killtarget map
-    entity found firer; float number; string name; func action
+    entity found firer; float number; string name; func action action_of_death
     function fire
         LOAD_S self .killtarget name; IFNOT name 8
         call find world .targetname name; call remove result; RETURN
@@ -49,7 +49,11 @@ const CLASSES: &str = "
     entity hit; float amount
     function wound hit 2 1 1
         LOAD_F hit .health number; SUB_F number amount number; set hit .health number
+        LOAD_FNC hit .blocked action; IFNOT action 4; STORE_ENT hit self; CALL0 action; RETURN
         set hit .takedamage 0; ADD_F killed_monsters 1 killed_monsters
+    function give_way; LOAD_F self .health number; IF number 2; CALL0 action_of_death; call slide
+    function hidden_door; call brush; set self .takedamage 1; set self .health 10000
+        set self .blocked give_way
     function wake; set self .flags 32; set self .solid 3; set self .takedamage 2
         set self .health 70; set self .use #0
     function beast; ADD_F total_monsters 1 total_monsters; call wake
@@ -147,6 +151,12 @@ fn what_a_failed_trial_may_hide_is_no_error() {
         &[("no-exit", None, ""), ("missing-key", Some(3), "")],
     );
     assert!(findings.iter().all(|it| it["severity"] == "warning"));
+}
+
+#[test]
+fn a_door_that_cannot_die_is_shot_gently() {
+    let sandbox = level(&["lock", "hidden_door"]);
+    assert_eq!(only(&sandbox, "missing-key", 3, "")["severity"], "error");
 }
 
 #[test]

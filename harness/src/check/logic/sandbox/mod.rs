@@ -12,7 +12,7 @@ use qcvm_vm::{Entity, Function, Global, Vec3, truncate};
 use qcvm_world::field::*;
 use qcvm_world::{EventKinds, Flags, MoveType, Snapshot, Solid, World, global};
 
-use super::conventions::{Conventions, texts};
+use super::conventions::{Conventions, Damage, texts};
 use super::effects::{Effects, Ending, Key, SUPPLIES};
 use changes::{Attempt, State};
 
@@ -301,21 +301,34 @@ impl<'a> Sandbox<'a> {
             self.has_survivor |= is_living_monster(&self.world, victim);
             return Ok(());
         };
+        // A secret door opens at the slightest pain, and the game fails if all its health is taken.
+        if !is_living_monster(&self.world, victim) {
+            self.hurt(damage, victim, 1.0)?;
+            if self.attempt.effects.moves.contains(&victim)
+                || !self.is_possible(victim, Action::Shoot)
+            {
+                return Ok(());
+            }
+        }
         let health = self.world.get(victim, HEALTH).max(1.0);
         for factor in DAMAGE_FACTORS {
-            self.world.edit(|vm| {
-                (0..8).for_each(|index| vm.set(Global::argument(index), Vec3::ZERO));
-                vm.set(Global::argument(0), victim);
-                (1..damage.amount).for_each(|index| vm.set(Global::argument(index), PLAYER));
-                vm.set(Global::argument(damage.amount), health * factor);
-            });
-            self.call(damage.function, PLAYER, victim)?;
+            self.hurt(damage, victim, health * factor)?;
             if !is_living_monster(&self.world, victim) {
                 return Ok(());
             }
         }
         self.has_survivor = true;
         Ok(())
+    }
+
+    fn hurt(&mut self, damage: Damage, victim: Entity, amount: f32) -> Result<(), Stopped> {
+        self.world.edit(|vm| {
+            (0..8).for_each(|index| vm.set(Global::argument(index), Vec3::ZERO));
+            vm.set(Global::argument(0), victim);
+            (1..damage.amount).for_each(|index| vm.set(Global::argument(index), PLAYER));
+            vm.set(Global::argument(damage.amount), amount);
+        });
+        self.call(damage.function, PLAYER, victim)
     }
 
     /// Runs the thinks that the attempt has scheduled, and takes up what they offer.
