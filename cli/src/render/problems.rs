@@ -1,5 +1,6 @@
 //! Findings and failures as one line each, for editors, and as annotations for GitHub Actions.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::io::{self, Write};
 use std::path::Path;
@@ -135,7 +136,10 @@ impl ProblemFlags {
                 text: first.into(),
             })),
             Error::Compilation { report, folder } => {
-                self.tell((report.lines()).filter_map(|line| from_compiler(line, folder)))
+                // The compiler reports a mistake in each of its passes.
+                let mut seen = BTreeSet::new();
+                let lines = report.lines().filter(|line| seen.insert(*line));
+                self.tell(lines.filter_map(|line| from_compiler(line, folder)))
             }
             _ => Ok(()),
         }

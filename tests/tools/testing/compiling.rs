@@ -70,6 +70,17 @@ fn a_failure_is_named_and_its_errors_are_shown() {
 }
 
 #[test]
+fn an_editor_is_told_each_of_the_compilers_errors_once() {
+    let script = "for pass in 1 2; do echo 'built.inc:3: error: no type'; done; exit 1";
+    let outcome = sources("../progs.dat", script)
+        .qcvm("check game/qc/progs.src --compiler ./mock --one-line");
+    assert_eq!(
+        outcome.fails(2, &[]).output,
+        "game/qc/built.inc:3: error: no type [compiler]\n"
+    );
+}
+
+#[test]
 fn only_a_program_of_the_mods_is_replaced() {
     let old = "\x06\0\0\0 another program";
     for (output, file, contents) in [
