@@ -34,6 +34,11 @@ fn cannot_start(cause: impl Display) -> Error {
 
 /// Does parallel work on as many threads as are wanted and can be had.
 pub fn in_parallel(work: impl FnOnce() -> Outcome + Send) -> Outcome {
+    on_threads(usize::MAX, work)
+}
+
+/// Likewise, but on no more than some number.
+pub fn on_threads(most: usize, work: impl FnOnce() -> Outcome + Send) -> Outcome {
     let chosen = env::var("RAYON_NUM_THREADS")
         .ok()
         .and_then(|count| count.parse::<NonZero<usize>>().ok());
@@ -46,7 +51,7 @@ pub fn in_parallel(work: impl FnOnce() -> Outcome + Send) -> Outcome {
             .num_threads(count)
             .stack_size(STACK_BYTES)
     };
-    let pool = builder(wanted.min(affordable).max(1))
+    let pool = builder(wanted.min(affordable).min(most).max(1))
         .build()
         .or_else(|_| builder(1).use_current_thread().build());
     pool.map_err(cannot_start)?.install(work)

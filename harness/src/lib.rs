@@ -27,6 +27,8 @@ pub mod symbols;
 
 pub mod check;
 
+pub mod route;
+
 mod language;
 
 pub mod comparison;

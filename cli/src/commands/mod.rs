@@ -17,14 +17,16 @@ mod repl;
 mod run;
 mod scenario_files;
 pub mod serve;
+mod solve;
 mod test;
 
 use clap::{Parser, Subcommand};
+use qcvm_harness::route::MAX_THREADS;
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::{NoOptions, ProjectFlags, Table};
 use crate::render::problems::ProblemFlags;
-use crate::threads::in_parallel;
+use crate::threads::{in_parallel, on_threads};
 use crate::{CommandLine, dap, watch};
 
 #[derive(Subcommand)]
@@ -45,6 +47,7 @@ pub enum Command {
     Files(files::Arguments),
     Check(Box<check::Arguments>),
     Playtest(Box<playtest::Arguments>),
+    Solve(Box<solve::Arguments>),
     Completions(completions::Arguments),
 }
 
@@ -65,6 +68,7 @@ pub const TABLES: &[Table] = &[
     Table::of::<files::Options>("files"),
     Table::of::<check::Options>("check"),
     Table::of::<playtest::Options>("playtest"),
+    Table::of::<solve::Options>("solve"),
 ];
 
 impl Command {
@@ -108,6 +112,7 @@ impl Command {
             Self::Files(it) => files::execute(it, &context("files")?),
             Self::Check(it) => in_parallel(|| check::execute(*it, &context("check")?)),
             Self::Playtest(it) => in_parallel(|| playtest::execute(*it, &context("playtest")?)),
+            Self::Solve(it) => on_threads(MAX_THREADS, || solve::execute(*it, &context("solve")?)),
             Self::Completions(it) => completions::execute(&it),
         }
     }

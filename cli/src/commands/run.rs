@@ -114,6 +114,18 @@ fn long_demo(setup: &Setup, ticks: u64, input: &mut dyn Input) -> Outcome<Option
     Ok(world.finish_demo())
 }
 
+/// The demo of a script, in the usual protocol if that holds it.
+pub fn demo_of(setup: &Setup, ticks: u64, script: &Script) -> Outcome<Option<Vec<u8>>> {
+    let (mut world, mut input, mut reach) = (setup.world(), script.input(), Reach::default());
+    world.record_demo(Protocol::default())?;
+    let runner = Runner::new(setup.map(), ticks).input(&mut input);
+    _ = runner.sink::<Reach>(&mut reach).run(&mut world);
+    match reach.is_far {
+        true => long_demo(setup, ticks, &mut script.input()),
+        false => Ok(world.finish_demo()),
+    }
+}
+
 pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let typed = Description {
         ticks: arguments.ticks,

@@ -9,6 +9,7 @@ pub mod narrator;
 pub mod playtest;
 pub mod problems;
 pub mod progress;
+pub mod routes;
 pub mod run;
 pub mod story;
 pub mod table;

@@ -28,7 +28,7 @@ impl Action {
             Self::Look(View::List(Some(_)) | View::Disassembly(Some(_))) => false,
             Self::Look(_) | Self::Let(..) | Self::Assign(..) | Self::Watch(_) => true,
             Self::Call(_) | Self::Use(_) | Self::WaitUntil(..) | Self::PlayerAt(..) => true,
-            Self::Quickload => true,
+            Self::Quickload | Self::Walk(..) => true,
             Self::Spawn(..) | Self::Expect(_) | Self::Snapshot(_) | Self::Save(_) => true,
             _ => false,
         }
@@ -46,7 +46,10 @@ impl Action {
     pub(crate) fn is_wait(&self) -> bool {
         matches!(
             self,
-            Self::Wait(_) | Self::WaitUntil(..) | Self::Go(Motion::Ticks(_) | Motion::Goto(_))
+            Self::Wait(_)
+                | Self::WaitUntil(..)
+                | Self::Walk(..)
+                | Self::Go(Motion::Ticks(_) | Motion::Goto(_))
         )
     }
 
@@ -54,6 +57,7 @@ impl Action {
     fn operands(&self) -> Vec<&Expression> {
         match self {
             Self::Let(_, value) | Self::Use(value) | Self::PlayerAt(.., value) => vec![value],
+            Self::Walk(target, _) => vec![target],
             Self::Assign(target, source) => vec![target, source],
             Self::Call(invocation) => [&invocation.call]
                 .into_iter()
@@ -129,6 +133,7 @@ impl Session {
             Action::WaitUntil(condition, limit) => {
                 return self.wait_until(condition, *limit, audience).map(Some);
             }
+            Action::Walk(target, limit) => return self.walk_to(target, *limit, audience).map(Some),
             Action::Call(invocation) => return self.invoke(invocation, audience).map(Some),
             Action::Use(entity) => return self.fire(entity, audience).map(Some),
             Action::Map(map) => {

@@ -39,7 +39,7 @@ impl Session {
 
     /// Whether any of the history was played live.
     pub(crate) fn has_live_input(&self) -> bool {
-        self.timeline.history.live.last_tick > 0
+        self.timeline.history.live.has_players
     }
 
     /// The input of each tick from 1 to `last`.

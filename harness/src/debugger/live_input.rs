@@ -31,6 +31,8 @@ pub(super) struct LiveInput {
     latest: Script,
     /// The last tick that was played live, or 0.
     pub(super) last_tick: u64,
+    /// Whether any of it came from people, and not from `walk to`.
+    pub(super) has_players: bool,
     /// The piece that was read last, since a replay reads each in many ticks.
     opened: Arc<Mutex<Option<(Piece, Script)>>>,
 }

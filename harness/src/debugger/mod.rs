@@ -24,6 +24,7 @@ mod stop;
 mod stop_points;
 mod timeline;
 mod views;
+mod walking;
 
 pub(crate) use command_log::LoggedCommand;
 pub use live::{Live, Turn};

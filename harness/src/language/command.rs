@@ -65,6 +65,7 @@ pub(crate) enum Action {
     Go(Motion),
     Wait(Duration),
     WaitUntil(Expression, Duration),
+    Walk(Expression, Option<Duration>),
     Call(Invocation),
     Use(Expression),
     Quickload,
@@ -249,6 +250,23 @@ impl Reader<'_> {
             Some(condition) => Action::WaitUntil(condition, DEFAULT_WAIT),
             None => Action::Wait(self.duration()?),
         })
+    }
+
+    pub(super) fn walk(&mut self) -> Result<Action> {
+        if !self.keyword("to") {
+            return Err(self.expected("`to`"));
+        }
+        let mut ahead = self.clone();
+        let numbers = [(); 3].map(|()| ahead.word());
+        let target = match numbers.iter().all(|word| word.parse::<f32>().is_ok()) {
+            true => {
+                *self = ahead;
+                Expression::parse(&format!("'{}'", numbers.join(" ")))?
+            }
+            false => self.expression()?,
+        };
+        let limit = self.keyword("within").then(|| self.duration());
+        Ok(Action::Walk(target, limit.transpose()?))
     }
 
     pub(super) fn location(&mut self) -> Result<Location> {

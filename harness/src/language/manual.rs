@@ -39,6 +39,8 @@ pub(crate) const MANUAL: &[Page] = &[
         |line| Ok(Action::Go(Motion::Ticks(line.optional(|line| line.parsed("a whole number of ticks"))?.unwrap_or(1))))),
     page("wait TIME | until EXPR [within TIME]", "", "Play for a time, or until EXPR holds", "wait until player.health < 100 within 30s",
         |line| line.wait()),
+    page("walk to ENT|PLACE [within TIME]", "", "Have the first player find a way there, and take it", "walk to find(targetname, \"gate\") within 10s",
+        |line| line.walk()),
     page("continue", "c", "Play until something stops the game", "continue",
         |_| Ok(Action::Go(Motion::Continue))),
     page("call F(ARGS) [as ENT]", "", "Call a function in the game, with ENT as `self`", "call hurt(player, 10)",

@@ -19,7 +19,7 @@ use super::run::{Checkpoint, MAX_FAILURES, Round, RunResult, Start};
 use super::shrink::shrink;
 use super::spots::pick;
 use crate::check::Rule;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::run::Setup;
 
 const MAX_SNAPSHOTS: usize = 64;
@@ -39,22 +39,10 @@ pub(super) struct Level {
 
 /// The maps of a set-up, and a note for each that cannot be read.
 pub(super) fn levels_of(setup: &Setup) -> Result<(Vec<Level>, BTreeSet<String>)> {
-    let description = setup.description();
-    let (mut levels, mut notes) = (Vec::<Level>::new(), BTreeSet::new());
-    for name in setup.maps() {
-        let map = match setup.game().map(&name) {
-            Err(error) if description.all_maps => {
-                notes.insert(format!("a map was left out: {error}"));
-                continue;
-            }
-            map => map?,
-        };
+    let ((maps, notes), mut levels) = (setup.playable_maps()?, Vec::new());
+    for map in maps {
         let mut variants = variants_of(&map);
-        if variants.is_empty() && description.all_maps
-            || levels.iter().any(|it| it.name == map.name())
-        {
-            continue;
-        } else if variants.is_empty() || description.fixes_mode() {
+        if variants.is_empty() || setup.description().fixes_mode() {
             variants = vec![AS_GIVEN];
         }
         levels.push(Level {
@@ -68,13 +56,7 @@ pub(super) fn levels_of(setup: &Setup) -> Result<(Vec<Level>, BTreeSet<String>)>
             variants,
         });
     }
-    if levels.is_empty() {
-        return Err(Error::Usage(format!(
-            "no map with a player start was found; {}",
-            qcvm_world::Files::BASE_ADVICE
-        )));
-    }
-    Ok((levels, notes))
+    Ok((levels, notes.into_iter().collect()))
 }
 
 /// A search in progress.

@@ -5,6 +5,8 @@ use qcvm_vm::{Entity, Vec3};
 use qcvm_world::field::{ABSOLUTE_MAX, ABSOLUTE_MIN, MAXS, MINS};
 use qcvm_world::{Clipping, Command, World};
 
+use crate::route::space::{Bounds, view_along};
+
 const TRIES: usize = 24;
 
 /// Draws 32 bits, so that the choice does not depend on the size of a pointer.
@@ -13,33 +15,14 @@ pub(super) fn pick<'a, T>(items: &'a [T], random: &mut Rng) -> Option<&'a T> {
 }
 
 pub(super) fn centre(world: &World, entity: Entity) -> Vec3 {
-    (world.get(entity, ABSOLUTE_MIN) + world.get(entity, ABSOLUTE_MAX)) * 0.5
-}
-
-/// In degrees, to about a tenth. Plain arithmetic gives the same bits on every platform.
-fn bearing(across: f32, along: f32) -> f32 {
-    let (rise, run) = (across.abs(), along.abs());
-    let ratio = rise.min(run) / rise.max(run).max(f32::MIN_POSITIVE);
-    let octant = ratio * (45.0 + (1.0 - ratio) * (14.02 + 3.8 * ratio));
-    let quadrant = if rise > run { 90.0 - octant } else { octant };
-    let half = if along < 0.0 {
-        180.0 - quadrant
-    } else {
-        quadrant
-    };
-    half.copysign(across)
+    Bounds::of(world, entity).centre()
 }
 
 /// The command to look along a direction, in whole degrees so that input files stay readable.
 pub(super) fn look_along(way: Vec3) -> Command {
-    let way = if way.is_finite() { way } else { Vec3::X };
-    let level = (way.x * way.x + way.y * way.y).sqrt();
-    let whole = |degrees: f32| degrees.round() as i32 as f32;
-    Command::Look {
-        pitch: whole(-bearing(way.z, level)),
-        yaw: whole(bearing(way.y, way.x)),
-        roll: 0.0,
-    }
+    let [pitch, yaw] = view_along(way, 1.0);
+    let roll = 0.0;
+    Command::Look { pitch, yaw, roll }
 }
 
 /// A whole-numbered point of an entity's box, widened by a margin.

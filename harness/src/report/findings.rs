@@ -66,9 +66,7 @@ fn replay(plan: &CheckPlan, map: &str, mode: &str, mut findings: Vec<&Finding>) 
         if tick > 0 && (played.events.iter()).any(|event| matches!(event, Event::Level(_))) {
             return true;
         }
-        let mut events = played.events.to_vec();
-        events.retain(|event| !matches!(event, Event::Warning(_)));
-        recording.record(world, &events);
+        recording.record_without_warnings(world, played.events);
         let count = findings.partition_point(|finding| finding.tick.unwrap_or(0) <= tick);
         if count > 0 {
             recording.catch_up(world);

@@ -23,6 +23,7 @@ mod occupants;
 mod packing;
 mod pin;
 mod recording;
+mod routes;
 
 use std::collections::BTreeMap;
 

@@ -49,6 +49,7 @@ pub struct Recording {
     warned: BTreeSet<String>,
     lost_warnings: usize,
     pins: Vec<Pin>,
+    covered: Vec<[i32; 3]>,
     /// Pins of the tick that has yet to be written, whose entities may be new in it.
     due: Vec<Pin>,
     /// One for each `level` line of the trace.
@@ -77,6 +78,7 @@ impl Recording {
             warned: BTreeSet::new(),
             lost_warnings: 0,
             pins: Vec::new(),
+            covered: Vec::new(),
             due: Vec::new(),
             levels: Vec::new(),
             geometries: BTreeMap::new(),
@@ -91,6 +93,20 @@ impl Recording {
     pub fn record(&mut self, world: &World, events: &[Event]) {
         self.events(world, events);
         self.tick_ended(world);
+    }
+
+    pub(super) fn record_without_warnings(&mut self, world: &World, events: &[Event]) {
+        let mut events = events.to_vec();
+        events.retain(|event| !matches!(event, Event::Warning(_)));
+        self.record(world, &events);
+    }
+
+    /// Shades the ground around these places, on the first level.
+    pub(super) fn cover(&mut self, places: &[[f32; 3]]) {
+        self.covered = places
+            .iter()
+            .map(|place| place.map(|part| part as i32))
+            .collect();
     }
 
     /// Adds the world as it is now, even if the run is so long that ticks are being skipped.
@@ -229,6 +245,7 @@ impl Recording {
             "lost_warnings": self.lost_warnings,
             "plans": levels,
             "replacements": self.occupants.replacements,
+            "covered": self.covered,
             "remarks": self.remarks,
             "trace": self.trace.finish(),
         });

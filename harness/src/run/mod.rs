@@ -44,7 +44,7 @@ pub use search_path::find_program;
 pub use setup::Setup;
 pub(crate) use setup::{START_MAP, map_name, read_save};
 pub use shard::Shard;
-pub use sinks::{InputFile, TraceFile};
+pub use sinks::{InputFile, TraceFile, input_text};
 pub(crate) use spelling::{Float, Spelled};
 pub use summary::Summary;
 pub use trace::Tracer;

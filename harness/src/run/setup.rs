@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use qcvm_builtins::{Configuration, Engine, EngineRule};
 use qcvm_vm::Program;
-use qcvm_world::{Assets, Cvars, Event, EventKinds, Files, Game, Save, Settings, World, text};
+use qcvm_world::{Assets, Cvars, Event, EventKinds, Files, Game, Map, Save, Settings, World, text};
 
 use super::description::Description;
 use super::input::{MAX_INPUT_MEBIBYTES, Script};
@@ -416,6 +416,11 @@ impl Setup {
         }
     }
 
+    /// The same game, begun on another map.
+    pub fn on_map(&self, map: &str) -> Self {
+        self.opening_with(self.world(), map, None)
+    }
+
     /// The level that a world is on, to be played afresh with its settings and cvars and no input.
     pub(crate) fn of_level(&self, world: &World) -> Result<Self> {
         let description = Description {
@@ -470,6 +475,29 @@ impl Setup {
     /// The names of the maps for what plays several. Of all maps, some may be only models.
     pub fn maps(&self) -> Vec<String> {
         self.all_maps.as_ref().unwrap_or(&self.maps).clone()
+    }
+
+    /// Each of [`Self::maps`] once. Of all maps, those with no start are left out, and so is each
+    /// that cannot be read, with a note.
+    pub fn playable_maps(&self) -> Result<(Vec<Map<'_>>, Vec<String>)> {
+        let (mut maps, mut notes) = (Vec::<Map<'_>>::new(), Vec::new());
+        let is_all = self.description.all_maps;
+        for name in self.maps() {
+            match self.game().map(&name) {
+                Err(error) if is_all => notes.push(format!("a map was left out: {error}")),
+                Ok(map) if is_all && Mode::offered_by(&map).is_empty() => {}
+                Ok(map) if maps.iter().any(|other| other.name() == map.name()) => {}
+                map => maps.push(map?),
+            }
+        }
+        if maps.is_empty() {
+            let problem = format!(
+                "no map with a player start was found; {}",
+                Files::BASE_ADVICE
+            );
+            return Err(Error::Usage(problem));
+        }
+        Ok((maps, notes))
     }
 
     /// Whether a level was asked for. The sample always has its own.

@@ -1,5 +1,7 @@
 //! Sinks that write a run to a file as it goes.
 
+use std::path::Path;
+
 use qcvm_world::{Command, Event, EventKinds, World};
 
 use super::audience::Audience;
@@ -97,4 +99,12 @@ impl Audience for InputFile {
     fn check(&mut self) -> Result {
         std::mem::replace(&mut self.written, Ok(()))
     }
+}
+
+/// A whole input file for a script that is known already. Its paths start at `folder`.
+pub fn input_text(setup: &Setup, script: &Script, ticks: u64, folder: &Path) -> Result<String> {
+    let mut text = header::write(setup, setup.map(), ticks, folder)?;
+    let lines = script.lines.iter();
+    text.extend(lines.map(|line| Script::line(line.tick, line.player, &line.command)));
+    Ok(text)
 }

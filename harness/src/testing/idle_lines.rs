@@ -29,6 +29,7 @@ impl Action {
             self,
             Self::Go(_)
                 | Self::Wait(_)
+                | Self::Walk(..)
                 | Self::Call(_)
                 | Self::Use(_)
                 | Self::Spawn(..)

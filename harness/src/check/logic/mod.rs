@@ -16,8 +16,7 @@
 //! game does. Where trials show nothing, the answer is the one that blames nobody: an entity that
 //! holds another's name in any field is taken to fire it, at any time and any number of times.
 
-#![allow(dead_code, unused_imports, reason = "`solve` will call the rest")]
-
+mod answers;
 mod behaviour;
 mod contents;
 mod conventions;
@@ -47,6 +46,8 @@ pub(crate) use wait::{Need, Wait};
 
 /// Games put off placing their items and monsters for up to a second.
 pub(super) const SETTLING_SECONDS: f64 = 2.0;
+/// How a game tells clients of a finale.
+pub(crate) const FINALE_MESSAGE: &str = "write all 31";
 /// A level's clock when players join it.
 const JOINING_TIME: f64 = 1.2;
 

@@ -14,7 +14,9 @@ const COLOURS = {
   player: "#58d6ff", monster: "#ff6b57", item: "#7ee787", "door or lift": "#e8a33d",
   missile: "#fff6a8", trigger: "#b18cff", other: "#aab4c0",
 };
-const SECOND_RUN = "#ff7ae0", BACKGROUND = "#0e1116";
+const SECOND_RUN = "#ff7ae0", BACKGROUND = "#0e1116", COVERED = "#3fb9a0";
+/** The side of the squares that a search divides a level into. */
+const CELL = 64;
 const SEVERITIES = { error: "#ff5d5d", warning: "#ffc247", note: "#9db4d0" };
 /** @type {Record<string, string>} */
 const LIQUIDS = { water: "#2b6cb088", slime: "#4d8a2aaa", lava: "#c2410cbb" };
@@ -151,7 +153,7 @@ class Picture {
     const { canvas, pen } = this, { scene, tick, level } = view, { low, high } = filter;
     canvas.width = Math.max(1, canvas.clientWidth * devicePixelRatio);
     canvas.height = Math.max(1, canvas.clientHeight * devicePixelRatio);
-    this.drawGround(level.plan?.[0], low, high);
+    this.drawGround(level.plan?.[0], level.run.data.covered, low, high);
     pen.drawImage(this.ground, 0, 0);
     this.targets = [];
     const levels = scene.runs.map(run => run.level(tick)).filter(other => other.title === level.title);
@@ -186,9 +188,9 @@ class Picture {
 
   /**
    * The floors are drawn again only when the view changes.
-   * @param {Model | undefined} model @param {number} low @param {number} high
+   * @param {Model | undefined} model @param {number[][]} covered @param {number} low @param {number} high
    */
-  drawGround(model, low, high) {
+  drawGround(model, covered, low, high) {
     const { ground, canvas } = this, state = [this.x, this.y, this.scale, low, high, canvas.width, canvas.height].join();
     if (this.drawn?.state === state && this.drawn.model === model) return;
     this.drawn = { state, model };
@@ -206,6 +208,12 @@ class Picture {
       pen.strokeStyle = `hsl(212 18% ${36 + 24 * rank}%)`;
       pen.stroke(layer.outline);
     });
+    pen.beginPath();
+    for (const [x, y, z] of covered) {
+      if (z >= low && z <= high + CELL) pen.rect(Math.floor(x / CELL) * CELL, Math.floor(y / CELL) * CELL, CELL, CELL);
+    }
+    pen.fillStyle = COVERED + "48";
+    pen.fill();
   }
 
   /** @param {Life} life @param {number} tick @param {Filter} filter @param {boolean} isOverlay */

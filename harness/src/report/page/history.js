@@ -10,6 +10,7 @@
  * @property {(number | null)[]} plans For each level, its floor plan's place in the report.
  * @property {[tick: number, slot: number][]} replacements New entities that the trace takes for old ones.
  * @property {[tick: number, kind: string, text: string][]} remarks
+ * @property {number[][]} covered Places that a search for a route got to.
  * @property {string} trace
  *
  * @typedef {{ tick: number, seen: number, kind: string, text: string, level: Level, slot?: number }} GameEvent

@@ -50,7 +50,8 @@ function showLegend({ runs }) {
     return element("span", "", mark, name);
   };
   const builds = runs.length > 1 ? [entry("B, where it differs", SECOND_RUN), entry("not in B", SECOND_RUN, "\u00d7")] : [];
-  byId("legend").replaceChildren(...Object.entries(COLOURS).map(([name, colour]) => entry(name, colour)), ...builds);
+  const ground = runs[0].data.covered.length ? [entry("ground covered", COVERED, "\u25a0")] : [];
+  byId("legend").replaceChildren(...Object.entries(COLOURS).map(([name, colour]) => entry(name, colour)), ...builds, ...ground);
 }
 
 /** @param {Scene} scene */

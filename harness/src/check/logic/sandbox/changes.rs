@@ -10,7 +10,7 @@ use super::{Action, BUDGET, PLAYER, Sandbox, Stopped, is_living_monster, think_d
 use crate::check::logic::effects::{Effects, Ending, Key, SUPPLIES};
 
 /// How a game tells clients of an intermission, and of a finale.
-const CLOSING_MESSAGES: [&str; 2] = ["write all 30", "write all 31"];
+const CLOSING_MESSAGES: [&str; 2] = ["write all 30", super::super::FINALE_MESSAGE];
 
 /// The fields of an entity whose changes are effects, or call for a further step.
 #[derive(Clone, Copy, Default, PartialEq)]

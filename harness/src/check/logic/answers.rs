@@ -1,0 +1,61 @@
+//! What a search for a route asks about single entities.
+
+use qcvm_vm::{Entity, Vec3};
+
+use super::Logic;
+use super::behaviour::{Behaviour, Trigger};
+
+impl Logic {
+    /// False of the default, which stands in where nothing could be learned.
+    pub(crate) fn is_known(&self) -> bool {
+        !self.nodes.is_empty()
+    }
+
+    /// The middle of an entity.
+    pub(crate) fn place(&self, entity: Entity) -> Option<Vec3> {
+        Some(self.nodes.get(&entity)?.middle)
+    }
+
+    pub(crate) fn is_named(&self, entity: Entity) -> bool {
+        (self.nodes.get(&entity)).is_some_and(|node| !node.names.is_empty())
+    }
+
+    pub(crate) fn teleports(&self, entity: Entity) -> bool {
+        (self.nodes.get(&entity)).is_some_and(|node| node.behaviour.effects.teleports)
+    }
+
+    /// The entities that a player can set off, and that then move, fire, teleport or unlock something.
+    pub(crate) fn controls(&self) -> impl Iterator<Item = Entity> {
+        self.nodes.iter().filter_map(|(&entity, node)| {
+            let Behaviour {
+                trigger, effects, ..
+            } = &node.behaviour;
+            let does_something = !effects.fires.is_empty()
+                || !effects.moves.is_empty()
+                || effects.removes.iter().any(|&other| other != entity)
+                || effects.ending.is_some()
+                || self.key_given_by(entity).is_some();
+            let is_for_players = matches!(trigger, Trigger::Player | Trigger::Keys { .. });
+            (effects.teleports || does_something && is_for_players).then_some(entity)
+        })
+    }
+
+    /// The entities that add to `killed_monsters`.
+    pub(crate) fn monsters(&self) -> impl Iterator<Item = Entity> {
+        let nodes = self.nodes.iter();
+        let counted = nodes.filter(|(_, node)| node.behaviour.effects.monster_health > 0.0);
+        counted.map(|(&entity, _)| entity)
+    }
+
+    /// The name of what an entity gives, if some lock of the level takes that.
+    pub(crate) fn key_given_by(&self, entity: Entity) -> Option<String> {
+        let gives = &self.nodes.get(&entity)?.behaviour.effects.gives;
+        let mut locks = self.nodes.values().filter(|_| !gives.is_empty());
+        locks.find_map(|lock| {
+            let Trigger::Keys { keys, refusal } = &lock.behaviour.trigger else {
+                return None;
+            };
+            Some(self.key_name(*keys.iter().find(|key| gives.contains(key))?, refusal))
+        })
+    }
+}

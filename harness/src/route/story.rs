@@ -1,0 +1,126 @@
+//! Putting a search into a mapper's words.
+
+use std::collections::BTreeSet;
+
+use qcvm_vm::Entity;
+
+use super::answer::{Remark, Survey};
+use super::findings::Findings;
+use super::level::{Change, Goal};
+use super::player::{Act, Deed};
+use super::space::place_in_words;
+use super::start::Start;
+use crate::check::logic::Logic;
+
+pub(super) struct Teller<'a> {
+    pub(super) start: &'a Start,
+    pub(super) logic: &'a Logic,
+    pub(super) findings: &'a Findings,
+}
+
+impl Teller<'_> {
+    /// A remark about an entity, whose name comes between two texts.
+    pub(super) fn remark(&self, before: &str, entity: Entity, after: &str) -> Remark {
+        let text = format!("{before}{}{after}", self.logic.describe(entity));
+        Remark::new(text, self.logic.place(entity))
+    }
+
+    fn is_exit(&self, entity: Entity) -> bool {
+        self.logic.exits().any(|(exit, _)| exit == entity)
+    }
+
+    /// Whether setting an entity off moves a door or a lift, at once or in the end. A door's own
+    /// trigger has no name for it, and is not worth a word.
+    fn is_switch(&self, entity: Entity) -> bool {
+        let (mut seen, mut pending) = (BTreeSet::from([entity]), vec![entity]);
+        while let Some(next) = pending.pop() {
+            pending.extend(self.logic.fires(next).filter(|&fired| seen.insert(fired)));
+        }
+        let is_worked =
+            |mover| mover != entity && seen.contains(&mover) && self.logic.is_named(mover);
+        self.start.level.movers().any(is_worked)
+    }
+
+    pub(super) fn story(&self, deeds: &[Deed]) -> Vec<Remark> {
+        let (mut story, mut last) = (Vec::new(), None);
+        for &Deed { tick, entity, act } in deeds {
+            let is_mover = || self.start.level.movers().any(|mover| mover == entity);
+            let remark = match (act, self.logic.key_given_by(entity)) {
+                _ if self.is_exit(entity) => self.remark("leaves by ", entity, ""),
+                (Act::CarriedTo(end), _) => self.remark(
+                    "goes through ",
+                    entity,
+                    &format!(" to {}", place_in_words(end)),
+                ),
+                (Act::Touched, Some(key)) => self.remark(&format!("takes {key}, "), entity, ""),
+                (Act::Shot, _) if is_mover() || self.is_switch(entity) => {
+                    self.remark("shoots ", entity, "")
+                }
+                (Act::Touched, _)
+                    if self.start.level.is_touchable(entity) && self.is_switch(entity) =>
+                {
+                    self.remark(if is_mover() { "presses " } else { "touches " }, entity, "")
+                }
+                _ => continue,
+            };
+            if last.replace(entity) != Some(entity) {
+                let tick = Some(tick);
+                story.push(Remark { tick, ..remark });
+            }
+        }
+        story
+    }
+
+    fn is_met(&self, entity: Entity) -> bool {
+        self.findings.met.contains(&entity)
+    }
+
+    /// Exits come first, and then keys.
+    pub(super) fn unreached(&self) -> Vec<Remark> {
+        let goals = self
+            .start
+            .level
+            .first_goals
+            .iter()
+            .copied()
+            .filter_map(Goal::entity);
+        let rank = |entity: Entity| match self.logic.key_given_by(entity) {
+            _ if self.is_met(entity) || self.findings.changes.contains(&Change::Spent(entity)) => {
+                None
+            }
+            _ if self.is_exit(entity) => Some((0, entity)),
+            Some(_) => Some((1, entity)),
+            None => (self.is_switch(entity) || self.logic.teleports(entity)).then_some((2, entity)),
+        };
+        let ranked = BTreeSet::from_iter(goals.filter_map(rank)).into_iter();
+        ranked
+            .map(|(_, entity)| self.remark("", entity, ""))
+            .collect()
+    }
+
+    fn survey(
+        &self,
+        entities: impl Iterator<Item = Entity>,
+        is_reached: impl Fn(Entity) -> bool,
+    ) -> Survey {
+        let mut survey = Survey::default();
+        for entity in entities {
+            let list = match is_reached(entity) {
+                true => &mut survey.reached,
+                false => &mut survey.unreached,
+            };
+            list.push(self.remark("", entity, ""));
+        }
+        survey
+    }
+
+    pub(super) fn secrets(&self) -> Survey {
+        self.survey(self.logic.secrets(), |it| {
+            self.findings.secrets.contains(&it)
+        })
+    }
+
+    pub(super) fn monsters(&self) -> Survey {
+        self.survey(self.logic.monsters(), |it| self.is_met(it))
+    }
+}
