@@ -93,7 +93,9 @@ impl Session {
             // While the stepper shares the history, adding to it would copy it.
             stepper.history = Arc::default();
             let slots = self.world.settings().slot_count();
-            let added = (self.timeline.branch(self.now).live).add(tick, &commands, slots);
+            let input = &mut self.timeline.branch(self.now).live;
+            input.has_players = true;
+            let added = input.add(tick, &commands, slots);
             stepper.history = self.timeline.history.clone();
             if let Err(error) = added {
                 live.end_turn(&mut self.world, turn, false);

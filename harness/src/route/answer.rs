@@ -23,7 +23,7 @@ pub struct Answer {
     pub story: Vec<Remark>,
     /// With no route, what most likely stands in the way.
     pub obstacle: Option<Remark>,
-    /// With no route, the buttons, keys, teleporters and exits that no play got to.
+    /// With no route, the exits, keys and switches that no play got to.
     pub unreached: Vec<Remark>,
     /// The first error of the game's that any play met, which ended that play.
     pub error: Option<String>,

@@ -1,6 +1,6 @@
 //! The moments that a search can go back to, as a tree of inputs.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use qcvm_vm::Entity;
 use qcvm_world::{Snapshot, World};
@@ -30,6 +30,7 @@ pub(super) struct Trail {
     /// The tick that it ends with.
     pub(super) ticks: u64,
     pub(super) deeds: Vec<Deed>,
+    pub(super) relied_on: BTreeSet<Entity>,
 }
 
 #[derive(Debug)]
@@ -150,6 +151,7 @@ impl Archive {
             let moment = &self.moments[number];
             trail.script.lines.extend_from_slice(&moment.script.lines);
             trail.deeds.extend(&moment.deeds);
+            (trail.relied_on).extend(moment.source.iter().flat_map(|(_, step)| &step.relied_on));
             trail.ticks = moment.tick;
         }
         trail

@@ -46,6 +46,6 @@ impl Findings {
 
     /// Grows whenever the search meets something new.
     pub(super) fn count(&self) -> usize {
-        self.changes.len() + self.met.len()
+        self.changes.len()
     }
 }

@@ -1,7 +1,7 @@
 //! A graph of the spots that a player can get between, which grows as it is searched.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeSet, BinaryHeap};
 
 use hashbrown::HashMap;
 use qcvm_vm::Vec3;
@@ -23,6 +23,7 @@ const TRACES_IN_A_TICK: u64 = 25;
 
 // Costs are in units of distance.
 const JUMP_COST: f32 = 160.0;
+const SAFE_JUMP: f32 = 32.0;
 const WALL_COST: u32 = 6;
 const LEDGE_COST: u32 = 16;
 const FAILURE_COST: u32 = 200;
@@ -145,10 +146,25 @@ impl Ground {
         })
     }
 
-    /// Has later paths keep away from a spot that the player failed to get to.
+    /// Has later paths keep away from a spot that the player failed to get to, and from those
+    /// around it, which would fail alike.
     pub(super) fn penalise(&mut self, number: SpotNumber) {
-        if let Some(node) = self.nodes.get_mut(number as usize) {
-            node.penalty = (node.penalty * 2 + FAILURE_COST).min(FAILURE_COST << 6);
+        let mut around = BTreeSet::from([number]);
+        for _ in 0..2 {
+            let nodes = around.iter().filter_map(|&it| self.nodes.get(it as usize));
+            let links = nodes.flat_map(|node| node.links.iter().flat_map(|links| &links.all));
+            let steps = Vec::from_iter(links.filter(|link| !link.is_jump).map(|link| link.to));
+            around.extend(steps);
+        }
+        for other in around {
+            if let Some(node) = self.nodes.get_mut(other as usize) {
+                let added = if other == number {
+                    FAILURE_COST + node.penalty
+                } else {
+                    FAILURE_COST / 4
+                };
+                node.penalty = (node.penalty + added).min(FAILURE_COST << 5);
+            }
         }
     }
 
@@ -187,7 +203,8 @@ impl Ground {
             let way = end.position - spot.position;
             let distance = length(flat(way)) + way.z.abs() * 0.5;
             let cost = match end.footing {
-                _ if is_jump => distance * 2.0 + JUMP_COST,
+                // A long jump needs a run-up, for which there may be no room.
+                _ if is_jump => distance * (1.0 + length(flat(way)) / SAFE_JUMP) + JUMP_COST,
                 Footing::Floor => distance,
                 Footing::Slope | Footing::Liquid => distance * 2.0,
             };

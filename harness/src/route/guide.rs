@@ -10,6 +10,9 @@ use qcvm_vm::Entity;
 use super::archive::Step;
 use super::level::{Change, Goal};
 
+/// Goals, best first, each with how many of the guide's it would make done.
+pub(super) type Advice = Vec<(Goal, usize)>;
+
 #[derive(Debug, Default)]
 pub(super) struct Guide {
     /// Each with whether it is essential.
@@ -58,9 +61,9 @@ impl Guide {
         Self { goals }
     }
 
-    /// The goals to try once so many are done, best first, each with how many it would make done:
-    /// the next essential one, those on the way to it, those after it, and those that were skipped.
-    pub(super) fn advice(&self, done: usize, is_open: impl Fn(Goal) -> bool) -> Vec<(Goal, usize)> {
+    /// The goals to try once so many are done: the next essential one, those on the way to it,
+    /// those after it, and those that were skipped.
+    pub(super) fn advice(&self, done: usize, is_open: impl Fn(Goal) -> bool) -> Advice {
         let numbered = (self.goals.iter().zip(1..)).filter(|((goal, _), _)| is_open(*goal));
         let (earlier, later): (Vec<_>, Vec<_>) = numbered.partition(|&(_, count)| count <= done);
         let essential = later

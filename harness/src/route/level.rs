@@ -110,9 +110,12 @@ pub(super) fn is_moving(world: &World, entity: Entity) -> bool {
         && world.get(entity, VELOCITY) != Vec3::ZERO
 }
 
-pub(super) fn is_riding(world: &World, player: Entity) -> bool {
-    let is_standing = world.get(player, FLAGS).contains(Flags::ON_GROUND);
-    is_standing && is_busy(world, world.get(player, GROUND_ENTITY))
+/// The velocity of the mover that a player stands on, if it is on its way or will go on.
+pub(super) fn ride(world: &World, player: Entity) -> Option<Vec3> {
+    let (flags, floor) = (world.get(player, FLAGS), world.get(player, GROUND_ENTITY));
+    let is_mover = || world.is_in_use(floor) && world.get(floor, MOVE_TYPE) == MoveType::PUSH;
+    (flags.contains(Flags::ON_GROUND) && is_mover() && will_move(world, floor))
+        .then(|| world.get(floor, VELOCITY))
 }
 
 /// Whether a mover is on its way, or is about to go on.

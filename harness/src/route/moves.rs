@@ -228,11 +228,16 @@ impl<'a> Probe<'a> {
                 false => {}
             }
             let ahead = self.cross(lifted.end, place + step);
-            // A player who meets a wall goes on up it, and may get over the top.
+            // A player who meets a wall slides up and down it, and may get over it or through it.
             place = ahead.or_else(|| {
-                let rest = climb.max(0.0) * climb / (2.0 * body.gravity) - 2.0;
-                let top = (rest > 0.0).then(|| self.rise(lifted.end, rest))??.end;
-                self.cross(top, place + step)
+                let rest = (climb.max(0.0) * climb / (2.0 * body.gravity) - 2.0).max(0.0);
+                [rest, -16.0, -32.0]
+                    .into_iter()
+                    .filter(|&slide| slide != 0.0)
+                    .find_map(|slide| {
+                        let end = self.rise(lifted.end, slide)?.end;
+                        self.cross(end, place + step)
+                    })
             })?;
             let landing = self.land(place);
             let floor = landing.map_or(f32::MIN, |spot| spot.position.z);

@@ -9,7 +9,7 @@ use qcvm_world::{Clipping, Solid, World};
 
 use super::ground::{Ground, Next, SPACING, SpotNumber, Visit, Waypoint};
 use super::level::{Goal, is_monster, is_solid};
-use super::moves::{Body, Footing};
+use super::moves::{Body, Footing, STEP_HEIGHT};
 use super::space::{Bounds, Cell, Nearby, cell_of, direction, flat, length};
 
 /// A player is at a place when this near to it.
@@ -223,11 +223,20 @@ fn approach(
                 false => SHOOTING_RANGE,
             };
             let distance = Some(target.distance(from + MUZZLE)).filter(|&it| it <= range)?;
+            // A brush need not fill its box, so each spot tries another point of it.
+            let mut random = Rng::with_seed(visit.number.into());
+            let shares = Vec3::new(random.f32(), random.f32(), random.f32());
             let inner = target.widened(-(target.max - target.min) * 0.4);
-            let aim = inner.nearest(from + MUZZLE);
+            let aims = [
+                inner.nearest(from + MUZZLE),
+                target.min + (target.max - target.min) * (shares * 0.7 + 0.15),
+            ];
+            let aim = aims
+                .into_iter()
+                .find(|&aim| is_in_line(world, body, from, aim, entity))?;
             let is_unsteady = is_far && visit.spot.footing != Footing::Floor;
             let cost = distance * RANGE_COST + f32::from(is_unsteady) * SWIMMING_COST;
-            is_in_line(world, body, from, aim, entity).then_some((aim, cost))
+            Some((aim, cost))
         }
         Goal::Ride(entity) => stand_on(entity),
         Goal::Touch(entity) if is_solid(world, entity) => {
@@ -235,8 +244,11 @@ fn approach(
                 [bounds.nearest(from) - from, centre - from].map(|way| direction(level(way)));
             let mut aims = ways.into_iter().map(|way| from + way * (REACH + 4.0));
             let hits = |&aim: &Vec3| {
-                let trace = body.sweep(world, from, aim, Clipping::Everything);
-                trace.is_some_and(|trace| trace.entity == Some(entity))
+                // A door may stand on a step.
+                [Vec3::ZERO, Vec3::Z * STEP_HEIGHT].into_iter().any(|lift| {
+                    let trace = body.sweep(world, from + lift, aim + lift, Clipping::Everything);
+                    trace.is_some_and(|trace| trace.entity == Some(entity))
+                })
             };
             let Some(aim) = aims.find(hits) else {
                 return stand_on(entity);

@@ -8,29 +8,31 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hashbrown::{HashMap, HashSet};
+use qcvm_vm::Vec3;
 use qcvm_world::field::ORIGIN;
 
 use super::archive::{Archive, MomentNumber, Trail};
 use super::attempt::Attempt;
-use super::guide::Guide;
-use super::level::{Change, Goal, is_riding};
+use super::guide::{Advice, Guide};
+use super::level::{Change, Goal, ride};
 use super::plan::{Plan, has_ammunition};
 use super::player::Destination;
 use super::prices::{Prices, REPEAT_PRICE};
-use super::space::{Cell, cell_of};
+use super::space::{Cell, cell_of, flat};
 use super::travel::{Manner, Outcome};
 use crate::error::Result;
 
 /// The price of each place by which a goal comes later in the advice of a guide.
 const ADVICE_PRICE: u32 = 3000;
+const RETRY_PRICE: u32 = 800;
 const RANDOM_PRICE: u32 = 3000;
-const TRIES_IN_A_STAGE: u8 = 3;
-const RIDES_IN_A_STAGE: u32 = 40;
-const WAITS_IN_A_STAGE: u32 = 12;
+const TRIES_IN_A_STAGE: usize = 3;
+const STAGES_TO_LOOK_BACK: usize = 2;
+const WAITS_IN_A_STAGE: u32 = 48;
 /// The ticks of random play in a stage with no goal left, and those added for each of its cells.
 const RANDOM_TICKS: u64 = 4000;
 const RANDOM_TICKS_BY_CELL: u64 = 20;
-/// An attempt ends when it has met nothing new for this many ticks, and for half of its life.
+/// An attempt ends when it has met nothing new for this many ticks, and for a third of its life.
 const PATIENCE: u64 = 150_000;
 /// Shortening ends after so many searches, or when so many in a row have gained nothing.
 const MOST_PASSES: usize = 6;
@@ -41,6 +43,7 @@ const WORK_BY_TICK_OF_ROUTE: u64 = 3;
 #[derive(Clone, Copy, Debug)]
 struct State {
     moment: MomentNumber,
+    arrangement: u64,
     picks: u32,
     has_waited: bool,
     /// How much of the guide is done.
@@ -56,9 +59,11 @@ struct Stage {
     keys: HashSet<(Cell, u64, usize)>,
     /// The places in `states` of those from which a goal may be left, with the latest last.
     open: Vec<usize>,
-    tries: HashMap<(Goal, usize), u8>,
+    /// For each goal and progress, the arrangement at each try that worked, or else `None`.
+    tries: HashMap<(Goal, usize), Vec<Option<u64>>>,
     waits: u32,
-    rides: u32,
+    has_looked_back: bool,
+    has_nothing_new: bool,
     visits: HashMap<Cell, u32>,
     random_ticks: u64,
     /// How many times the search has given up on it.
@@ -100,7 +105,7 @@ impl<'a> Search<'a> {
             if std::mem::replace(&mut known, attempt.findings.count()) != known {
                 last_news = work;
             }
-            goes_on(work) && work - last_news <= PATIENCE.max(last_news)
+            goes_on(work) && work - last_news <= PATIENCE.max(last_news / 2)
         })?;
         let furthest = &self.stages[self.furthest()];
         let trail = (self.attempt.archive).trail_to(furthest.states[0].moment);
@@ -187,81 +192,158 @@ impl<'a> Search<'a> {
         goals.map(with_exceptions).chain(wanted).collect()
     }
 
-    fn try_next_goal(&mut self, state: usize) -> Result {
-        let stage = &self.stages[self.current];
-        self.attempt.go_to(stage.states[state].moment)?;
-        let (goals, done) = (self.goals(), stage.states[state].progress);
-        let is_left = |goal| {
+    /// The goals that are left for a state of the current stage, with their prices, and the advice
+    /// of the guide. The world must be at that state.
+    fn offers(&self, state: usize) -> (Vec<(Goal, u32)>, Advice) {
+        let (start, stage) = (self.attempt.start, &self.stages[self.current]);
+        let (
+            goals,
+            State {
+                progress,
+                arrangement,
+                ..
+            },
+        ) = (self.goals(), stage.states[state]);
+        let tries = |goal| {
             stage
                 .tries
-                .get(&(goal, done))
-                .is_none_or(|&it| it < TRIES_IN_A_STAGE)
+                .get(&(goal, progress))
+                .map_or(&[][..], Vec::as_slice)
+        };
+        // A button may do something else when the movers stand elsewhere.
+        let is_left = |goal: Goal| {
+            let is_switch = || {
+                goal.entity()
+                    .is_some_and(|it| start.level.has_target(&self.attempt.world, it))
+            };
+            let allows =
+                |earlier: &Option<u64>| earlier.is_none_or(|it| it != arrangement && is_switch());
+            tries(goal).len() < TRIES_IN_A_STAGE && tries(goal).iter().all(allows)
         };
         let exists = |goal: Goal| goal.entity().is_none() || goals.iter().any(|it| it.0 == goal);
         let advice = self
             .guide
-            .advice(done, |goal| exists(goal) && is_left(goal));
+            .advice(progress, |goal| exists(goal) && is_left(goal));
         let price = |goal| {
-            let promise = self.attempt.start.promise(&self.attempt.world, goal);
-            advice.len() as u32 * ADVICE_PRICE + self.prices.price(goal, promise, &stage.changes)
+            advice.len() as u32 * ADVICE_PRICE
+                + tries(goal).iter().flatten().count() as u32 * RETRY_PRICE
+                + self.prices.price(
+                    goal,
+                    start.promise(&self.attempt.world, goal),
+                    &stage.changes,
+                )
         };
-        let advised = (advice.iter().zip(0..))
-            .filter(|(it, _)| it.0 != Goal::Wait)
-            .map(|(&(goal, _), rank)| (goal, rank * ADVICE_PRICE));
+        let advised =
+            (advice.iter().zip(0..)).map(|(&(goal, _), rank)| (goal, rank * ADVICE_PRICE));
         let others = goals
             .iter()
             .filter(|&&(goal, matters)| matters && is_left(goal));
-        let offers = Vec::from_iter(advised.chain(others.map(|&(goal, _)| (goal, price(goal)))));
+        let offers = advised.chain(others.map(|&(goal, _)| (goal, price(goal))));
+        // A wait needs no path, so it is not for the planner to choose.
+        (
+            offers.filter(|&(goal, _)| goal != Goal::Wait).collect(),
+            advice,
+        )
+    }
+
+    fn try_next_goal(&mut self, state: usize) -> Result {
+        let State {
+            moment,
+            progress,
+            has_waited,
+            ..
+        } = self.stages[self.current].states[state];
+        self.attempt.go_to(moment)?;
+        let (offers, advice) = self.offers(state);
         let plan = self.attempt.planner().cheapest(&offers);
-        let (start, world) = (self.attempt.start, &self.attempt.world);
-        let next = |goal| advice.iter().position(|it| it.0 == goal && it.1 > done);
-        let (planned, has_waited) = (
-            plan.as_ref().map(|plan| plan.goal),
-            stage.states[state].has_waited,
+
+        let (start, world, stage) = (
+            self.attempt.start,
+            &self.attempt.world,
+            &mut self.stages[self.current],
         );
+        let goal = plan.as_ref().map(|plan| plan.goal);
         let is_worthwhile = offers
             .iter()
-            .any(|&(goal, price)| Some(goal) == planned && price < REPEAT_PRICE);
-        // A wait needs no path, so the planner never chooses one.
-        let waits = match (planned.and_then(next), next(Goal::Wait)) {
-            (rank, Some(wait)) => rank.is_none_or(|rank| wait < rank),
-            _ if has_waited || is_worthwhile => false,
-            (None, _) if !advice.is_empty() => start.level.has_busy_mover(world),
-            _ => is_riding(world, start.body.entity),
+            .any(|&(it, price)| Some(it) == goal && price < REPEAT_PRICE);
+        let rank = |goal| advice.iter().position(|it| it.0 == goal && it.1 > progress);
+        let advised = |goal| Some(advice.iter().find(|it| it.0 == goal)?.1);
+        if rank(Goal::Wait).is_some_and(|wait| goal.and_then(rank).is_none_or(|it| wait < it)) {
+            self.try_plan(state, &Plan::wait(), advised(Goal::Wait));
+            return Ok(());
+        }
+        let waits = match ride(world, start.body.entity) {
+            _ if has_waited || stage.waits >= WAITS_IN_A_STAGE => false,
+            _ if !advice.is_empty() => {
+                goal.and_then(rank).is_none() && start.level.has_busy_mover(world)
+            }
+            Some(velocity) if flat(velocity) != Vec3::ZERO => !matches!(goal, Some(Goal::Shoot(_))),
+            Some(_) => !is_worthwhile,
+            None => {
+                let is_busy = || {
+                    start
+                        .level
+                        .has_busy_mover_near(world, world.get(start.body.entity, ORIGIN))
+                };
+                goal.is_none()
+                    && (stage.waits == 0 || stage.waits < WAITS_IN_A_STAGE / 3 && is_busy())
+            }
         };
-        if waits && next(Goal::Wait).is_none() && self.stages[self.current].rides < RIDES_IN_A_STAGE
+        if waits {
+            (stage.states[state].has_waited, stage.waits) = (true, stage.waits + 1);
+            self.take(state, &Plan::wait(), Manner::Plain, None);
+        } else if !is_worthwhile
+            && advice.is_empty()
+            && !std::mem::replace(&mut stage.has_looked_back, true)
         {
-            let stage = &mut self.stages[self.current];
-            (stage.states[state].has_waited, stage.rides) = (true, stage.rides + 1);
-            self.take(state, &Plan::wait(), Manner::default(), None);
-            return Ok(());
-        }
-        if let Some(plan) = if waits && next(Goal::Wait).is_some() {
-            Some(Plan::wait())
+            self.look_back()?;
+        } else if let Some(plan) = plan {
+            self.try_plan(state, &plan, advised(plan.goal));
         } else {
-            plan
-        } {
-            let failures = self.prices.failures(plan.goal);
-            let manner = Manner(self.attempt.random.u64(..) * u64::from(failures > 1));
-            let (number, progress) = (self.current, advice.iter().find(|it| it.0 == plan.goal));
-            let is_reached = self.take(state, &plan, manner, progress.map(|it| it.1));
-            let tries = self.stages[number]
-                .tries
-                .entry((plan.goal, done))
-                .or_default();
-            *tries += if is_reached { TRIES_IN_A_STAGE } else { 1 };
-            return Ok(());
+            stage.open.pop();
         }
-        let (start, world) = (self.attempt.start, &self.attempt.world);
-        let is_busy =
-            (start.level).has_busy_mover_near(world, world.get(start.body.entity, ORIGIN));
-        let stage = &mut self.stages[self.current];
-        let has_waited = std::mem::replace(&mut stage.states[state].has_waited, true);
-        stage.open.pop();
-        if !has_waited && (stage.waits == 0 || is_busy && stage.waits < WAITS_IN_A_STAGE) {
-            stage.waits += 1;
-            self.take(state, &Plan::wait(), Manner::default(), None);
+        Ok(())
+    }
+
+    /// Takes a step, and counts it among the stage's tries.
+    fn try_plan(&mut self, state: usize, plan: &Plan, progress: Option<usize>) {
+        let manner = match self.prices.failures(plan.goal) {
+            0 => Manner::Plain,
+            _ => Manner::Varied(self.attempt.random.u64(..)),
+        };
+        let (number, before) = (self.current, self.stages[self.current].states[state]);
+        let is_reached = self.take(state, plan, manner, progress);
+        let tries = self.stages[number]
+            .tries
+            .entry((plan.goal, before.progress));
+        tries
+            .or_default()
+            .push(is_reached.then_some(before.arrangement));
+    }
+
+    /// The last steps may have cut the player off from a new goal. If so, this goes back for it.
+    fn look_back(&mut self) -> Result {
+        let latest = self.current;
+        for _ in 0..STAGES_TO_LOOK_BACK {
+            let Some((earlier, _)) = self.stages[self.current].source else {
+                break;
+            };
+            self.current = earlier;
+            let stage = &mut self.stages[earlier];
+            let Some(&state) = stage.open.last().filter(|_| !stage.has_nothing_new) else {
+                continue;
+            };
+            self.attempt.go_to(stage.states[state].moment)?;
+            let (mut offers, _) = self.offers(state);
+            offers.retain(|&(goal, price)| price < REPEAT_PRICE && self.prices.is_new(goal));
+            if let Some(plan) = self.attempt.planner().cheapest(&offers) {
+                self.stages[latest].has_looked_back = false;
+                self.try_plan(state, &plan, None);
+                return Ok(());
+            }
+            self.stages[earlier].has_nothing_new = true;
         }
+        self.current = latest;
         Ok(())
     }
 
@@ -292,7 +374,7 @@ impl<'a> Search<'a> {
                 planner.cheapest(&offers)
             }
         };
-        let manner = Manner(self.attempt.random.u64(..));
+        let manner = Manner::Wild(self.attempt.random.u64(..));
         self.take(state, &plan.unwrap_or_else(Plan::wait), manner, None);
         Ok(())
     }
@@ -362,6 +444,7 @@ impl<'a> Search<'a> {
         (self.current, self.latest) = (number, Some(stage.states.len()));
         stage.states.push(State {
             moment,
+            arrangement: key.1,
             picks: 0,
             has_waited: false,
             progress,

@@ -78,7 +78,7 @@ pub fn solve(setup: &Setup, options: &SolveOptions) -> Result<Answer> {
     };
     let mut answer = Answer {
         map: text::name(setup.map().as_bytes()),
-        story: teller.story(&trail.deeds),
+        story: teller.story(&trail),
         script: trail.script,
         ticks: trail.ticks,
         searched: conclusion.work,

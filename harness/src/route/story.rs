@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use qcvm_vm::Entity;
 
 use super::answer::{Remark, Survey};
+use super::archive::Trail;
 use super::findings::Findings;
 use super::level::{Change, Goal};
 use super::player::{Act, Deed};
@@ -29,22 +30,32 @@ impl Teller<'_> {
         self.logic.exits().any(|(exit, _)| exit == entity)
     }
 
-    /// Whether setting an entity off moves a door or a lift, at once or in the end. A door's own
-    /// trigger has no name for it, and is not worth a word.
-    fn is_switch(&self, entity: Entity) -> bool {
+    /// The named movers that an entity sets off, at once or in the end. A door's own trigger needs no
+    /// name for it, and is not worth a word.
+    fn worked_by(&self, entity: Entity) -> Vec<Entity> {
         let (mut seen, mut pending) = (BTreeSet::from([entity]), vec![entity]);
         while let Some(next) = pending.pop() {
             pending.extend(self.logic.fires(next).filter(|&fired| seen.insert(fired)));
         }
-        let is_worked =
-            |mover| mover != entity && seen.contains(&mover) && self.logic.is_named(mover);
-        self.start.level.movers().any(is_worked)
+        let is_worked = |mover: &Entity| {
+            *mover != entity && seen.contains(mover) && self.logic.is_named(*mover)
+        };
+        self.start.level.movers().filter(is_worked).collect()
     }
 
-    pub(super) fn story(&self, deeds: &[Deed]) -> Vec<Remark> {
+    /// A button is told of whatever it does, and anything else only if it clears the way.
+    fn is_worth_telling(&self, entity: Entity, trail: &Trail) -> bool {
+        let is_mover = self.start.level.movers().any(|mover| mover == entity);
+        is_mover && self.logic.fires(entity).next().is_some() && !self.logic.is_named(entity)
+            || self
+                .worked_by(entity)
+                .iter()
+                .any(|mover| trail.relied_on.contains(mover))
+    }
+
+    pub(super) fn story(&self, trail: &Trail) -> Vec<Remark> {
         let (mut story, mut last) = (Vec::new(), None);
-        for &Deed { tick, entity, act } in deeds {
-            let is_mover = || self.start.level.movers().any(|mover| mover == entity);
+        for &Deed { tick, entity, act } in &trail.deeds {
             let remark = match (act, self.logic.key_given_by(entity)) {
                 _ if self.is_exit(entity) => self.remark("leaves by ", entity, ""),
                 (Act::CarriedTo(end), _) => self.remark(
@@ -52,14 +63,20 @@ impl Teller<'_> {
                     entity,
                     &format!(" to {}", place_in_words(end)),
                 ),
-                (Act::Touched, Some(key)) => self.remark(&format!("takes {key}, "), entity, ""),
-                (Act::Shot, _) if is_mover() || self.is_switch(entity) => {
+                (Act::Touched, Some(key)) if self.start.level.is_touchable(entity) => {
+                    self.remark(&format!("takes {key}, "), entity, "")
+                }
+                (Act::Shot, _)
+                    if trail.relied_on.contains(&entity)
+                        || self.is_worth_telling(entity, trail) =>
+                {
                     self.remark("shoots ", entity, "")
                 }
                 (Act::Touched, _)
-                    if self.start.level.is_touchable(entity) && self.is_switch(entity) =>
+                    if self.start.level.is_touchable(entity)
+                        && self.is_worth_telling(entity, trail) =>
                 {
-                    self.remark(if is_mover() { "presses " } else { "touches " }, entity, "")
+                    self.remark("touches ", entity, "")
                 }
                 _ => continue,
             };
@@ -90,7 +107,7 @@ impl Teller<'_> {
             }
             _ if self.is_exit(entity) => Some((0, entity)),
             Some(_) => Some((1, entity)),
-            None => (self.is_switch(entity) || self.logic.teleports(entity)).then_some((2, entity)),
+            None => (!self.worked_by(entity).is_empty()).then_some((2, entity)),
         };
         let ranked = BTreeSet::from_iter(goals.filter_map(rank)).into_iter();
         ranked

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use qcvm_vm::{Entity, Vec3};
-use qcvm_world::field::{CURRENT_AMMO, HEALTH, SOLID};
+use qcvm_world::field::{CURRENT_AMMO, HEALTH, SOLID, VELOCITY};
 use qcvm_world::{Clipping, Solid};
 
 use super::ground::{SpotNumber, Waypoint};
@@ -24,9 +24,14 @@ const THROWN_SPEED: f32 = 480.0;
 /// The impulses that select weapons, with those that are safest at any range first.
 const WEAPONS: [u8; 8] = [2, 4, 5, 3, 7, 8, 6, 1];
 
-/// How a plan is carried out. Each number but 0 stands for some departures from the plain way.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Manner(pub(super) u64);
+/// How a plan is carried out. A number stands for some departures from the plain way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Manner {
+    Plain,
+    Varied(u64),
+    /// It may also run off in any direction afterwards.
+    Wild(u64),
+}
 
 /// The choices that a [`Manner`] stands for.
 #[derive(Debug, Default)]
@@ -36,17 +41,20 @@ struct Style {
     first_weapon: usize,
     /// Whether to go on without waiting for what the goal set in motion.
     hurries: bool,
+    /// Whether the path moves with a floor that moves.
+    drifts: bool,
     /// Runs to make afterwards, each as its direction, its seconds and whether to jump.
     dashes: Vec<(Vec3, f32, bool)>,
 }
 
 impl Manner {
     fn style(self, goal: Goal) -> Style {
-        if self.0 == 0 {
+        let (Self::Varied(seed) | Self::Wild(seed)) = self else {
             return Style::default();
-        }
-        let mut random = Rng::with_seed(self.0);
+        };
+        let mut random = Rng::with_seed(seed);
         let dashes = match goal {
+            _ if self != Self::Wild(seed) => 0,
             Goal::Place(_) | Goal::Wait => random.u8(0..4),
             _ => random.u8(0..5).saturating_sub(2),
         };
@@ -57,8 +65,9 @@ impl Manner {
         };
         Style {
             dashes: (0..dashes).map(&mut dash).collect(),
-            slowing: [0.0, 0.0, 0.35, 0.6][usize::from(random.u8(0..4))],
+            slowing: [0.35, 0.6, 0.0][usize::from(random.u8(0..6).min(2))],
             first_weapon: random.u8(0..8).saturating_sub(3).into(),
+            drifts: random.bool(),
             hurries: random.u8(0..4) == 0,
         }
     }
@@ -146,11 +155,26 @@ impl Player<'_> {
     }
 
     fn follow(&mut self, plan: &Plan, style: &Style) -> Played<Outcome> {
-        let (path, top_speed) = (&plan.path, self.body.speed * (1.0 - style.slowing));
+        let (mut path, top_speed) = (plan.path.clone(), self.body.speed * (1.0 - style.slowing));
         let (mut next, mut nearest, mut idle_ticks) = (0, f32::MAX, 0);
         let (mut hops, mut delays) = (0, 0);
         loop {
-            let passed = self.advance(path, next);
+            if let Some(floor) = self.floor().filter(|_| style.drifts && self.is_riding()) {
+                let drift = self.world.get(floor, VELOCITY) / self.world.settings().rate as f32;
+                // A wall may keep the player from going with the floor.
+                let is_free = self.body.sweep(
+                    self.world,
+                    self.position(),
+                    self.position() + drift * 8.0,
+                    Clipping::Brushes,
+                );
+                if is_free.is_some_and(|trace| trace.fraction == 1.0) {
+                    path[next..]
+                        .iter_mut()
+                        .for_each(|point| point.position += flat(drift));
+                }
+            }
+            let passed = self.advance(&path, next);
             if passed > next {
                 (next, nearest, idle_ticks, hops) = (passed, f32::MAX, 0, 0);
             }

@@ -9,7 +9,7 @@
 //! | Which entities end the level, and for which map? | [`Logic::exits`] |
 //! | Which entities are secrets? | [`Logic::secrets`] |
 //! | Which entities does this one fire? | [`Logic::fires`] |
-//! | What does this one wait for? | [`Logic::wait`]. A [`Wait`] has the key or the name, and the entities that give or fire it. It displays as "it needs the silver key, which nothing in the level gives" |
+//! | What does this one wait for? | [`Logic::wait`]. Its answer has the key or the name, and the entities that give or fire it. It displays as "it needs the silver key, which nothing in the level gives" |
 //! | How is an entity named to a mapper? | [`Logic::describe`] |
 //!
 //! No class of entity is known here. A trial touches, shoots or uses an entity and sees what the
@@ -42,7 +42,7 @@ use conventions::{Conventions, texts};
 pub(super) use counts::Counts;
 use effects::Ending;
 pub(super) use examination::Examination;
-pub(crate) use wait::{Need, Wait};
+use wait::Need;
 
 /// Games put off placing their items and monsters for up to a second.
 pub(super) const SETTLING_SECONDS: f64 = 2.0;
