@@ -36,6 +36,7 @@ fn folder_for_examples() -> Sandbox {
     sandbox.write("old/progs.lno", sample_file("progs.lno"));
     sandbox.write("quake/mymod/pak0.pak", pak_of_program(program));
     sandbox.write("quake/mymod/progs.dat", program);
+    sandbox.write("mymap.bsp", sample_file("maps/sample.bsp"));
     sandbox.write("walk.input", qcvm_sample::WALK);
     sandbox.write("sample/game/walk.input", qcvm_sample::WALK);
     write_edited_entities(&sandbox);
