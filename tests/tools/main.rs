@@ -18,6 +18,7 @@ mod live;
 mod manual;
 mod playtest;
 mod report;
+mod routes;
 mod stored;
 mod support;
 mod testing;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use qcvm_vm::Entity;
+use qcvm_vm::{Entity, Vec3};
 use qcvm_world::{Snapshot, World};
 
 use super::level::{Change, Goal};
@@ -17,6 +17,8 @@ pub(super) type MomentNumber = usize;
 #[derive(Debug)]
 pub(super) struct Step {
     pub(super) goal: Goal,
+    /// Where the player then was.
+    pub(super) end: Vec3,
     /// What it used, set moving or changed.
     pub(super) caused: Vec<Change>,
     /// The movers that the player stood on, or went where they had been.

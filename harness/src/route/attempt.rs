@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use qcvm_vm::{Entity, Vec3};
 use qcvm_world::World;
+use qcvm_world::field::ORIGIN;
 
 use super::archive::{Archive, MomentNumber, Step};
 use super::findings::Findings;
@@ -135,6 +136,7 @@ impl<'a> Attempt<'a> {
             };
         let step = Step {
             goal: plan.goal,
+            end: self.world.get(start.body.entity, ORIGIN),
             caused: changes.difference(&before).copied().collect(),
             relied_on: record.relied_on.iter().copied().collect(),
         };

@@ -54,13 +54,6 @@ impl Prices {
         reached_with.is_some_and(|count| count >= bearing_on(goal, changes))
     }
 
-    /// Whether a goal has never been tried.
-    pub(super) fn is_new(&self, goal: Goal) -> bool {
-        self.known
-            .get(&goal)
-            .is_none_or(|it| it.reached_with.is_none() && it.failures == 0)
-    }
-
     pub(super) fn failures(&self, goal: Goal) -> u32 {
         self.known.get(&goal).map_or(0, |known| known.failures)
     }

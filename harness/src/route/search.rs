@@ -27,7 +27,6 @@ const ADVICE_PRICE: u32 = 3000;
 const RETRY_PRICE: u32 = 800;
 const RANDOM_PRICE: u32 = 3000;
 const TRIES_IN_A_STAGE: usize = 3;
-const STAGES_TO_LOOK_BACK: usize = 2;
 const WAITS_IN_A_STAGE: u32 = 48;
 /// The ticks of random play in a stage with no goal left, and those added for each of its cells.
 const RANDOM_TICKS: u64 = 4000;
@@ -62,8 +61,6 @@ struct Stage {
     /// For each goal and progress, the arrangement at each try that worked, or else `None`.
     tries: HashMap<(Goal, usize), Vec<Option<u64>>>,
     waits: u32,
-    has_looked_back: bool,
-    has_nothing_new: bool,
     visits: HashMap<Cell, u32>,
     random_ticks: u64,
     /// How many times the search has given up on it.
@@ -279,6 +276,8 @@ impl<'a> Search<'a> {
             }
             Some(velocity) if flat(velocity) != Vec3::ZERO => !matches!(goal, Some(Goal::Shoot(_))),
             Some(_) => !is_worthwhile,
+            // What began the stage may still be opening the way.
+            None if state == 0 && !is_worthwhile && start.level.has_busy_mover(world) => true,
             None => {
                 let is_busy = || {
                     start
@@ -292,11 +291,6 @@ impl<'a> Search<'a> {
         if waits {
             (stage.states[state].has_waited, stage.waits) = (true, stage.waits + 1);
             self.take(state, &Plan::wait(), Manner::Plain, None);
-        } else if !is_worthwhile
-            && advice.is_empty()
-            && !std::mem::replace(&mut stage.has_looked_back, true)
-        {
-            self.look_back()?;
         } else if let Some(plan) = plan {
             self.try_plan(state, &plan, advised(plan.goal));
         } else {
@@ -319,32 +313,6 @@ impl<'a> Search<'a> {
         tries
             .or_default()
             .push(is_reached.then_some(before.arrangement));
-    }
-
-    /// The last steps may have cut the player off from a new goal. If so, this goes back for it.
-    fn look_back(&mut self) -> Result {
-        let latest = self.current;
-        for _ in 0..STAGES_TO_LOOK_BACK {
-            let Some((earlier, _)) = self.stages[self.current].source else {
-                break;
-            };
-            self.current = earlier;
-            let stage = &mut self.stages[earlier];
-            let Some(&state) = stage.open.last().filter(|_| !stage.has_nothing_new) else {
-                continue;
-            };
-            self.attempt.go_to(stage.states[state].moment)?;
-            let (mut offers, _) = self.offers(state);
-            offers.retain(|&(goal, price)| price < REPEAT_PRICE && self.prices.is_new(goal));
-            if let Some(plan) = self.attempt.planner().cheapest(&offers) {
-                self.stages[latest].has_looked_back = false;
-                self.try_plan(state, &plan, None);
-                return Ok(());
-            }
-            self.stages[earlier].has_nothing_new = true;
-        }
-        self.current = latest;
-        Ok(())
     }
 
     fn play_at_random(&mut self) -> Result {

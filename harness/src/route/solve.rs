@@ -67,6 +67,7 @@ pub fn solve(setup: &Setup, options: &SolveOptions) -> Result<Answer> {
     if options.secrets && start.ending.is_none() {
         (start.destination, start.wanted) = (Destination::Everywhere, Vec::new());
         start.shunned = exits;
+        (start.controls).extend(logic.secrets().chain(logic.monsters()));
         let budget = budget.div_ceil(PARTS_OF_THE_BUDGET_FOR_SECRETS);
         findings.merge(search(&start, budget, threads)?.findings);
     }

@@ -53,11 +53,21 @@ impl Teller<'_> {
                 .any(|mover| trail.relied_on.contains(mover))
     }
 
+    fn has_teleporter_in(&self, trail: &Trail, tick: u64) -> bool {
+        (trail.deeds.iter()).any(|deed| deed.tick == tick && self.logic.teleports(deed.entity))
+    }
+
     pub(super) fn story(&self, trail: &Trail) -> Vec<Remark> {
         let (mut story, mut last) = (Vec::new(), None);
         for &Deed { tick, entity, act } in &trail.deeds {
             let remark = match (act, self.logic.key_given_by(entity)) {
                 _ if self.is_exit(entity) => self.remark("leaves by ", entity, ""),
+                // Other triggers may have been touched in the same tick.
+                (Act::CarriedTo(_), _)
+                    if !self.logic.teleports(entity) && self.has_teleporter_in(trail, tick) =>
+                {
+                    continue;
+                }
                 (Act::CarriedTo(end), _) => self.remark(
                     "goes through ",
                     entity,

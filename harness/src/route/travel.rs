@@ -18,6 +18,8 @@ use super::space::{Bounds, direction, flat, length, view_along};
 const BRAKING: f32 = 1800.0;
 /// The speed at which to take a corner by a ledge.
 const CAREFUL_SPEED: f32 = 150.0;
+/// A player who is this far below the next waypoint has fallen off the path.
+const FALLEN: f32 = 88.0;
 const RUN_UP: f32 = 48.0;
 /// A player who goes faster than this just after a touch has been thrown.
 const THROWN_SPEED: f32 = 480.0;
@@ -41,8 +43,6 @@ struct Style {
     first_weapon: usize,
     /// Whether to go on without waiting for what the goal set in motion.
     hurries: bool,
-    /// Whether the path moves with a floor that moves.
-    drifts: bool,
     /// Runs to make afterwards, each as its direction, its seconds and whether to jump.
     dashes: Vec<(Vec3, f32, bool)>,
 }
@@ -67,7 +67,6 @@ impl Manner {
             dashes: (0..dashes).map(&mut dash).collect(),
             slowing: [0.35, 0.6, 0.0][usize::from(random.u8(0..6).min(2))],
             first_weapon: random.u8(0..8).saturating_sub(3).into(),
-            drifts: random.bool(),
             hurries: random.u8(0..4) == 0,
         }
     }
@@ -154,26 +153,29 @@ impl Player<'_> {
         passed
     }
 
+    /// Has the waypoints that lie on a sliding floor go with it, as far as the player can.
+    fn drift(&self, path: &mut [Waypoint]) {
+        let Some(floor) = self.floor().filter(|_| self.is_riding()) else {
+            return;
+        };
+        let (from, velocity) = (self.position(), flat(self.world.get(floor, VELOCITY)));
+        let ahead = self
+            .body
+            .sweep(self.world, from, from + velocity * 0.1, Clipping::Brushes);
+        if ahead.is_some_and(|trace| trace.fraction == 1.0) {
+            let top = Bounds::of(self.world, floor).touched_by(self.body.bounds);
+            for point in path.iter_mut().filter(|it| top.distance(it.position) < 1.0) {
+                point.position += velocity / self.world.settings().rate as f32;
+            }
+        }
+    }
+
     fn follow(&mut self, plan: &Plan, style: &Style) -> Played<Outcome> {
         let (mut path, top_speed) = (plan.path.clone(), self.body.speed * (1.0 - style.slowing));
         let (mut next, mut nearest, mut idle_ticks) = (0, f32::MAX, 0);
         let (mut hops, mut delays) = (0, 0);
         loop {
-            if let Some(floor) = self.floor().filter(|_| style.drifts && self.is_riding()) {
-                let drift = self.world.get(floor, VELOCITY) / self.world.settings().rate as f32;
-                // A wall may keep the player from going with the floor.
-                let is_free = self.body.sweep(
-                    self.world,
-                    self.position(),
-                    self.position() + drift * 8.0,
-                    Clipping::Brushes,
-                );
-                if is_free.is_some_and(|trace| trace.fraction == 1.0) {
-                    path[next..]
-                        .iter_mut()
-                        .for_each(|point| point.position += flat(drift));
-                }
-            }
+            self.drift(&mut path[next..]);
             let passed = self.advance(&path, next);
             if passed > next {
                 (next, nearest, idle_ticks, hops) = (passed, f32::MAX, 0, 0);
@@ -189,6 +191,12 @@ impl Player<'_> {
             };
             if point.is_jumped_to && idle_ticks == 0 && nearest == f32::MAX {
                 self.jump(path[next - 1].position, point.position)?;
+            }
+            if self.position().z < point.position.z - FALLEN
+                && self.is_supported()
+                && !self.is_riding()
+            {
+                return Ok(Outcome::Stuck(point.number));
             }
             let distance = self.distance_to(point.position);
             if distance < nearest - 1.0 {

@@ -20,6 +20,16 @@ fn the_readme_leads_to_a_test_that_can_fail() {
 }
 
 #[test]
+fn the_key_is_walked_to() {
+    let sandbox = Sandbox::empty();
+    sandbox.write(
+        "a.qct",
+        Page::read("docs/solving.md").block_with("can be had on foot"),
+    );
+    sandbox.qcvm("test a.qct --sample").shows(0, &["1 passed"]);
+}
+
+#[test]
 fn the_finding_is_shown_in_both_forms() {
     let sandbox = Sandbox::empty();
     write_sample(&sandbox, "mymod");

@@ -112,7 +112,7 @@ impl Logic {
         sources.retain(|source| {
             let node = &self.nodes[source];
             node.behaviour.effects.fires.contains_key(&entity)
-                || self.unexplained(node).any(|name| names.contains(name))
+                || *source != entity && self.unexplained(node).any(|name| names.contains(name))
         });
         (sources, skipping)
     }
