@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use qcvm_vm::{Entity, Vec3};
 use qcvm_world::{Snapshot, World};
 
-use super::level::{Change, Goal};
+use super::level::Goal;
 use super::player::{Deed, Record};
 use crate::error::Result;
 use crate::run::{Runner, Script};
@@ -19,8 +19,7 @@ pub(super) struct Step {
     pub(super) goal: Goal,
     /// Where the player then was.
     pub(super) end: Vec3,
-    /// What it used, set moving or changed.
-    pub(super) caused: Vec<Change>,
+    pub(super) deeds: Vec<Deed>,
     /// The movers that the player stood on, or went where they had been.
     pub(super) relied_on: Vec<Entity>,
 }
@@ -40,7 +39,6 @@ struct Moment {
     /// The moment before, and what was done since.
     source: Option<(MomentNumber, Step)>,
     script: Script,
-    deeds: Vec<Deed>,
     tick: u64,
     snapshot: Option<Snapshot>,
 }
@@ -51,7 +49,6 @@ impl Moment {
         Self {
             source,
             script: Script { lines },
-            deeds: record.deeds.clone(),
             tick: world.current_tick(),
             snapshot: None,
         }
@@ -152,8 +149,10 @@ impl Archive {
         for number in Vec::from_iter(self.ancestry(last)).into_iter().rev() {
             let moment = &self.moments[number];
             trail.script.lines.extend_from_slice(&moment.script.lines);
-            trail.deeds.extend(&moment.deeds);
-            (trail.relied_on).extend(moment.source.iter().flat_map(|(_, step)| &step.relied_on));
+            if let Some((_, step)) = &moment.source {
+                trail.deeds.extend(&step.deeds);
+                trail.relied_on.extend(&step.relied_on);
+            }
             trail.ticks = moment.tick;
         }
         trail

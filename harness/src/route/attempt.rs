@@ -103,7 +103,6 @@ impl<'a> Attempt<'a> {
     /// Carries out a plan from a moment, which the world must be at.
     pub(super) fn take(&mut self, from: MomentNumber, plan: &Plan, manner: Manner) -> Taken {
         let (start, first_tick) = (self.start, self.world.current_tick());
-        let before = BTreeSet::from_iter(start.level.changes(&self.world, start.body.entity));
         let mut player = start.player(&mut self.world);
         let played = player.travel(plan, manner);
         let record = player.record;
@@ -137,7 +136,7 @@ impl<'a> Attempt<'a> {
         let step = Step {
             goal: plan.goal,
             end: self.world.get(start.body.entity, ORIGIN),
-            caused: changes.difference(&before).copied().collect(),
+            deeds: record.deeds.clone(),
             relied_on: record.relied_on.iter().copied().collect(),
         };
         let moment = self.archive.add((from, step), &record, &self.world);

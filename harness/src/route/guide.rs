@@ -8,8 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use qcvm_vm::{Entity, Vec3};
 
 use super::archive::Step;
-use super::level::{Change, Goal};
+use super::level::Goal;
+use super::player::Act;
 use super::space::length;
+use crate::check::logic::Logic;
 
 /// A player who is this near to where they have been has gone in a loop. Height counts for more.
 const SAME_PLACE: f32 = 160.0;
@@ -24,66 +26,70 @@ pub(super) struct Guide {
     goals: Vec<(Goal, bool)>,
 }
 
+/// Something that the player of a route touched or shot.
+struct Switch {
+    first_step: usize,
+    consequences: BTreeSet<Entity>,
+    /// Whether a later step relies on it, with no use of it in between.
+    is_needed: bool,
+}
+
 impl Guide {
-    /// The steps come last first. An effect that comes late is put down to the wrong step, so a
-    /// cautious guide takes every step that used something to be essential.
+    /// The steps come last first. A cautious guide keeps all that sets anything off, since a level
+    /// can need more than open doors.
     pub(super) fn new<'a>(
         steps: impl Iterator<Item = &'a Step>,
-        keys: &[Entity],
+        logic: &Logic,
         is_cautious: bool,
     ) -> Self {
         let mut steps = Vec::from_iter(steps);
         steps.reverse();
-        let mut first_causes = BTreeMap::new();
-        for (index, step) in steps.iter().enumerate().rev() {
-            first_causes.extend(step.caused.iter().map(|&change| (change, index)));
+        let mut firsts = BTreeMap::new();
+        for (index, step) in steps.iter().enumerate() {
+            for deed in &step.deeds {
+                firsts.entry(deed.entity).or_insert_with(|| Switch {
+                    first_step: index,
+                    consequences: logic.consequences(deed.entity),
+                    is_needed: logic.key_given_by(deed.entity).is_some(),
+                });
+            }
         }
-        let lasting = first_causes.keys().copied().filter(|change| match change {
-            Change::Spent(it) => keys.contains(it),
-            change => matches!(change, Change::Health(..)),
-        });
-        let (mut goals, mut needed) = (Vec::new(), BTreeSet::from_iter(lasting));
+        let mut goals = Vec::new();
         while let Some(&latest) = steps.last() {
-            // A loop is left out if nothing that is needed happened in it for the first time.
-            let causes = needed.iter().filter_map(|change| first_causes.get(change));
-            let earliest = causes
-                .filter(|&&it| it < steps.len())
-                .max()
-                .copied()
-                .unwrap_or_default();
+            // A loop is left out if nothing that is needed was done in it for the first time.
+            let needed = firsts
+                .values()
+                .filter(|it| it.is_needed && it.first_step < steps.len());
+            let earliest = needed.map(|it| it.first_step).max().unwrap_or_default();
             let is_back =
                 |step: &&Step| length((step.end - latest.end) * SHAPE_OF_A_PLACE) < SAME_PLACE;
-            let closing = steps[earliest..]
-                .iter()
-                .position(is_back)
-                .filter(|_| !goals.is_empty());
-            steps.truncate(closing.map_or(usize::MAX, |index| earliest + index + 1));
+            let closing = steps[earliest..].iter().position(is_back);
+            if let Some(index) = closing.filter(|_| !goals.is_empty() && !is_cautious) {
+                steps.truncate(earliest + index + 1);
+            }
             let Some(step) = steps.pop() else { break };
-            needed.extend(
-                step.relied_on
+            for switch in firsts.values_mut() {
+                switch.is_needed |= step
+                    .relied_on
                     .iter()
-                    .flat_map(|&it| [Change::Moved(it), Change::Spent(it)]),
-            );
-            let is_needed = |change: &Change| {
-                needed.contains(change) || is_cautious && matches!(change, Change::Used(_))
-            };
-            let is_essential = goals.is_empty() || step.caused.iter().any(is_needed);
-            if is_essential {
-                // A counter that this step used may have needed the earlier uses too.
-                for &change in &step.caused {
-                    match change {
-                        Change::Used(it) if !step.caused.contains(&Change::Moved(it)) => {
-                            needed.insert(change)
-                        }
-                        _ => needed.remove(&change),
-                    };
+                    .any(|it| switch.consequences.contains(it));
+            }
+            goals.push((step.goal, goals.is_empty()));
+            for deed in step.deeds.iter().rev() {
+                let is_needed = firsts
+                    .get_mut(&deed.entity)
+                    .is_some_and(|it| std::mem::take(&mut it.is_needed));
+                let goal = match deed.act {
+                    Act::Shot => Goal::Shoot(deed.entity),
+                    Act::Touched | Act::CarriedTo(_) => Goal::Touch(deed.entity),
+                };
+                let is_essential =
+                    is_needed || is_cautious && goal == step.goal && logic.fires_any(deed.entity);
+                match goals.last_mut() {
+                    Some(last) if last.0 == goal => last.1 |= is_essential,
+                    _ => goals.extend(is_essential.then_some((goal, true))),
                 }
             }
-            goals.push((step.goal, is_essential && step.goal != Goal::Wait));
-            let taken = keys
-                .iter()
-                .filter(|&&key| step.caused.contains(&Change::Spent(key)));
-            goals.extend(taken.map(|&key| (Goal::Touch(key), true)));
         }
         goals.reverse();
         Self { goals }
@@ -91,7 +97,12 @@ impl Guide {
 
     /// The goals to try once so many are done: the next essential one, those on the way to it,
     /// those after it, and those that were skipped.
-    pub(super) fn advice(&self, done: usize, is_open: impl Fn(Goal) -> bool) -> Advice {
+    pub(super) fn advice(
+        &self,
+        done: usize,
+        is_open: impl Fn(Goal) -> bool,
+        is_done: impl Fn(Goal) -> bool,
+    ) -> Advice {
         let numbered = (self.goals.iter().zip(1..)).filter(|((goal, _), _)| is_open(*goal));
         let (earlier, later): (Vec<_>, Vec<_>) = numbered.partition(|&(_, count)| count <= done);
         let essential = later
@@ -99,7 +110,11 @@ impl Guide {
             .position(|((_, is_essential), _)| *is_essential);
         let (next, after) = later.split_at(essential.map_or(0, |index| index + 1));
         let after = after.iter().filter(|((goal, _), _)| *goal != Goal::Wait);
-        let ranked = next.iter().rev().chain(after).chain(earlier.iter().rev());
+        let skipped = earlier
+            .iter()
+            .rev()
+            .filter(|((goal, _), _)| !is_done(*goal));
+        let ranked = next.iter().rev().chain(after).chain(skipped);
         ranked
             .map(|&(&(goal, _), count)| (goal, count.max(done)))
             .collect()

@@ -23,11 +23,7 @@ const CLOSET: usize = 150;
 const MAX_SUSPECTS: usize = 64;
 
 pub(super) fn find_obstacle(teller: &Teller<'_>) -> Option<Remark> {
-    let Teller {
-        start,
-        logic,
-        findings,
-    } = teller;
+    let (Teller { start, findings }, logic) = (teller, &teller.start.logic);
     let exits = Vec::from_iter(logic.exits().map(|(exit, _)| exit));
     if exits.is_empty() && logic.is_known() {
         let text = "no entity was seen to end the level; it may lack a trigger_changelevel";
@@ -113,6 +109,7 @@ fn nearest(teller: &Teller<'_>, entity: Entity) -> Option<(Vec3, f32)> {
 /// How many of the spots around the player lie where no play has been. One at an exit counts for all.
 fn new_ground(teller: &Teller<'_>, world: &World, ground: &mut Ground) -> usize {
     let exits = teller
+        .start
         .logic
         .exits()
         .filter(|&(exit, _)| world.is_in_use(exit));

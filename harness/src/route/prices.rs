@@ -54,6 +54,12 @@ impl Prices {
         reached_with.is_some_and(|count| count >= bearing_on(goal, changes))
     }
 
+    /// Whether a goal has been reached, and has nothing to add to these changes.
+    pub(super) fn is_repeat(&self, goal: Goal, changes: &BTreeSet<Change>) -> bool {
+        (self.known.get(&goal))
+            .is_some_and(|it| it.reached_with.is_some() && it.yields.is_subset(changes))
+    }
+
     pub(super) fn failures(&self, goal: Goal) -> u32 {
         self.known.get(&goal).map_or(0, |known| known.failures)
     }
@@ -61,14 +67,13 @@ impl Prices {
     pub(super) fn price(&self, goal: Goal, promise: Promise, changes: &BTreeSet<Change>) -> u32 {
         let unknown = Experience::default();
         let known = self.known.get(&goal).unwrap_or(&unknown);
-        let is_repeat = known.reached_with.is_some() && known.yields.is_subset(changes);
         let promise = if known.has_responded {
             promise.min(Promise::Likely)
         } else {
             promise
         };
         promise as u32
-            + u32::from(is_repeat) * REPEAT_PRICE
+            + u32::from(self.is_repeat(goal, changes)) * REPEAT_PRICE
             + known.failures.min(8) * FAILURE_PRICE
             + known.regrets.min(4) * REGRET_PRICE
     }

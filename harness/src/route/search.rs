@@ -121,7 +121,7 @@ impl<'a> Search<'a> {
             let limit = self.attempt.work() + ticks * WORK_BY_TICK_OF_ROUTE;
             self.guide = Guide::new(
                 self.attempt.archive.steps_to(best),
-                &self.attempt.start.keys,
+                &self.attempt.start.logic,
                 fruitless > 0,
             );
             self.run(|attempt| attempt.work() < limit && goes_on())?;
@@ -218,9 +218,11 @@ impl<'a> Search<'a> {
             tries(goal).len() < TRIES_IN_A_STAGE && tries(goal).iter().all(allows)
         };
         let exists = |goal: Goal| goal.entity().is_none() || goals.iter().any(|it| it.0 == goal);
+        let is_done =
+            |goal: Goal| goal.entity().is_none() || self.prices.is_repeat(goal, &stage.changes);
         let advice = self
             .guide
-            .advice(progress, |goal| exists(goal) && is_left(goal));
+            .advice(progress, |goal| exists(goal) && is_left(goal), is_done);
         let price = |goal| {
             advice.len() as u32 * ADVICE_PRICE
                 + tries(goal).iter().flatten().count() as u32 * RETRY_PRICE

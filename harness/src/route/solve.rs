@@ -12,7 +12,6 @@ use super::race::search;
 use super::space::length;
 use super::start::Start;
 use super::story::Teller;
-use crate::check::logic::Logic;
 use crate::error::{Error, Result};
 use crate::run::{Runner, Setup};
 
@@ -44,15 +43,8 @@ pub fn solve(setup: &Setup, options: &SolveOptions) -> Result<Answer> {
             "a route needs a player; give --players 1".into(),
         ));
     }
-    let logic = Logic::learn(&world).unwrap_or_default();
-    let exits = Vec::from_iter(logic.exits().map(|(exit, _)| exit));
-    let mut start = Start::new(
-        world,
-        PLAYER,
-        Destination::NextLevel,
-        vec![Command::God],
-        &logic,
-    );
+    let mut start = Start::new(world, PLAYER, Destination::NextLevel, vec![Command::God]);
+    let exits = start.exits();
     let goals = start.level.first_goals.iter().copied();
     let is_exit = |goal: &Goal| goal.entity().is_some_and(|it| exits.contains(&it));
     start.wanted = goals.filter(is_exit).collect();
@@ -67,14 +59,13 @@ pub fn solve(setup: &Setup, options: &SolveOptions) -> Result<Answer> {
     if options.secrets && start.ending.is_none() {
         (start.destination, start.wanted) = (Destination::Everywhere, Vec::new());
         start.shunned = exits;
-        (start.controls).extend(logic.secrets().chain(logic.monsters()));
+        (start.controls).extend(start.logic.secrets().chain(start.logic.monsters()));
         let budget = budget.div_ceil(PARTS_OF_THE_BUDGET_FOR_SECRETS);
         findings.merge(search(&start, budget, threads)?.findings);
     }
 
     let teller = Teller {
         start: &start,
-        logic: &logic,
         findings: &findings,
     };
     let mut answer = Answer {

@@ -32,7 +32,7 @@ pub(super) struct Start {
     /// Goals that are thought to be the destination, and goals that would end the search.
     pub(super) wanted: Vec<Goal>,
     pub(super) shunned: Vec<Entity>,
-    pub(super) keys: Vec<Entity>,
+    pub(super) logic: Logic,
     /// What trials have shown to do something. The search tries these first, and the rest later.
     pub(super) controls: BTreeSet<Entity>,
 }
@@ -44,8 +44,8 @@ impl Start {
         entity: Entity,
         destination: Destination,
         commands: Vec<Command>,
-        logic: &Logic,
     ) -> Self {
+        let logic = Logic::learn(&world).unwrap_or_default();
         let (mut trial, unsettled) = (world.clone(), Level::of(&world));
         let mut body = body_of(&world, entity);
         let mut player = Player::new(&mut trial, &body, &unsettled, Destination::Everywhere);
@@ -62,14 +62,11 @@ impl Start {
         let level = settled.unwrap_or(unsettled);
         let mut player = Player::new(&mut world, &body, &level, destination);
         let played = (player.play(commands)).and_then(|()| player.settle(|_| false));
-        let goals = level.first_goals.iter().filter_map(|goal| goal.entity());
         Self {
-            keys: goals
-                .filter(|&it| logic.key_given_by(it).is_some())
-                .collect(),
             controls: logic.controls().collect(),
             opening: player.record,
             ending: played.err(),
+            logic,
             world,
             body,
             level,
@@ -77,6 +74,10 @@ impl Start {
             wanted: Vec::new(),
             shunned: Vec::new(),
         }
+    }
+
+    pub(super) fn exits(&self) -> Vec<Entity> {
+        self.logic.exits().map(|(exit, _)| exit).collect()
     }
 
     pub(super) fn promise(&self, world: &World, goal: Goal) -> Promise {

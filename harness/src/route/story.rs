@@ -11,34 +11,29 @@ use super::level::{Change, Goal};
 use super::player::{Act, Deed};
 use super::space::place_in_words;
 use super::start::Start;
-use crate::check::logic::Logic;
 
 pub(super) struct Teller<'a> {
     pub(super) start: &'a Start,
-    pub(super) logic: &'a Logic,
     pub(super) findings: &'a Findings,
 }
 
 impl Teller<'_> {
     /// A remark about an entity, whose name comes between two texts.
     pub(super) fn remark(&self, before: &str, entity: Entity, after: &str) -> Remark {
-        let text = format!("{before}{}{after}", self.logic.describe(entity));
-        Remark::new(text, self.logic.place(entity))
+        let text = format!("{before}{}{after}", self.start.logic.describe(entity));
+        Remark::new(text, self.start.logic.place(entity))
     }
 
     fn is_exit(&self, entity: Entity) -> bool {
-        self.logic.exits().any(|(exit, _)| exit == entity)
+        self.start.logic.exits().any(|(exit, _)| exit == entity)
     }
 
     /// The named movers that an entity sets off, at once or in the end. A door's own trigger needs no
     /// name for it, and is not worth a word.
     fn worked_by(&self, entity: Entity) -> Vec<Entity> {
-        let (mut seen, mut pending) = (BTreeSet::from([entity]), vec![entity]);
-        while let Some(next) = pending.pop() {
-            pending.extend(self.logic.fires(next).filter(|&fired| seen.insert(fired)));
-        }
+        let seen = self.start.logic.consequences(entity);
         let is_worked = |mover: &Entity| {
-            *mover != entity && seen.contains(mover) && self.logic.is_named(*mover)
+            *mover != entity && seen.contains(mover) && self.start.logic.is_named(*mover)
         };
         self.start.level.movers().filter(is_worked).collect()
     }
@@ -46,7 +41,7 @@ impl Teller<'_> {
     /// A button is told of whatever it does, and anything else only if it clears the way.
     fn is_worth_telling(&self, entity: Entity, trail: &Trail) -> bool {
         let is_mover = self.start.level.movers().any(|mover| mover == entity);
-        is_mover && self.logic.fires(entity).next().is_some() && !self.logic.is_named(entity)
+        is_mover && self.start.logic.fires_any(entity) && !self.start.logic.is_named(entity)
             || self
                 .worked_by(entity)
                 .iter()
@@ -54,17 +49,19 @@ impl Teller<'_> {
     }
 
     fn has_teleporter_in(&self, trail: &Trail, tick: u64) -> bool {
-        (trail.deeds.iter()).any(|deed| deed.tick == tick && self.logic.teleports(deed.entity))
+        (trail.deeds.iter())
+            .any(|deed| deed.tick == tick && self.start.logic.teleports(deed.entity))
     }
 
     pub(super) fn story(&self, trail: &Trail) -> Vec<Remark> {
         let (mut story, mut last) = (Vec::new(), None);
         for &Deed { tick, entity, act } in &trail.deeds {
-            let remark = match (act, self.logic.key_given_by(entity)) {
+            let remark = match (act, self.start.logic.key_given_by(entity)) {
                 _ if self.is_exit(entity) => self.remark("leaves by ", entity, ""),
                 // Other triggers may have been touched in the same tick.
                 (Act::CarriedTo(_), _)
-                    if !self.logic.teleports(entity) && self.has_teleporter_in(trail, tick) =>
+                    if !self.start.logic.teleports(entity)
+                        && self.has_teleporter_in(trail, tick) =>
                 {
                     continue;
                 }
@@ -111,7 +108,7 @@ impl Teller<'_> {
             .iter()
             .copied()
             .filter_map(Goal::entity);
-        let rank = |entity: Entity| match self.logic.key_given_by(entity) {
+        let rank = |entity: Entity| match self.start.logic.key_given_by(entity) {
             _ if self.is_met(entity) || self.findings.changes.contains(&Change::Spent(entity)) => {
                 None
             }
@@ -142,12 +139,12 @@ impl Teller<'_> {
     }
 
     pub(super) fn secrets(&self) -> Survey {
-        self.survey(self.logic.secrets(), |it| {
+        self.survey(self.start.logic.secrets(), |it| {
             self.findings.secrets.contains(&it)
         })
     }
 
     pub(super) fn monsters(&self) -> Survey {
-        self.survey(self.logic.monsters(), |it| self.is_met(it))
+        self.survey(self.start.logic.monsters(), |it| self.is_met(it))
     }
 }

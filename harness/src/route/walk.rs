@@ -10,7 +10,6 @@ use super::player::Destination;
 use super::race::search;
 use super::space::{Bounds, length};
 use super::start::Start;
-use crate::check::logic::Logic;
 use crate::error::Result;
 use crate::run::{InputLine, Runner, Script};
 
@@ -31,21 +30,20 @@ pub(crate) fn find_walk(
     destination: Destination,
 ) -> Result<std::result::Result<Walk, Vec3>> {
     let mut copy = world.clone();
-    let logic = Logic::learn(&copy).unwrap_or_default();
     let [forward, side, up] = [0.0; 3];
     let releases = vec![
         Command::Move { forward, side, up },
         Command::Jump(false),
         Command::Attack(false),
     ];
-    let mut start = Start::new(copy.clone(), player, destination, releases.clone(), &logic);
+    let mut start = Start::new(copy.clone(), player, destination, releases.clone());
     let (goal, place) = match destination {
         Destination::Entity(entity) => (Goal::Touch(entity), Bounds::of(world, entity).centre()),
         Destination::Place(place) => (Goal::place(place), place),
         Destination::NextLevel | Destination::Everywhere => (Goal::Wait, Vec3::ZERO),
     };
     start.wanted = vec![goal];
-    let exits = logic.exits().map(|(exit, _)| exit);
+    let exits = start.exits().into_iter();
     start.shunned = exits.filter(|&exit| goal != Goal::Touch(exit)).collect();
     let conclusion = search(&start, BUDGET, 1)?;
     let Some(Trail {

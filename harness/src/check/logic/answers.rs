@@ -1,5 +1,7 @@
 //! What a search for a route asks about single entities.
 
+use std::collections::BTreeSet;
+
 use qcvm_vm::{Entity, Vec3};
 
 use super::Logic;
@@ -20,6 +22,10 @@ impl Logic {
         (self.nodes.get(&entity)).is_some_and(|node| !node.names.is_empty())
     }
 
+    pub(crate) fn fires_any(&self, entity: Entity) -> bool {
+        (self.nodes.get(&entity)).is_some_and(|node| !node.behaviour.effects.fires.is_empty())
+    }
+
     pub(crate) fn teleports(&self, entity: Entity) -> bool {
         (self.nodes.get(&entity)).is_some_and(|node| node.behaviour.effects.teleports)
     }
@@ -38,6 +44,19 @@ impl Logic {
             let is_for_players = matches!(trigger, Trigger::Player | Trigger::Keys { .. });
             (effects.teleports || does_something && is_for_players).then_some(entity)
         })
+    }
+
+    /// What an entity fires or moves, at once or through others.
+    pub(crate) fn consequences(&self, entity: Entity) -> BTreeSet<Entity> {
+        let (mut found, mut pending) = (BTreeSet::new(), vec![entity]);
+        while let Some(next) = pending.pop() {
+            let effects = self.nodes.get(&next).map(|node| &node.behaviour.effects);
+            let affected = effects
+                .iter()
+                .flat_map(|it| it.fires.keys().chain(&it.moves).chain(&it.removes));
+            pending.extend(affected.filter(|&&other| found.insert(other)));
+        }
+        found
     }
 
     /// The entities that add to `killed_monsters`.

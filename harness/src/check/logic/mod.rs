@@ -8,7 +8,7 @@
 //! |---|---|
 //! | Which entities end the level, and for which map? | [`Logic::exits`] |
 //! | Which entities are secrets? | [`Logic::secrets`] |
-//! | Which entities does this one fire? | [`Logic::fires`] |
+//! | Which entities does this one set off? | [`Logic::consequences`] |
 //! | What does this one wait for? | [`Logic::wait`]. Its answer has the key or the name, and the entities that give or fire it. It displays as "it needs the silver key, which nothing in the level gives" |
 //! | How is an entity named to a mapper? | [`Logic::describe`] |
 //!
@@ -172,12 +172,6 @@ impl Logic {
     pub(crate) fn secrets(&self) -> impl Iterator<Item = Entity> {
         let nodes = self.nodes.iter();
         nodes.filter_map(|(&entity, node)| (node.behaviour.effects.secrets > 0.0).then_some(entity))
-    }
-
-    /// The entities that this one uses when it is set off, but not what those use in turn.
-    pub(crate) fn fires(&self, entity: Entity) -> impl Iterator<Item = Entity> {
-        let node = self.nodes.get(&entity).into_iter();
-        node.flat_map(|node| node.behaviour.effects.fires.keys().copied())
     }
 
     /// Such as "the func_button at 64 -32 16". For a brush entity, the place is its middle.
