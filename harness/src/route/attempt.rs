@@ -11,10 +11,11 @@ use super::archive::{Archive, MomentNumber, Step};
 use super::findings::Findings;
 use super::ground::{Ground, SPACING};
 use super::level::{Change, Goal};
+use super::manner::Manner;
 use super::plan::{Plan, Planner};
 use super::player::Ending;
 use super::start::Start;
-use super::travel::{Manner, Outcome};
+use super::travel::Outcome;
 use crate::error::Result;
 
 /// Restoring a world takes about as long as this many ticks.

@@ -138,7 +138,11 @@ impl<'a> Probe<'a> {
 
     /// The highest place in the liquid between one that is in it and one above that is not.
     fn surface(&self, mut below: Vec3, mut above: Vec3) -> Vec3 {
-        while above.z - below.z > 1.0 {
+        // Far from the origin, two floats can be more than a unit apart with none between them.
+        for _ in 0..f32::MANTISSA_DIGITS {
+            if above.z - below.z <= 1.0 {
+                break;
+            }
             let middle = (below + above) * 0.5;
             *match self.swims_at(middle) {
                 true => &mut below,

@@ -14,7 +14,7 @@ use super::start::Start;
 use crate::error::Result;
 
 /// What all the threads' snapshots may take together.
-const SNAPSHOT_BYTES: usize = 256 << 20;
+const SNAPSHOT_BYTES: usize = 128 << 20;
 
 /// What a search came to.
 #[derive(Debug, Default)]

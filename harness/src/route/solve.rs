@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::run::{Runner, Setup};
 
 /// With no more threads than this in the pool, all their searches fit in 1 GB.
-pub const MAX_THREADS: usize = 12;
+pub const MAX_THREADS: usize = 8;
 const DEFAULT_BUDGET: u64 = 4_000_000;
 /// The search for secrets has no end of its own, so it gets only a part of the budget.
 const PARTS_OF_THE_BUDGET_FOR_SECRETS: u64 = 3;
