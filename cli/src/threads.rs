@@ -1,4 +1,4 @@
-//! The threads that tests, checks and play-tests run on. No result depends on how many there are.
+//! The threads that tests, checks and searches run on. No result depends on how many there are.
 
 use std::fmt::Display;
 use std::num::NonZero;

@@ -13,11 +13,13 @@ use clap::Args;
 use notify::event::{EventKind, ModifyKind};
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher as _};
 use qcvm_harness::Error;
-use qcvm_harness::disk::{folder_of, has_extension, is_own_output, path_from, shown};
+use qcvm_harness::disk::{
+    SOURCE_EXTENSIONS, folder_of, has_extension, is_own_output, is_source_list, path_from, shown,
+};
+use qcvm_harness::run::PROJECT_FILE;
 
 use crate::failure::{Outcome, complain};
 
-const SOURCES: [&str; 5] = ["qc", "qh", "hc", "inc", "src"];
 /// An engine writes configs and saves into a game's folder, so those count only if they are named.
 const OTHER_INPUTS: [&str; 12] = [
     "qct", "input", "toml", "dat", "bsp", "ent", "map", "pak", "pk3", "mdl", "spr", "wav",
@@ -51,7 +53,7 @@ impl Watcher {
         let mut watched = self.watched.lock().unwrap_or_else(PoisonError::into_inner);
         let (folder, mode) = match path {
             _ if path.is_dir() => (path.to_owned(), RecursiveMode::Recursive),
-            _ if has_extension(path, &["src"]) => (folder_of(path), RecursiveMode::Recursive),
+            _ if is_source_list(path) => (folder_of(path), RecursiveMode::Recursive),
             _ => (folder_of(path), RecursiveMode::NonRecursive),
         };
         let Ok(folder) = folder.canonicalize() else {
@@ -84,7 +86,8 @@ impl Watcher {
         let watched = self.watched.lock().unwrap_or_else(PoisonError::into_inner);
         // Editors keep locks and drafts in hidden files.
         let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-        let is_of_a_kind = has_extension(path, &SOURCES) || has_extension(path, &OTHER_INPUTS);
+        let is_of_a_kind =
+            has_extension(path, &SOURCE_EXTENSIONS) || has_extension(path, &OTHER_INPUTS);
         (watched.named_files.contains(path) || is_of_a_kind && !name.starts_with(b"."))
             && !is_own_output(path)
     }
@@ -100,7 +103,7 @@ impl Watcher {
             };
             let Some(event) = event else { return changed };
             for path in event.paths.into_iter().filter(|path| self.is_input(path)) {
-                let is_source = has_extension(&path, &SOURCES);
+                let is_source = has_extension(&path, &SOURCE_EXTENSIONS);
                 if is_source || has_extension(&path, &["dat", "pak", "pk3"]) {
                     self.is_program_stale.store(is_source, Ordering::Relaxed);
                 }
@@ -132,7 +135,7 @@ pub fn repeat(command: impl Fn(Arc<Watcher>) -> Outcome) -> Outcome {
         }),
         is_program_stale: AtomicBool::new(false),
     });
-    watcher.add("qcvm.toml".as_ref());
+    watcher.add(PROJECT_FILE.as_ref());
     loop {
         match command(watcher.clone()) {
             Err(failure) if failure.is_closed_pipe() => return Err(failure),

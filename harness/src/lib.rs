@@ -45,6 +45,7 @@ pub mod live;
 
 mod error;
 mod excerpt;
+mod space;
 
 pub use qcvm_builtins as builtins;
 pub use qcvm_vm as vm;

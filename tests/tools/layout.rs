@@ -24,22 +24,27 @@ fn rust_files(path: &Path) -> Vec<PathBuf> {
 }
 
 #[test]
-fn no_folder_of_the_harness_imports_one_above_it() {
+fn no_folder_of_the_harness_imports_a_later_one() {
     let root = fs::read_to_string(source("harness/src/lib.rs")).unwrap();
     let modules = root
         .lines()
         .filter_map(|line| line.split_once("mod ")?.1.strip_suffix(';'));
     let folders = Vec::from_iter(modules.filter(|name| source("harness/src").join(name).is_dir()));
     assert!(folders.len() >= 10, "{folders:?}");
+    let page = fs::read_to_string(source("docs/architecture.md")).unwrap();
+    let (_, table) = page.split_once("| Folder |").unwrap();
+    let rows = table.lines().take_while(|line| !line.is_empty());
+    let listed = rows.filter_map(|row| Some(row.strip_prefix("| `")?.split_once('/')?.0));
+    assert_eq!(Vec::from_iter(listed), folders);
     for (index, folder) in folders.iter().enumerate() {
         for file in rust_files(&source("harness/src").join(folder)) {
             let text = fs::read_to_string(&file).unwrap();
             let code = text.lines().filter(|line| !line.trim().starts_with("//"));
             for used in code.flat_map(|line| line.split("crate::").skip(1)) {
                 let name = used.split(|it: char| !it.is_alphanumeric()).next().unwrap();
-                let is_below = folders[..=index].contains(&name);
+                let is_earlier = folders[..=index].contains(&name);
                 assert!(
-                    is_below || ["error", "excerpt"].contains(&name),
+                    is_earlier || ["error", "excerpt", "space"].contains(&name),
                     "{file:?} uses crate::{used}"
                 );
             }

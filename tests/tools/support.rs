@@ -1,10 +1,16 @@
 //! Runs the binary in a folder of its own, and checks what it said.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
 
 use tempfile::TempDir;
+
+/// Only a test that would otherwise hang takes this long.
+pub const PATIENCE: Duration = Duration::from_secs(240);
 
 /// A temporary working folder.
 pub struct Sandbox(TempDir);
@@ -15,6 +21,13 @@ pub struct Outcome {
     pub code: Option<i32>,
     pub output: String,
     pub errors: String,
+}
+
+/// A command that goes on until it ends or this is dropped.
+pub struct Running {
+    pub process: Child,
+    /// The lines of standard output and standard error.
+    pub lines: Receiver<String>,
 }
 
 impl Sandbox {
@@ -54,12 +67,31 @@ impl Sandbox {
         Outcome::of(self.command("").args(arguments))
     }
 
+    /// Starts `qcvm`, with a pipe for its standard input.
+    pub fn start(&self, arguments: &str) -> Running {
+        let (reader, writer) = std::io::pipe().unwrap();
+        let mut command = self.command(arguments);
+        command.stdout(writer.try_clone().unwrap()).stderr(writer);
+        let (sender, lines) = mpsc::channel();
+        let said = BufReader::new(reader).split(b'\n').map_while(Result::ok);
+        let mut said = said.map(|line| String::from_utf8(line).unwrap());
+        std::thread::spawn(move || said.try_for_each(|line| sender.send(line)));
+        let process = command.stdin(Stdio::piped()).spawn().unwrap();
+        Running { process, lines }
+    }
+
     /// `qcvm` with arguments parted by spaces, not yet run.
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_qcvm"));
         (command.args(arguments.split_whitespace())).current_dir(self.0.path());
         command.env_remove("GITHUB_ACTIONS");
         command
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.process.kill().and_then(|()| self.process.wait());
     }
 }
 

@@ -9,7 +9,7 @@ use clap::Args;
 use merge::Merge;
 use qcvm_harness::builtins::Engine;
 use qcvm_harness::comparison::{Comparison, compare_builds, compare_engines, compare_traces};
-use qcvm_harness::disk::{OutputFile, OutputPath, command_line, shown};
+use qcvm_harness::disk::{OutputFile, OutputPath, command_line, is_source_list, shown};
 use qcvm_harness::playtest::{DifferenceOptions, DifferenceSearch};
 use qcvm_harness::report::Report;
 use qcvm_harness::run::{Shard, comma_list, keep_higher};
@@ -270,10 +270,7 @@ fn load_both(
     load: &dyn Fn(Option<PathBuf>) -> Outcome<Setup>,
 ) -> Outcome<[Setup; 2]> {
     let load = |progs: Option<&Path>| load(progs.map(Path::to_owned));
-    let is_source = first
-        .extension()
-        .is_some_and(|end| end.eq_ignore_ascii_case("src"));
-    let [earlier, later] = if is_source {
+    let [earlier, later] = if is_source_list(first) {
         let later = load(second)?;
         [later.with_program(first)?, later]
     } else {

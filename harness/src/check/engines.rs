@@ -8,6 +8,7 @@ use super::finding::Finding;
 use super::monitor::OBJECT_ERROR;
 use super::rule::{Rule, Severity};
 use super::survey::{CheckPlan, CheckResult, add_new};
+use crate::run::listed;
 
 /// Whether a game runs in an engine.
 #[derive(Clone, Debug, PartialEq)]
@@ -151,11 +152,4 @@ impl CheckResult {
         });
         Vec::from_iter(sentences).join(" ")
     }
-}
-
-fn listed(titles: &[&str], conjunction: &str) -> Option<String> {
-    Some(match titles.split_last()? {
-        (only, []) => (*only).to_owned(),
-        (last, others) => format!("{} {conjunction} {last}", others.join(", ")),
-    })
 }

@@ -11,6 +11,7 @@ use super::keys::block_origin;
 use super::rule::{Rule, Severity};
 use crate::excerpt;
 use crate::run::Float;
+use crate::space::Bounds;
 
 const SKILLS: usize = 4;
 
@@ -76,10 +77,7 @@ impl Finding {
     /// One that happens now, to this entity.
     pub(super) fn about(rule: Rule, world: &World, entity: Entity, message: String) -> Self {
         let origin = match world.text(world.get(entity, field::MODEL)) {
-            Ok([b'*', ..]) => {
-                (world.get(entity, field::ABSOLUTE_MIN) + world.get(entity, field::ABSOLUTE_MAX))
-                    / 2.0
-            }
+            Ok([b'*', ..]) => Bounds::of(world, entity).centre(),
             _ => world.get(entity, field::ORIGIN),
         };
         let is_placed = entity != Entity::WORLD && world.is_in_use(entity) && origin.is_finite();

@@ -12,7 +12,7 @@ use qcvm_world::{EntityBlock, EntityPair, Files, text};
 use walkdir::WalkDir;
 
 use super::finding::Finding;
-use crate::disk::{MAX_MEBIBYTES, folder_of, has_extension, read_within};
+use crate::disk::{MAX_MEBIBYTES, folder_of, has_extension, is_hidden, read_within};
 use crate::run::Setup;
 use crate::symbols::Symbols;
 
@@ -146,9 +146,8 @@ impl<'a> Locator<'a> {
             let walk = WalkDir::new(folder)
                 .max_depth(MAX_DEPTH)
                 .sort_by_file_name();
-            let is_hidden = |name: &[u8]| name.starts_with(b".");
             let entries = (walk.into_iter())
-                .filter_entry(|it| it.depth() == 0 || !is_hidden(it.file_name().as_encoded_bytes()))
+                .filter_entry(|it| !is_hidden(it))
                 .take(MAX_ENTRIES)
                 .flatten();
             let paths = (entries.filter(|it| it.file_type().is_file())).map(|it| it.into_path());

@@ -5,10 +5,10 @@ use qcvm_world::{Clipping, Flags, Map, MoveType, Solid, World, field};
 
 use super::finding::Finding;
 use super::inspector::Inspector;
-use crate::run::Mode;
-
 use super::rule::{Rule, Severity};
 use crate::excerpt;
+use crate::run::Mode;
+use crate::space::Bounds;
 
 const PLAYER_BOX: (Vec3, Vec3) = (Vec3::new(-16.0, -16.0, -24.0), Vec3::new(16.0, 16.0, 32.0));
 /// The engine frees a player who is stuck by trying places up to this much higher.
@@ -31,16 +31,8 @@ fn is_player(world: &World, entity: Entity) -> bool {
 }
 
 /// Monsters are packed into closets outside the level, where they have no need to move.
-fn awaits_teleport(world: &World, monster: Entity, teleports: &[[Vec3; 2]]) -> bool {
-    (teleports.iter()).any(|&teleport| overlaps(corners(world, monster), teleport))
-}
-
-pub(super) fn overlaps([low, high]: [Vec3; 2], [min, max]: [Vec3; 2]) -> bool {
-    low.cmple(max).all() && high.cmpge(min).all()
-}
-
-pub(super) fn corners(world: &World, entity: Entity) -> [Vec3; 2] {
-    [field::ABSOLUTE_MIN, field::ABSOLUTE_MAX].map(|key| world.get(entity, key))
+fn awaits_teleport(world: &World, monster: Entity, teleports: &[Bounds]) -> bool {
+    (teleports.iter()).any(|teleport| Bounds::of(world, monster).overlaps(teleport))
 }
 
 fn describe(world: &World, obstacle: Entity) -> String {
@@ -76,9 +68,9 @@ pub(super) fn not_dropped(world: &World, entity: Entity) -> Option<Finding> {
 
 /// Whether an entity's middle is in the open and just above a floor, as a drop would have left it.
 pub(super) fn stands_on_floor(world: &World, entity: Entity) -> bool {
-    let [low, high] = corners(world, entity);
-    let middle = (low + high) / 2.0;
-    let below = middle.with_z(low.z - LARGEST_UNSEEN_GAP);
+    let bounds = Bounds::of(world, entity);
+    let middle = bounds.centre();
+    let below = middle.with_z(bounds.min.z - LARGEST_UNSEEN_GAP);
     let trace = world.trace(
         middle,
         Vec3::ZERO,
@@ -162,7 +154,7 @@ pub(super) fn stuck_among(
     let teleports = world
         .entities()
         .filter(|&entity| world.classname(entity) == b"trigger_teleport");
-    let teleports: Vec<_> = teleports.map(|entity| corners(world, entity)).collect();
+    let teleports: Vec<_> = teleports.map(|entity| Bounds::of(world, entity)).collect();
     entities.filter(is_mobile).filter_map(move |entity| {
         let obstacle = obstacle(world, entity).filter(|&other| {
             !is_player(world, other) && !awaits_teleport(world, entity, &teleports)

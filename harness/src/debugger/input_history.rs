@@ -33,7 +33,7 @@ impl Session {
     }
 
     /// The last moment between this tick and the next, when all that was typed there has been done.
-    pub(crate) fn before_tick_after(&self, tick: u64) -> Moment {
+    fn before_tick_after(&self, tick: u64) -> Moment {
         Moment::before(self.timeline.history.end_of_tick(tick + 1).turn - 1)
     }
 

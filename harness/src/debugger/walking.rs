@@ -8,8 +8,9 @@ use super::stop::{Reason, Stop};
 use crate::error::{Error, Result};
 use crate::language::command::Duration;
 use crate::language::{Expression, Motion, Value};
-use crate::route::{Destination, find_walk, place_in_words};
+use crate::route::{Destination, find_walk};
 use crate::run::Audience;
+use crate::space::place_in_words;
 
 const PLAYER: Entity = Entity(1);
 

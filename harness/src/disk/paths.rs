@@ -3,9 +3,13 @@
 use std::path::{self, Component, Path, PathBuf};
 
 use qcvm_world::text;
+use walkdir::DirEntry;
 
 use super::reading::{refuse_stream, unreadable};
 use crate::error::Result;
+
+/// The extensions of the files that a compiler reads.
+pub const SOURCE_EXTENSIONS: [&str; 6] = ["qc", "qh", "hc", "h", "inc", "src"];
 
 /// A path for a message.
 pub fn shown(path: &Path) -> String {
@@ -25,6 +29,16 @@ pub fn folder_of(path: &Path) -> PathBuf {
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     let own = path.extension().unwrap_or_default();
     (extensions.iter()).any(|known| own.eq_ignore_ascii_case(known))
+}
+
+/// Whether a path is that of a `progs.src`, under any stem.
+pub fn is_source_list(path: &Path) -> bool {
+    has_extension(path, &["src"])
+}
+
+/// Whether a walk has come to something like `.git`. The folder that it starts at may have any name.
+pub(crate) fn is_hidden(entry: &DirEntry) -> bool {
+    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
 }
 
 /// Whether a relative path only goes down, and into nothing hidden such as `.git`.

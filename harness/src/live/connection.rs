@@ -243,7 +243,7 @@ impl Connection {
     }
 
     /// Nothing will be there to take an acknowledgement, so this is sent several times instead.
-    pub(super) fn say_goodbye(&mut self) {
+    pub(super) fn send_disconnection(&mut self) {
         for _ in 0..3 {
             (self.channel).send_unreliably(&Signal::Disconnect.encode(self.protocol));
         }

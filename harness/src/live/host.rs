@@ -78,7 +78,7 @@ impl Host {
                 let slot = slot.ok_or(BadPacket::Stranger)?;
                 let connection = self.slots[slot].connection.as_mut();
                 let received = connection.map_or(Ok(()), |it| it.receive(sequenced, now));
-                self.attend_to(slot, now);
+                self.transmit_to(slot, now);
                 return received;
             }
         };
@@ -88,7 +88,7 @@ impl Host {
 
     /// Sends whatever is due, and drops clients that have gone silent.
     pub fn transmit(&mut self, now: Duration) {
-        (0..self.slots.len()).for_each(|slot| self.attend_to(slot, now));
+        (0..self.slots.len()).for_each(|slot| self.transmit_to(slot, now));
     }
 
     /// The datagrams to send, each with its address.
@@ -109,7 +109,7 @@ impl Host {
         self.slots.truncate(first);
     }
 
-    pub(super) fn connections(&self) -> impl Iterator<Item = &Connection> {
+    fn connections(&self) -> impl Iterator<Item = &Connection> {
         (self.slots.iter()).filter_map(|slot| slot.connection.as_ref())
     }
 
@@ -150,7 +150,7 @@ impl Host {
         Ok(acceptance)
     }
 
-    fn attend_to(&mut self, slot: usize, now: Duration) {
+    fn transmit_to(&mut self, slot: usize, now: Duration) {
         let Some(connection) = &mut self.slots[slot].connection else {
             return;
         };
@@ -168,7 +168,7 @@ impl Host {
             return;
         };
         self.slots[slot].was_left |= connection.has_answered();
-        connection.say_goodbye();
+        connection.send_disconnection();
         let datagrams = connection.channel.outbox.into_iter();
         (self.outbox).extend(datagrams.map(|bytes| (connection.address, bytes)));
         self.notify(now, format!("Player {} {ending}", slot + 1));

@@ -160,7 +160,7 @@ impl Turn<'_> {
     }
 
     /// Does what is possible only among others: leaves, or types something at a console.
-    fn trouble_server(&mut self) -> f32 {
+    fn leave_or_type(&mut self) -> f32 {
         let typed = |text: &str| Command::Client(text.as_bytes().into());
         match self.random.u32(0..16) {
             0..8 => self.say(Command::Leave),
@@ -180,7 +180,7 @@ impl Turn<'_> {
     /// Starts something, and says how many seconds to give it, unless there is no way to do it.
     fn decide(&mut self) -> Option<f32> {
         if self.is_multiplayer() && self.one_in(24) {
-            return Some(self.trouble_server());
+            return Some(self.leave_or_type());
         }
         if !self.is_playing() {
             // Games wait for the buttons to be let go, and then pressed.

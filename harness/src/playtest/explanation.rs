@@ -9,7 +9,7 @@ use crate::comparison::BuildPair;
 use crate::comparison::{Difference, Divergence};
 use crate::error::Result;
 use crate::excerpt::shortened;
-use crate::run::Setup;
+use crate::run::{Setup, listed};
 use crate::testing::{Scenario, Suite, SuiteOptions};
 
 /// How long both builds go on, for something that `expect` can see, after other draws or messages.
@@ -228,10 +228,9 @@ fn sentence(history: &History, tick: u64, difference: &Difference) -> String {
             ["plays for a while".to_owned()],
         );
     }
-    let play = match deeds.split_last() {
+    let play = match listed(&deeds, "and") {
         None => "with no input".to_owned(),
-        Some((last, [])) => format!("after a player {last}"),
-        Some((last, others)) => format!("after a player {} and {last}", others.join(", ")),
+        Some(deeds) => format!("after a player {deeds}"),
     };
     let field = difference.field.trim_start_matches("global.");
     let thing = match (difference.entity, &difference.classname, field) {

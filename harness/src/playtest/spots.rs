@@ -5,7 +5,7 @@ use qcvm_vm::{Entity, Vec3};
 use qcvm_world::field::{ABSOLUTE_MAX, ABSOLUTE_MIN, MAXS, MINS};
 use qcvm_world::{Clipping, Command, World};
 
-use crate::route::space::{Bounds, view_along};
+use crate::space::{Bounds, view_along};
 
 const TRIES: usize = 24;
 

@@ -46,7 +46,7 @@ impl Report {
             .try_for_each(|build| build.play_to(ticks))?;
         let mut report = Report::new(&title);
         let scene = format!("A: {}    B: {}", names[0], names[1]);
-        report.add_pair_with(&scene, builds.map(|build| build.recording), start, pins);
+        report.add_pair(&scene, builds.map(|build| build.recording), start, pins);
         Ok(report)
     }
 }

@@ -96,18 +96,8 @@ impl Report {
     }
 
     /// Adds a scene of two runs, A and B, one over the other. It opens at the given tick.
-    pub fn add_pair(&mut self, title: &str, recordings: [Recording; 2], tick: u64) {
-        self.add_pair_with(title, recordings, tick, Vec::new());
-    }
-
     /// The given pins come before the recordings' own. A pin that both have is given once.
-    fn add_pair_with(
-        &mut self,
-        title: &str,
-        recordings: [Recording; 2],
-        tick: u64,
-        mut pins: Vec<Pin>,
-    ) {
+    fn add_pair(&mut self, title: &str, recordings: [Recording; 2], tick: u64, mut pins: Vec<Pin>) {
         let [(first, first_pins), (second, second_pins)] =
             recordings.map(|recording| recording.finish(&mut self.plans));
         let key = |pin: &Pin| (pin.tick, pin.text.clone());

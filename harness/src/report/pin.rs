@@ -1,7 +1,7 @@
 //! Findings, marked where they are.
 
 use qcvm_vm::Entity;
-use qcvm_world::{World, field};
+use qcvm_world::World;
 use serde::{Serialize, Serializer};
 
 use crate::check::Severity;
@@ -46,11 +46,9 @@ impl Pin {
     /// In the middle of an entity, whose fields are shown when the pin is chosen. An entity that
     /// has been removed is pinned where it was last seen.
     pub fn on(world: &World, entity: Entity, severity: Severity, text: impl Into<String>) -> Self {
-        let position = (entity != Entity::WORLD && world.is_in_use(entity)).then(|| {
-            // A door's origin is nowhere near the door.
-            let offset = (world.get(entity, field::MINS) + world.get(entity, field::MAXS)) * 0.5;
-            (world.get(entity, field::ORIGIN) + offset).to_array()
-        });
+        let is_placed = entity != Entity::WORLD && world.is_in_use(entity);
+        // A door's origin is nowhere near the door.
+        let position = is_placed.then(|| world.centre(entity).to_array());
         Self {
             entity: Some(entity.0),
             serial_number: world.serial_number(entity),

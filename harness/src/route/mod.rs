@@ -24,22 +24,22 @@ mod level;
 mod manner;
 mod moves;
 mod obstacle;
+mod parallel;
 mod plan;
 mod player;
 mod prices;
-mod race;
 mod running;
 mod search;
 mod solve;
-pub(crate) mod space;
 mod stage;
 mod start;
 mod story;
 mod travel;
 mod walk;
 
+use crate::space;
+
 pub use answer::{Answer, End, Remark, Survey};
 pub(crate) use player::Destination;
 pub use solve::{MAX_THREADS, SolveOptions, solve};
-pub(crate) use space::place_in_words;
 pub(crate) use walk::find_walk;

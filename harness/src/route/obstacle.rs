@@ -13,7 +13,7 @@ use super::answer::Remark;
 use super::ground::{Ground, Next, SPACING};
 use super::level::{Change, Goal};
 use super::space::{Bounds, cell_of, place_in_words};
-use super::story::Teller;
+use super::story::Describer;
 
 /// The player has got to an entity if they were this near to touching it.
 const NEAR: f32 = 96.0;
@@ -22,8 +22,8 @@ const MAX_VISITS: usize = 30_000;
 const CLOSET: usize = 150;
 const MAX_SUSPECTS: usize = 64;
 
-pub(super) fn find_obstacle(teller: &Teller<'_>) -> Option<Remark> {
-    let (Teller { start, findings }, logic) = (teller, &teller.start.logic);
+pub(super) fn find_obstacle(describer: &Describer<'_>) -> Option<Remark> {
+    let (Describer { start, findings }, logic) = (describer, &describer.start.logic);
     let exits = Vec::from_iter(logic.exits().map(|(exit, _)| exit));
     if exits.is_empty() && logic.is_known() {
         let text = "no entity was seen to end the level; it may lack a trigger_changelevel";
@@ -45,7 +45,7 @@ pub(super) fn find_obstacle(teller: &Teller<'_>) -> Option<Remark> {
         });
     let waiting = touchable.filter(|&it| logic.teleports(it) || exits.contains(&it));
     for entity in BTreeSet::from_iter(start.level.movers().chain(waiting).filter(is_idle)) {
-        if let Some((wait, (place, ..NEAR))) = logic.wait(entity).zip(nearest(teller, entity)) {
+        if let Some((wait, (place, ..NEAR))) = logic.wait(entity).zip(nearest(describer, entity)) {
             let key = (wait.to_string(), wait.is_possible);
             suspects
                 .entry(key)
@@ -59,14 +59,14 @@ pub(super) fn find_obstacle(teller: &Teller<'_>) -> Option<Remark> {
         |((wait, is_possible), (parts, place)): ((String, bool), (Vec<Entity>, Vec3))| {
             let mut world = start.world.clone();
             world.set(start.body.entity, ORIGIN, place);
-            let before = new_ground(teller, &world, &mut ground);
+            let before = new_ground(describer, &world, &mut ground);
             let is_door = |&part: &Entity| world.get(part, SOLID) == Solid::BRUSH;
             let is_door = parts.iter().any(is_door);
             parts
                 .iter()
                 .for_each(|&part| world.set(part, SOLID, Solid::NOT));
             let opened = match is_door {
-                true => new_ground(teller, &world, &mut ground).saturating_sub(before),
+                true => new_ground(describer, &world, &mut ground).saturating_sub(before),
                 false => CLOSET,
             };
             (
@@ -79,11 +79,11 @@ pub(super) fn find_obstacle(teller: &Teller<'_>) -> Option<Remark> {
         };
     let weights = suspects.into_iter().take(MAX_SUSPECTS).map(&mut weigh);
     match weights.filter(|weight| weight.0 || weight.1).max() {
-        Some((.., entity, wait)) => Some(teller.remark("", entity, &format!(": {wait}"))),
+        Some((.., entity, wait)) => Some(describer.remark("", entity, &format!(": {wait}"))),
         None => {
             let approaches = exits
                 .iter()
-                .filter_map(|&exit| Some((exit, nearest(teller, exit)?)));
+                .filter_map(|&exit| Some((exit, nearest(describer, exit)?)));
             let (exit, (place, distance)) = approaches.min_by_key(|(_, (_, it))| *it as u32)?;
             let after = match logic.wait(exit) {
                 Some(wait) => format!(": {wait}"),
@@ -92,23 +92,23 @@ pub(super) fn find_obstacle(teller: &Teller<'_>) -> Option<Remark> {
                     place_in_words(place)
                 ),
             };
-            Some(teller.remark("the way to ", exit, &after))
+            Some(describer.remark("the way to ", exit, &after))
         }
     }
 }
 
 /// The place nearest to an entity at which the player was, and how far from touching it that is.
-fn nearest(teller: &Teller<'_>, entity: Entity) -> Option<(Vec3, f32)> {
-    let world = Some(&teller.start.world).filter(|world| world.is_in_use(entity))?;
-    let bounds = Bounds::of(world, entity).touched_by(teller.start.body.bounds);
-    let places = teller.findings.places.values();
+fn nearest(describer: &Describer<'_>, entity: Entity) -> Option<(Vec3, f32)> {
+    let world = Some(&describer.start.world).filter(|world| world.is_in_use(entity))?;
+    let bounds = Bounds::of(world, entity).touched_by(describer.start.body.bounds);
+    let places = describer.findings.places.values();
     let distances = places.map(|&place| (place, bounds.distance(place)));
     distances.min_by_key(|&(_, distance)| distance as u32)
 }
 
 /// How many of the spots around the player lie where no play has been. One at an exit counts for all.
-fn new_ground(teller: &Teller<'_>, world: &World, ground: &mut Ground) -> usize {
-    let exits = teller
+fn new_ground(describer: &Describer<'_>, world: &World, ground: &mut Ground) -> usize {
+    let exits = describer
         .start
         .logic
         .exits()
@@ -117,7 +117,7 @@ fn new_ground(teller: &Teller<'_>, world: &World, ground: &mut Ground) -> usize 
     let (mut visits, mut count, mut has_exit) = (0, 0, false);
     ground.search(world, |visit| {
         let place = visit.spot.position;
-        count += usize::from(!teller.findings.places.contains_key(&cell_of(place)));
+        count += usize::from(!describer.findings.places.contains_key(&cell_of(place)));
         has_exit |= exits
             .iter()
             .any(|exit| exit.distance(place) < SPACING * 2.0);

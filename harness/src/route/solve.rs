@@ -7,11 +7,11 @@ use qcvm_world::{Command, Event, EventKinds, text};
 use super::answer::{Answer, End};
 use super::level::Goal;
 use super::obstacle::find_obstacle;
+use super::parallel::search;
 use super::player::{Destination, is_frozen};
-use super::race::search;
 use super::space::length;
 use super::start::Start;
-use super::story::Teller;
+use super::story::Describer;
 use crate::error::{Error, Result};
 use crate::run::{Runner, Setup};
 
@@ -64,26 +64,26 @@ pub fn solve(setup: &Setup, options: &SolveOptions) -> Result<Answer> {
         findings.merge(search(&start, budget, threads)?.findings);
     }
 
-    let teller = Teller {
+    let describer = Describer {
         start: &start,
         findings: &findings,
     };
     let mut answer = Answer {
         map: text::name(setup.map().as_bytes()),
-        story: teller.story(&trail),
+        story: describer.story(&trail),
         script: trail.script,
         ticks: trail.ticks,
         searched: conclusion.work,
         error: findings.error.clone(),
-        secrets: options.secrets.then(|| teller.secrets()),
-        monsters: options.secrets.then(|| teller.monsters()),
+        secrets: options.secrets.then(|| describer.secrets()),
+        monsters: options.secrets.then(|| describer.monsters()),
         ground: findings.places.values().map(|it| it.to_array()).collect(),
         ..Answer::default()
     };
     replay(setup, &mut answer, is_found)?;
     if !is_found {
-        answer.obstacle = find_obstacle(&teller);
-        answer.unreached = teller.unreached();
+        answer.obstacle = find_obstacle(&describer);
+        answer.unreached = describer.unreached();
     }
     Ok(answer)
 }

@@ -12,12 +12,12 @@ use super::player::{Act, Deed};
 use super::space::place_in_words;
 use super::start::Start;
 
-pub(super) struct Teller<'a> {
+pub(super) struct Describer<'a> {
     pub(super) start: &'a Start,
     pub(super) findings: &'a Findings,
 }
 
-impl Teller<'_> {
+impl Describer<'_> {
     /// A remark about an entity, whose name comes between two texts.
     pub(super) fn remark(&self, before: &str, entity: Entity, after: &str) -> Remark {
         let text = format!("{before}{}{after}", self.start.logic.describe(entity));

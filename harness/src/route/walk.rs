@@ -6,8 +6,8 @@ use qcvm_world::{Command, World};
 
 use super::archive::Trail;
 use super::level::Goal;
+use super::parallel::search;
 use super::player::Destination;
-use super::race::search;
 use super::space::{Bounds, length};
 use super::start::Start;
 use crate::error::Result;

@@ -40,12 +40,12 @@ pub use project::{PROJECT_FILE, Project};
 pub(crate) use quoting::{parse_text, unquote};
 pub(crate) use runner::play_tick;
 pub use runner::{MAX_TICKS, Played, Runner};
-pub use search_path::find_program;
+pub use search_path::{PROGRAM, find_program};
 pub use setup::Setup;
 pub(crate) use setup::{START_MAP, map_name, read_save};
 pub use shard::Shard;
 pub use sinks::{InputFile, TraceFile, input_text};
-pub(crate) use spelling::{Float, Spelled};
+pub(crate) use spelling::{Float, Spelled, listed};
 pub use summary::Summary;
 pub use trace::Tracer;
 pub(crate) use trace::{

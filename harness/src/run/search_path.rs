@@ -9,11 +9,12 @@ use std::path::{Component, Path, PathBuf};
 use qcvm_world::Files;
 
 use super::description::Description;
-use crate::disk::{folder_of, has_extension, is_inside, shown};
+use crate::disk::{folder_of, has_extension, is_inside, is_source_list, shown};
 use crate::error::{Error, Result};
 
 const BASE_GAME: &str = "id1";
-pub(super) const PROGRAM: &str = "progs.dat";
+/// The name that an engine looks for a game's program under.
+pub const PROGRAM: &str = "progs.dat";
 
 /// Where mods keep their sources.
 const USUAL_SOURCES: [&str; 6] = [
@@ -88,7 +89,7 @@ impl Description {
         }
         let project = self.project_file().map(folder_of);
         for folder in [working].into_iter().chain(project) {
-            let source = find_program(&folder).filter(|path| has_extension(path, &["src"]));
+            let source = find_program(&folder).filter(|path| is_source_list(path));
             if !(self.compiler.prefers_sources && source.is_some()) && has_program(&folder) {
                 self.progs = Some(folder);
             } else if let Some(source) = source {

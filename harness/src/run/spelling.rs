@@ -1,5 +1,6 @@
 //! How values are written, in traces and everywhere else that a user reads them.
 
+use std::borrow::Borrow;
 use std::fmt::{self, Display, Formatter};
 
 use qcvm_vm::{Entity, Function, StringId, Type, Vm};
@@ -72,4 +73,12 @@ impl Display for Spelled<'_> {
             kind => write!(formatter, "<{kind} {:#x}>", word(0)),
         }
     }
+}
+
+/// Such as "a, b and c". It is `None` of an empty list.
+pub(crate) fn listed<T: Borrow<str>>(items: &[T], conjunction: &str) -> Option<String> {
+    Some(match items.split_last()? {
+        (only, []) => only.borrow().to_owned(),
+        (last, others) => format!("{} {conjunction} {}", others.join(", "), last.borrow()),
+    })
 }

@@ -15,6 +15,7 @@ use crate::disk::{OutputFile, command_line, shown};
 use crate::error::{Error, Result};
 use crate::language::command::{Action, Duration};
 use crate::run::{Presence, Script, scenario_line, scenario_lines};
+use crate::space::place_in_words;
 
 const USUAL_LENGTH: Duration = Duration::Seconds(10.0);
 /// How far a player may be from where the recording had it: half of its width.
@@ -201,17 +202,14 @@ fn place_checks(world: &World) -> Vec<String> {
         ),
     ];
     for player in world.players() {
-        let [x, y, z] = world
-            .get(player, field::ORIGIN)
-            .to_array()
-            .map(|part| part.round() as i32);
+        let place = place_in_words(world.get(player, field::ORIGIN));
         let name = if player.0 == 1 {
             "player".into()
         } else {
             format!("player{}", player.0)
         };
         lines.push(format!(
-            "expect {name}.origin ~= '{x} {y} {z}' within {TOLERANCE}"
+            "expect {name}.origin ~= '{place}' within {TOLERANCE}"
         ));
     }
     lines.push("// The last stretch of the game.".into());

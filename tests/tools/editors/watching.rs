@@ -1,50 +1,31 @@
 //! `--watch`
 
 use std::fs;
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
-use std::sync::mpsc::{self, Receiver};
-use std::thread;
 use std::time::Duration;
 
-use crate::support::{Sandbox, assert_in_order, write_variant};
+use crate::support::{PATIENCE, Running, Sandbox, assert_in_order, write_variant};
 
-/// Only a watcher that has missed a save takes this long.
-const PATIENCE: Duration = Duration::from_secs(120);
 /// Longer than the watcher waits for saves to stop.
 const TIME_FOR_A_FALSE_START: Duration = Duration::from_millis(600);
 
-struct Watching(Child, Receiver<String>);
+struct Watching(Running);
 
 impl Watching {
     fn start(sandbox: &Sandbox, arguments: &str) -> Self {
-        let (reader, writer) = std::io::pipe().unwrap();
-        let mut command = sandbox.command(&format!("{arguments} --watch"));
-        command.stdout(writer.try_clone().unwrap()).stderr(writer);
-        let (sender, lines) = mpsc::channel();
-        let mut said = BufReader::new(reader).lines().map_while(Result::ok);
-        thread::spawn(move || said.try_for_each(|line| sender.send(line)));
-        Self(command.stdin(Stdio::null()).spawn().unwrap(), lines)
+        Self(sandbox.start(&format!("{arguments} --watch")))
     }
 
     /// Checks what the next run says.
     #[track_caller]
     fn runs(&self, parts: &[&str]) {
-        let lines = std::iter::repeat_with(|| self.1.recv_timeout(PATIENCE).unwrap());
+        let lines = std::iter::repeat_with(|| self.0.lines.recv_timeout(PATIENCE).unwrap());
         let run = lines.take_while(|line| !line.starts_with("note: waiting"));
         assert_in_order(&Vec::from_iter(run).join("\n"), parts);
     }
 
     #[track_caller]
     fn rests(&self) {
-        assert_eq!(self.1.recv_timeout(TIME_FOR_A_FALSE_START).ok(), None);
-    }
-}
-
-impl Drop for Watching {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
+        assert_eq!(self.0.lines.recv_timeout(TIME_FOR_A_FALSE_START).ok(), None);
     }
 }
 
@@ -73,6 +54,8 @@ fn a_check_follows_a_file_that_it_names_and_tells_of_a_stale_program() {
     watching.runs(&["table.txt", "no-spawn-function"]);
     sandbox.write("mod/world.qc", "");
     watching.runs(&["warning: a source is newer than "]);
+    sandbox.write("mod/defs.h", "");
+    watching.runs(&["since mod/defs.h has changed"]);
 }
 
 #[test]

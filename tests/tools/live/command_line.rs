@@ -1,20 +1,16 @@
 //! `qcvm serve` over its pipes, with a client on loopback.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::net::SocketAddr;
-use std::process::{Child, Stdio};
-use std::sync::mpsc::{self, Receiver};
 
 use qcvm_test_support::remote::Remote;
 
-use super::playing::{PATIENCE, connect, wait_until};
+use super::playing::{connect, wait_until};
 use crate::manual::pages::Page;
-use crate::support::{Sandbox, sample_file};
+use crate::support::{PATIENCE, Running, Sandbox, sample_file};
 
 struct Served {
-    process: Child,
-    /// The lines of standard output and standard error.
-    output: Receiver<Vec<u8>>,
+    running: Running,
     read: String,
     address: SocketAddr,
 }
@@ -26,21 +22,8 @@ fn without_numbers(text: &str) -> String {
 
 impl Served {
     fn start(sandbox: &Sandbox, arguments: &str) -> Self {
-        let (reader, writer) = std::io::pipe().unwrap();
-        let process = (sandbox.command(&format!("serve {arguments} --port 0")))
-            .stdin(Stdio::piped())
-            .stdout(writer.try_clone().unwrap())
-            .stderr(writer)
-            .spawn();
-        let ((sender, output), lines) = (mpsc::channel(), BufReader::new(reader).split(b'\n'));
-        std::thread::spawn(move || {
-            lines
-                .map_while(Result::ok)
-                .try_for_each(|it| sender.send(it))
-        });
         let mut served = Self {
-            process: process.unwrap(),
-            output,
+            running: sandbox.start(&format!("serve {arguments} --port 0")),
             read: String::new(),
             address: ([127, 0, 0, 1], 0).into(),
         };
@@ -59,7 +42,7 @@ impl Served {
     }
 
     fn type_line(&mut self, line: &str) {
-        writeln!(self.process.stdin.as_ref().unwrap(), "{line}").unwrap();
+        writeln!(self.running.process.stdin.as_ref().unwrap(), "{line}").unwrap();
     }
 
     /// Gives the next line that has this text, with any numbers.
@@ -67,10 +50,10 @@ impl Served {
     fn skip_to(&mut self, text: &str) -> &str {
         loop {
             let start = self.read.len();
-            let Ok(line) = self.output.recv_timeout(PATIENCE) else {
+            let Ok(line) = self.running.lines.recv_timeout(PATIENCE) else {
                 panic!("no `{text}` in its place in:\n{}", self.read);
             };
-            self.read += &(String::from_utf8(line).unwrap() + "\n");
+            self.read += &(line + "\n");
             if without_numbers(&self.read[start..]).contains(&without_numbers(text)) {
                 return &self.read[start..];
             }
@@ -79,13 +62,7 @@ impl Served {
 
     fn exit_code(&mut self) -> Option<i32> {
         self.skip_to("Played ");
-        self.process.wait().unwrap().code()
-    }
-}
-
-impl Drop for Served {
-    fn drop(&mut self) {
-        _ = self.process.kill().and_then(|()| self.process.wait());
+        self.running.process.wait().unwrap().code()
     }
 }
 
@@ -159,7 +136,7 @@ fn the_loop_in_the_manual_is_what_happens() {
 fn the_recording_of_a_game_that_failed_fails_in_the_same_way() {
     let sandbox = buggy_game();
     let mut served = Served::start(&sandbox, WITH_FILES);
-    drop(served.process.stdin.take());
+    drop(served.running.process.stdin.take());
     let remote = served.join();
     take_key_to_teleporter(&remote);
     assert_eq!(served.exit_code(), Some(1));
@@ -175,7 +152,7 @@ fn the_recording_survives_a_signal() {
         let remote = served.join();
         remote.client().controls.attack = true;
         served.skip_to("The shot misses.");
-        let command = format!("kill {signal} {}", served.process.id());
+        let command = format!("kill {signal} {}", served.running.process.id());
         let shell = std::process::Command::new("sh")
             .args(["-c", &command])
             .status();

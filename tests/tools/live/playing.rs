@@ -14,8 +14,7 @@ use qcvm_test_support::remote::Remote;
 use qcvm_vm::Entity;
 use qcvm_world::{Event, Protocol, World, field};
 
-/// Only a test that would otherwise hang takes this long.
-pub const PATIENCE: Duration = Duration::from_secs(240);
+use crate::support::PATIENCE;
 
 #[track_caller]
 pub fn wait_until(mut is_done: impl FnMut() -> bool) {

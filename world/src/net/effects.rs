@@ -257,7 +257,7 @@ impl World {
     }
 
     /// The middle of an entity's box.
-    pub(crate) fn centre(&self, entity: Entity) -> Vec3 {
+    pub fn centre(&self, entity: Entity) -> Vec3 {
         self.get(entity, ORIGIN) + (self.get(entity, MINS) + self.get(entity, MAXS)) * 0.5
     }
 

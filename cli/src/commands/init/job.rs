@@ -4,18 +4,17 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::str::FromStr;
 
-use qcvm_harness::disk::{is_inside, shown};
-use qcvm_harness::run::Compiler;
+use qcvm_harness::disk::{is_inside, is_source_list, shown};
+use qcvm_harness::run::{Compiler, PROGRAM};
 use qcvm_harness::world::Files;
 use qcvm_harness::{Description, Error, Result, Setup};
 
-use super::{Log, SPARE_LEVEL, is_source, load, try_tests};
+use super::{Log, SPARE_LEVEL, load, try_tests};
 use crate::commands::test::tests_of_project;
 use crate::failure::{Failure, Outcome, complain};
 use crate::flags::{Context, words_of};
 
 const WORKFLOW: &str = ".github/workflows/qcvm.yml";
-const PROGRAM: &str = "progs.dat";
 /// The job can install only this compiler, which is too old for most mods. So it does that only if
 /// the same package is here to try, and otherwise tests the committed program.
 const PACKAGED_COMPILER: &str = "/usr/bin/fteqcc";
@@ -94,7 +93,7 @@ fn workflow(
             flags.map = vec![SPARE_LEVEL.into()];
         }
     }
-    let has_source = given.progs.as_deref().is_some_and(is_source);
+    let has_source = given.progs.as_deref().is_some_and(is_source_list);
     let compiles = has_source && passes_when_compiled(&flags, context);
     if !compiles {
         if has_source {

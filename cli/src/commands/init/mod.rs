@@ -128,7 +128,3 @@ impl Log {
         self.write(SPARE_LEVEL, &level)
     }
 }
-
-fn is_source(program: &Path) -> bool {
-    (program.extension()).is_some_and(|extension| extension.eq_ignore_ascii_case("src"))
-}

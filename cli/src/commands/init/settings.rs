@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use qcvm_harness::disk::shown;
-use qcvm_harness::run::{Compiler, PROJECT_FILE, find_program};
+use qcvm_harness::disk::{is_source_list, shown};
+use qcvm_harness::run::{Compiler, PROGRAM, PROJECT_FILE, find_program};
 use qcvm_harness::testing::Scenario;
 use qcvm_harness::world::{Assets, Files};
 use qcvm_harness::{Description, Result};
 
-use super::{Arguments, FIRST_SCENARIO, Log, SPARE_LEVEL, is_source, try_tests};
+use super::{Arguments, FIRST_SCENARIO, Log, SPARE_LEVEL, try_tests};
 use crate::failure::complain;
 use crate::flags::ProjectFlags;
 
@@ -64,8 +64,8 @@ fn line(key: &str, path: Option<&Path>, example: &str) -> String {
 
 /// Many modders compile in a window, and have no compiler on their path or only an old one.
 fn prefer_what_loads(chosen: &mut Description) {
-    if chosen.progs.as_deref().is_some_and(is_source)
-        && let Some(compiled) = Files::find_on_disk(".".as_ref(), "progs.dat")
+    if chosen.progs.as_deref().is_some_and(is_source_list)
+        && let Some(compiled) = Files::find_on_disk(".".as_ref(), PROGRAM)
         && let Err(error) = chosen.clone().load()
     {
         let error = error.to_string();

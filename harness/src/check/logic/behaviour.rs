@@ -73,7 +73,7 @@ pub(super) fn learn_all(level: &World, conventions: &Conventions) -> Option<Beha
                 return None;
             }
             let must_reset = (behaviour.as_ref().ok())
-                .is_none_or(|it| it.effects.ending.is_some() || sandbox.is_spoiled());
+                .is_none_or(|it| it.effects.ending.is_some() || sandbox.has_changed_whole_game());
             match behaviour {
                 Ok(behaviour) => {
                     let changed = behaviour.effects.removes.iter().chain([&entity]);

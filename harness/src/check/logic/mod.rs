@@ -37,6 +37,7 @@ use qcvm_world::{Solid, World, field};
 
 use crate::excerpt;
 use crate::run::Runner;
+use crate::space::place_in_words;
 use behaviour::Behaviour;
 use conventions::{Conventions, texts};
 pub(super) use counts::Counts;
@@ -142,7 +143,7 @@ impl Logic {
             let title = world.text(world.get(entity, field::NET_NAME));
             let node = Node {
                 classname: excerpt::name(world.classname(entity)),
-                middle: sandbox::middle(world, entity),
+                middle: world.centre(entity),
                 is_brush: world.get(entity, field::SOLID) == Solid::BRUSH,
                 title: excerpt::name(title.unwrap_or_default()),
                 names: names.map(<[u8]>::to_vec).collect(),
@@ -179,10 +180,10 @@ impl Logic {
         let Some(node) = self.nodes.get(&entity) else {
             return entity.to_string();
         };
-        let [x, y, z] = node.middle.to_array().map(|part| part.round() as i32);
+        let place = place_in_words(node.middle);
         match node.classname.as_str() {
-            "" => format!("the entity at {x} {y} {z}"),
-            classname => format!("the {classname} at {x} {y} {z}"),
+            "" => format!("the entity at {place}"),
+            classname => format!("the {classname} at {place}"),
         }
     }
 }

@@ -9,7 +9,7 @@ use super::effects::Key;
 use super::{Logic, Node};
 
 /// Stands for any number of times. It is more than any counter that trials can learn.
-pub(super) const ENDLESS: u32 = 1024;
+const ENDLESS: u32 = 1024;
 
 impl Logic {
     /// The names that an entity holds, unless its trial showed what it does to all that wait for them.

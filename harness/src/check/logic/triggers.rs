@@ -12,11 +12,11 @@ use super::examination::{Examination, values};
 use super::sandbox::is_living_monster;
 use super::{Need, Node};
 use crate::check::finding::Finding;
-use crate::check::placement::{corners, overlaps};
 use crate::check::rule::{Rule, Severity};
 use crate::check::targets::names;
 use crate::excerpt;
 use crate::run::Mode;
+use crate::space::Bounds;
 
 /// The spawnflags that leave an entity out of every skill, and so keep it for deathmatch.
 const ONLY_IN_DEATHMATCH: i32 = 256 | 512 | 1024;
@@ -100,9 +100,9 @@ impl Examination<'_> {
     }
 
     fn holds_monster(&self, trigger: Entity) -> bool {
-        let (world, space) = (self.world, corners(self.world, trigger));
+        let (world, space) = (self.world, Bounds::of(self.world, trigger));
         (world.entities())
-            .any(|it| is_living_monster(world, it) && overlaps(corners(world, it), space))
+            .any(|it| is_living_monster(world, it) && Bounds::of(world, it).overlaps(&space))
     }
 
     /// Maps vary by leaving out an ambush but not the doors and teleporters of its closet, and by

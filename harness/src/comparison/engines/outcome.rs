@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::excerpt;
 use crate::run::{Float, Runner, Script, Setup, with_settings};
+use crate::space::place_in_words;
 
 /// Two places that are no further apart than this are the same to a player.
 const NEAR: f32 = 8.0;
@@ -167,7 +168,7 @@ impl Outcome {
             let values = facts.map(|fact| match fact {
                 None => "none".to_owned(),
                 Some(Fact::Text(text)) => text.clone(),
-                Some(&Fact::Place(place)) => rounded(place),
+                Some(&Fact::Place(place)) => place_in_words(place),
             });
             let counts = !has_failure || subject == FAILURE;
             (counts && !is_near && values[0] != values[1]).then(|| Consequence {
@@ -199,7 +200,7 @@ fn placed_entities(world: &World) -> BTreeMap<u32, String> {
         );
         (
             world.serial_number(entity),
-            format!("the {classname} from {}", rounded(place)),
+            format!("the {classname} from {}", place_in_words(place)),
         )
     };
     visible_entities(world).map(named).collect()
@@ -207,16 +208,8 @@ fn placed_entities(world: &World) -> BTreeMap<u32, String> {
 
 /// A brush entity's origin is only how far it has moved, so it is taken to be at its middle.
 fn place_of(world: &World, entity: Entity) -> Vec3 {
-    let origin = world.get(entity, field::ORIGIN);
     match world.text(world.get(entity, field::MODEL)) {
-        Ok([b'*', ..]) => {
-            origin + (world.get(entity, field::MINS) + world.get(entity, field::MAXS)) / 2.0
-        }
-        _ => origin,
+        Ok([b'*', ..]) => world.centre(entity),
+        _ => world.get(entity, field::ORIGIN),
     }
-}
-
-fn rounded(place: Vec3) -> String {
-    let [x, y, z] = place.to_array().map(|along| along.round() as i32);
-    format!("{x} {y} {z}")
 }

@@ -8,7 +8,10 @@ use qcvm_world::text;
 use walkdir::{DirEntry, WalkDir};
 
 use super::directives::named_paths;
-use crate::disk::{has_extension, is_inside, read_within, shown, unreadable};
+use crate::disk::{
+    SOURCE_EXTENSIONS, has_extension, is_hidden, is_inside, is_source_list, read_within, shown,
+    unreadable,
+};
 use crate::error::{Error, Result};
 
 /// A `progs.src` may hold all of the code itself.
@@ -18,7 +21,6 @@ const MAX_BYTES_IN_ALL: usize = 256 << 20;
 const MAX_PATHS: usize = 100_000;
 /// How many of the folders above the sources the copy has, for paths that start with `..`.
 const FOLDERS_ABOVE: usize = 4;
-const EXTENSIONS: [&str; 6] = ["qc", "qh", "hc", "h", "inc", "src"];
 const COMPILER_OPTIONS: &str = "qcc.cfg";
 
 pub(super) struct SourceCopy<'a> {
@@ -46,10 +48,6 @@ fn tidy(path: &Path) -> PathBuf {
         }
     }
     tidy
-}
-
-fn is_hidden(entry: &DirEntry) -> bool {
-    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
 }
 
 impl<'a> SourceCopy<'a> {
@@ -145,7 +143,7 @@ impl<'a> SourceCopy<'a> {
             let Ok(entry) = entry else { continue };
             let (path, kind) = (entry.path(), entry.file_type());
             let is_source =
-                has_extension(path, &EXTENSIONS) || entry.file_name() == COMPILER_OPTIONS;
+                has_extension(path, &SOURCE_EXTENSIONS) || entry.file_name() == COMPILER_OPTIONS;
             if entry.path_is_symlink() && !self.may_read(path) {
                 if kind.is_dir() {
                     entries.skip_current_dir();
@@ -163,7 +161,7 @@ impl<'a> SourceCopy<'a> {
     /// Adds the files that a source names, and gives its text with any outputs renamed.
     fn follow_paths(&mut self, file: &Path, contents: &[u8]) -> Result<Vec<u8>> {
         let (mut changed, mut done) = (Vec::new(), 0);
-        for named in named_paths(contents, has_extension(file, &["src"])) {
+        for named in named_paths(contents, is_source_list(file)) {
             self.count_path()?;
             let name = text::decode(&contents[named.span.clone()]).replace('\\', "/");
             if !named.is_output {

@@ -4,32 +4,26 @@
 //! follow at once, so a trial costs only the QuakeC that it causes. Every other entity's `use` is
 //! replaced by a function that does nothing, and none can be hurt, so effects do not spread.
 
+mod actions;
 mod changes;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use qcvm_vm::{Entity, Function, Global, Vec3, truncate};
 use qcvm_world::field::*;
 use qcvm_world::{EventKinds, Flags, MoveType, Snapshot, Solid, World, global};
 
-use super::conventions::{Conventions, Damage, texts};
-use super::effects::{Effects, Ending, Key, SUPPLIES};
+use super::conventions::{Conventions, texts};
+use super::effects::{Effects, Key, SUPPLIES};
 use changes::{Attempt, State};
 
 const PLAYER: Entity = Entity(1);
 /// In statements, or work that takes about as long. It is a few seconds' worth.
 const BUDGET: u64 = 400_000_000;
-/// Trains and animations go on for ever.
-const THINKS_OF_ONE: u32 = 48;
-const THINKS_IN_ALL: u32 = 1000;
 /// A think that is further off than this is a game's way to say "never".
 const LONGEST_DELAY: f32 = 600.0;
 /// Doors and triggers ignore a second touch for a moment.
 const PAUSE_SECONDS: f32 = 5.0;
-/// The first shot does as much damage as the victim has health, and each further one this much more.
-const DAMAGE_FACTORS: [f32; 3] = [1.0, 10.0, 1000.0];
-/// Enough to pass an intermission and the texts that follow it.
-const BUTTON_PRESSES: usize = 8;
 
 /// The game failed in a trial, or the budget is spent.
 #[derive(Debug)]
@@ -58,10 +52,6 @@ pub(super) fn is_living_monster(world: &World, entity: Entity) -> bool {
     world.get(entity, FLAGS).contains(Flags::MONSTER)
         && world.get(entity, TAKE_DAMAGE) != 0.0
         && world.get(entity, HEALTH) > 0.0
-}
-
-pub(super) fn middle(world: &World, entity: Entity) -> Vec3 {
-    world.get(entity, ORIGIN) + (world.get(entity, MINS) + world.get(entity, MAXS)) / 2.0
 }
 
 pub(super) struct Sandbox<'a> {
@@ -266,135 +256,14 @@ impl<'a> Sandbox<'a> {
         for key in [ANGLES, VIEW_ANGLE] {
             self.world.set(visitor, key, Vec3::new(-90.0 * z, yaw, 0.0));
         }
-        self.world.set(visitor, ORIGIN, middle(&self.world, at));
+        self.world.set(visitor, ORIGIN, self.world.centre(at));
         // A copy of the box would not be in the engine's index.
         self.world.set(visitor, SOLID, Solid::SLIDE_BOX);
         self.world.link(visitor);
     }
 
-    fn perform(&mut self, entity: Entity, action: Action) -> Result<(), Stopped> {
-        if !self.is_possible(entity, action) {
-            return Ok(());
-        }
-        match action {
-            Action::Touch => self.call(self.world.get(entity, TOUCH), entity, PLAYER),
-            Action::Use => self.call(self.world.get(entity, USE), entity, PLAYER),
-            Action::MonsterTouch => {
-                let monster = self.world.spawn().map_err(|_| Stopped)?;
-                self.place(monster, entity);
-                self.states
-                    .resize(self.world.entity_count(), State::default());
-                self.states[monster.index()] = State::of(&self.world, monster);
-                self.call(self.world.get(entity, TOUCH), entity, monster)?;
-                self.world.remove(monster);
-                self.states[monster.index()] = State::default();
-                self.attempt.due.remove(&monster);
-                Ok(())
-            }
-            Action::Shoot => self.shoot(entity),
-        }
-    }
-
-    fn shoot(&mut self, victim: Entity) -> Result<(), Stopped> {
-        self.attempt.add_monster(&self.world, victim);
-        let Some(damage) = self.conventions.damage else {
-            self.has_survivor |= is_living_monster(&self.world, victim);
-            return Ok(());
-        };
-        // A secret door opens at the slightest pain, and the game fails if all its health is taken.
-        if !is_living_monster(&self.world, victim) {
-            self.hurt(damage, victim, 1.0)?;
-            if self.attempt.effects.moves.contains(&victim)
-                || !self.is_possible(victim, Action::Shoot)
-            {
-                return Ok(());
-            }
-        }
-        let health = self.world.get(victim, HEALTH).max(1.0);
-        for factor in DAMAGE_FACTORS {
-            self.hurt(damage, victim, health * factor)?;
-            if !is_living_monster(&self.world, victim) {
-                return Ok(());
-            }
-        }
-        self.has_survivor = true;
-        Ok(())
-    }
-
-    fn hurt(&mut self, damage: Damage, victim: Entity, amount: f32) -> Result<(), Stopped> {
-        self.world.edit(|vm| {
-            (0..8).for_each(|index| vm.set(Global::argument(index), Vec3::ZERO));
-            vm.set(Global::argument(0), victim);
-            (1..damage.amount).for_each(|index| vm.set(Global::argument(index), PLAYER));
-            vm.set(Global::argument(damage.amount), amount);
-        });
-        self.call(damage.function, PLAYER, victim)
-    }
-
-    /// Runs the thinks that the attempt has scheduled, and takes up what they offer.
-    fn follow(&mut self) -> Result<(), Stopped> {
-        let (mut thinks, mut taken) = (BTreeMap::<Entity, u32>::new(), Vec::new());
-        for _ in 0..THINKS_IN_ALL {
-            if let Some(offer) = self.attempt.offers.pop() {
-                let is_repeated = taken.contains(&offer);
-                let is_needless = offer.1 == Action::MonsterTouch && self.attempt.effects.is_any();
-                if !is_repeated && !is_needless {
-                    taken.push(offer);
-                    self.perform(offer.0, offer.1)?;
-                }
-                continue;
-            }
-            let due = self.attempt.due.iter();
-            let Some((&entity, &time)) = due.min_by(|one, other| one.1.total_cmp(other.1)) else {
-                break;
-            };
-            self.attempt.due.remove(&entity);
-            let count = thinks.entry(entity).or_default();
-            *count += 1;
-            if *count <= THINKS_OF_ONE && !is_living_monster(&self.world, entity) {
-                self.now = self.now.max(time);
-                self.think(entity)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn think(&mut self, entity: Entity) -> Result<(), Stopped> {
-        let world = &mut self.world;
-        if world.get(entity, MOVE_TYPE) == MoveType::PUSH {
-            let due = world.get(entity, NEXT_THINK);
-            let travel = world.get(entity, VELOCITY) * (due - world.get(entity, LOCAL_TIME));
-            world.set(entity, ORIGIN, world.get(entity, ORIGIN) + travel);
-            world.set(entity, LOCAL_TIME, due);
-        }
-        world.set(entity, NEXT_THINK, 0.0);
-        self.states[entity.index()].think.1 = 0.0;
-        self.call(self.world.get(entity, THINK), entity, Entity::WORLD)
-    }
-
-    /// Presses and releases the buttons until the game asks for a map.
-    fn pass_intermission(&mut self) -> Result<(), Stopped> {
-        for step in 0..2 * BUTTON_PRESSES {
-            if self.attempt.effects.ending.is_some() {
-                return Ok(());
-            }
-            self.now += PAUSE_SECONDS;
-            for button in [BUTTON_0, BUTTON_2] {
-                self.world.set(PLAYER, button, (step % 2) as f32);
-            }
-            for key in [global::PLAYER_PRE_THINK, global::PLAYER_POST_THINK] {
-                self.call(self.world.global(key), PLAYER, Entity::WORLD)?;
-            }
-            self.follow()?;
-        }
-        if self.attempt.has_closing_message && self.world.get(PLAYER, MOVE_TYPE) == MoveType::NONE {
-            self.attempt.effects.ending.get_or_insert(Ending::Finale);
-        }
-        Ok(())
-    }
-
     /// Whether the last attempt may have left the whole game in another state, as an exit does.
-    pub(super) fn is_spoiled(&self) -> bool {
+    pub(super) fn has_changed_whole_game(&self) -> bool {
         self.attempt.has_closing_message
             || self.world.get(PLAYER, MOVE_TYPE) != MoveType::WALK
             || self.world.get(PLAYER, HEALTH) <= 0.0

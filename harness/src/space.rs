@@ -19,7 +19,7 @@ impl Bounds {
         }
     }
 
-    pub(super) fn point(point: Vec3) -> Self {
+    pub(crate) fn point(point: Vec3) -> Self {
         Self {
             min: point,
             max: point,
@@ -30,14 +30,14 @@ impl Bounds {
         (self.min + self.max) * 0.5
     }
 
-    pub(super) fn including(self, point: Vec3) -> Self {
+    pub(crate) fn including(self, point: Vec3) -> Self {
         Self {
             min: self.min.min(point),
             max: self.max.max(point),
         }
     }
 
-    pub(super) fn widened(self, margin: Vec3) -> Self {
+    pub(crate) fn widened(self, margin: Vec3) -> Self {
         Self {
             min: self.min - margin,
             max: self.max + margin,
@@ -45,38 +45,38 @@ impl Bounds {
     }
 
     /// Every place of a body's origin at which the body would touch this box.
-    pub(super) fn touched_by(self, body: Self) -> Self {
+    pub(crate) fn touched_by(self, body: Self) -> Self {
         Self {
             min: self.min - body.max,
             max: self.max - body.min,
         }
     }
 
-    pub(super) fn overlaps(&self, other: &Self) -> bool {
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
         (self.min.cmple(other.max) & self.max.cmpge(other.min)).all()
     }
 
     /// The point of the box that is nearest to another.
-    pub(super) fn nearest(self, point: Vec3) -> Vec3 {
+    pub(crate) fn nearest(self, point: Vec3) -> Vec3 {
         point.max(self.min).min(self.max)
     }
 
-    pub(super) fn distance(self, point: Vec3) -> f32 {
+    pub(crate) fn distance(self, point: Vec3) -> f32 {
         length(self.nearest(point) - point)
     }
 }
 
 /// A part of a level about as large as a player can cross in a stride or two.
-pub(super) type Cell = [i32; 3];
+pub(crate) type Cell = [i32; 3];
 
-pub(super) const CELL_SIZE: Vec3 = Vec3::new(64.0, 64.0, 40.0);
+const CELL_SIZE: Vec3 = Vec3::new(64.0, 64.0, 40.0);
 
-pub(super) fn cell_of(point: Vec3) -> Cell {
+pub(crate) fn cell_of(point: Vec3) -> Cell {
     whole((point / CELL_SIZE).floor())
 }
 
 /// The nearest whole numbers.
-pub(super) fn whole(vector: Vec3) -> [i32; 3] {
+pub(crate) fn whole(vector: Vec3) -> [i32; 3] {
     vector.round().to_array().map(|part| part as i32)
 }
 
@@ -85,16 +85,16 @@ pub(crate) fn place_in_words(place: Vec3) -> String {
     format!("{x} {y} {z}")
 }
 
-pub(super) fn length(vector: Vec3) -> f32 {
+pub(crate) fn length(vector: Vec3) -> f32 {
     vector.dot(vector).sqrt()
 }
 
-pub(super) fn flat(vector: Vec3) -> Vec3 {
+pub(crate) fn flat(vector: Vec3) -> Vec3 {
     vector.with_z(0.0)
 }
 
 /// A vector of length one, or else zero.
-pub(super) fn direction(vector: Vec3) -> Vec3 {
+pub(crate) fn direction(vector: Vec3) -> Vec3 {
     vector / length(vector).max(1e-6)
 }
 
@@ -121,7 +121,7 @@ pub(crate) fn view_along(way: Vec3, parts: f32) -> [f32; 2] {
 }
 
 /// Some boxes, with a list for each area of those that are near it. A list is made on first use.
-pub(super) struct Nearby {
+pub(crate) struct Nearby {
     boxes: Vec<Bounds>,
     margin: f32,
     lists: Vec<Option<Vec<u32>>>,
@@ -129,9 +129,9 @@ pub(super) struct Nearby {
 
 impl Nearby {
     /// The side of an area, which has no top or bottom.
-    pub(super) const AREA: f32 = 128.0;
+    pub(crate) const AREA: f32 = 128.0;
 
-    pub(super) fn new(boxes: Vec<Bounds>, margin: f32) -> Self {
+    pub(crate) fn new(boxes: Vec<Bounds>, margin: f32) -> Self {
         Self {
             boxes,
             margin,
@@ -141,7 +141,7 @@ impl Nearby {
 
     /// The boxes that may be within the margin of a point, each with its place in the list. The
     /// caller numbers the areas.
-    pub(super) fn around(
+    pub(crate) fn around(
         &mut self,
         area: usize,
         point: Vec3,

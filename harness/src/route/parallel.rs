@@ -33,7 +33,7 @@ struct Entry {
     result: Option<Result<(Option<Trail>, Findings)>>,
 }
 
-struct Race<'a> {
+struct Attempts<'a> {
     start: &'a Start,
     budget: u64,
     entries: Mutex<Vec<Entry>>,
@@ -52,16 +52,19 @@ pub(super) fn search(start: &Start, budget: u64, threads: usize) -> Result<Concl
         }
         return Ok(conclusion);
     }
-    let race = Race {
+    let attempts = Attempts {
         start,
         budget,
         entries: Mutex::default(),
     };
     rayon::in_place_scope(|scope| {
-        (1..threads).for_each(|_| scope.spawn(|_| race.run()));
-        race.run();
+        (1..threads).for_each(|_| scope.spawn(|_| attempts.run()));
+        attempts.run();
     });
-    for (number, entry) in std::mem::take(&mut *race.entries()).into_iter().enumerate() {
+    for (number, entry) in std::mem::take(&mut *attempts.entries())
+        .into_iter()
+        .enumerate()
+    {
         let fits = number == 0 || conclusion.work + entry.work < budget;
         conclusion.work = budget.min(conclusion.work + entry.work);
         let Some(result) = entry.result.filter(|_| fits) else {
@@ -77,7 +80,7 @@ pub(super) fn search(start: &Start, budget: u64, threads: usize) -> Result<Concl
     Ok(conclusion)
 }
 
-impl Race<'_> {
+impl Attempts<'_> {
     fn entries(&self) -> MutexGuard<'_, Vec<Entry>> {
         self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }
