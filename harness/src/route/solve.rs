@@ -38,7 +38,7 @@ pub struct SolveOptions {
 pub fn solve(setup: &Setup, options: &SolveOptions) -> Result<Answer> {
     let mut world = setup.world();
     world.start(setup.map())?;
-    if !world.players().any(|player| player == PLAYER) {
+    if !world.is_present(PLAYER) {
         return Err(Error::Usage(
             "a route needs a player; give --players 1".into(),
         ));

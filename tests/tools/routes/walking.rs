@@ -55,3 +55,12 @@ fn the_debugger_can_go_back_over_a_walk_and_keep_it_as_a_test() {
     assert!(sandbox.read("kept.qct").contains("walk to -100 100 24"));
     sandbox.qcvm("test kept.qct --sample").succeeds();
 }
+
+#[test]
+fn a_player_who_joins_late_can_walk() {
+    let sandbox = Sandbox::with_sample("mod");
+    let lines = "players 0\nslots 2\nmap sample\ntest a late walk\nwait 1s\nplayer join\nwait 1s
+        walk to find(classname, \"item_key\") within 15s\nexpect player.items & 131072\n";
+    sandbox.write("a.qct", lines);
+    sandbox.qcvm("test a.qct --progs mod").succeeds();
+}

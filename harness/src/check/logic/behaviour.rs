@@ -51,7 +51,7 @@ pub(super) struct Behaviours {
 pub(super) fn learn_all(level: &World, conventions: &Conventions) -> Option<Behaviours> {
     let mut sandbox = Sandbox::new(level, conventions);
     let mut learned = Behaviours::default();
-    let mut waiting: Vec<_> = (level.entities_after(Entity(level.settings().players as u32)))
+    let mut waiting: Vec<_> = (level.entities_after(Entity(level.settings().slot_count() as u32)))
         .filter(|&entity| {
             [field::TOUCH, field::USE].map(|key| level.get(entity, key)) != [Function::NULL; 2]
                 || level.get(entity, field::TAKE_DAMAGE) != 0.0

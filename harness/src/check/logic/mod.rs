@@ -91,7 +91,7 @@ pub(crate) struct Logic {
 }
 
 impl Logic {
-    /// `None` if the world has no level or no player, or if the trials pass their budget. A level
+    /// `None` if the world has no level or no first player, or if the trials pass their budget. A level
     /// that has only just spawned is first left to settle, in a copy.
     pub(crate) fn learn(world: &World) -> Option<Self> {
         let ticks = ticks_to_settle(world);
@@ -107,7 +107,7 @@ impl Logic {
 
     /// `fired` has the names that entities which are now gone may have fired.
     fn learn_settled(world: &World, fired: &BTreeSet<&[u8]>) -> Option<Self> {
-        if !world.has_level() || world.settings().players == 0 {
+        if !world.has_level() || !world.is_present(Entity(1)) {
             return None;
         }
         let program = world.game().program();

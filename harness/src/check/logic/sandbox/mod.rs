@@ -82,7 +82,7 @@ impl<'a> Sandbox<'a> {
         let mut world = level.clone();
         world.keep_events(EventKinds::all());
         world.take_events();
-        for entity in level.entities_after(Entity(level.settings().players as u32)) {
+        for entity in level.entities_after(Entity(level.settings().slot_count() as u32)) {
             world.set(entity, TAKE_DAMAGE, 0.0);
             if let Some(nothing) = conventions.nothing
                 && world.get(entity, USE) != Function::NULL
