@@ -43,6 +43,10 @@ pub struct Arguments {
     /// Searches every N-th map, from the I-th
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
+    // In qcvm.toml, this key is the name of the file that `run` writes.
+    /// Also writes each route as DIR/MAP.dem, which any Quake engine can play
+    #[arg(long)]
+    demo: bool,
     #[command(flatten)]
     options: Options,
     #[command(flatten)]
@@ -56,9 +60,6 @@ pub struct Options {
     /// Writes each route as DIR/MAP.input, and as DIR/MAP.pts for a map editor
     #[arg(long, value_name = "DIR")]
     out: Option<OutputPath>,
-    /// Also writes each route as DIR/MAP.dem, which any Quake engine can play
-    #[arg(long)]
-    demo: bool,
     /// The most ticks to search a map for [default: 4000000]
     #[arg(long, value_name = "TICKS")]
     budget: Option<NonZeroU64>,
@@ -75,7 +76,7 @@ pub struct Options {
 
 pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let options = context.options(arguments.options)?;
-    if options.demo && options.out.is_none() {
+    if arguments.demo && options.out.is_none() {
         return Err(Error::Usage("name a folder for the demos with --out".into()).into());
     }
     let typed = Description {
@@ -97,7 +98,7 @@ pub fn execute(arguments: Arguments, context: &Context) -> Outcome {
     let mut last_file = None;
     for (level, answer) in &answers {
         if let Some(folder) = &folder {
-            let file = write_files(level, answer, folder, options.demo, &mut outputs)?;
+            let file = write_files(level, answer, folder, arguments.demo, &mut outputs)?;
             last_file = file.or(last_file);
         }
         if !options.json {

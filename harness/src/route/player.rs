@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use qcvm_vm::{Entity, Function, Vec3};
 use qcvm_world::field::*;
 use qcvm_world::global::FOUND_SECRETS;
-use qcvm_world::{Command, Event, EventKinds, Flags, MoveType, Solid, World};
+use qcvm_world::{Command, Event, Flags, MoveType, Solid, World};
 
 use super::level::{Change, Level, is_moving};
 use super::moves::Body;
@@ -234,9 +234,6 @@ impl<'a> Player<'a> {
         let (own, tick) = (self.body.entity, self.world.current_tick() + 1);
         let commands = Vec::from_iter(commands.into_iter().map(|it| (own.index(), it)));
         let expected = self.position() + self.velocity() / self.world.settings().rate as f32;
-        let mut kinds = EventKinds::STORY | EventKinds::CONTACTS;
-        kinds.set(EventKinds::MESSAGES, self.is_frozen());
-        self.world.keep_events(kinds);
         let secrets = self.world.global(FOUND_SECRETS);
         let outcome = play_tick(self.world, "", &commands);
         let line = |(player, command)| InputLine {
@@ -267,7 +264,9 @@ impl<'a> Player<'a> {
                     self.record.last_stir = tick;
                     self.record.secrets.extend(is_secret.then_some(entity));
                 }
-                Event::Message(text) => self.has_seen_finale |= text == FINALE_MESSAGE,
+                Event::Message(text) if self.is_frozen() => {
+                    self.has_seen_finale |= text == FINALE_MESSAGE
+                }
                 Event::LevelEnd { .. } => has_left = true,
                 _ => {}
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use qcvm_vm::{Entity, Vec3};
 use qcvm_world::field::{GRAVITY, MAXS, MINS};
-use qcvm_world::{Command, World};
+use qcvm_world::{Command, EventKinds, World};
 
 use super::level::{Goal, Level, will_move};
 use super::moves::Body;
@@ -46,6 +46,7 @@ impl Start {
         commands: Vec<Command>,
     ) -> Self {
         let logic = Logic::learn(&world).unwrap_or_default();
+        world.keep_events(EventKinds::all());
         let (mut trial, unsettled) = (world.clone(), Level::of(&world));
         let mut body = body_of(&world, entity);
         let mut player = Player::new(&mut trial, &body, &unsettled, Destination::Everywhere);

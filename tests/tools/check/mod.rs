@@ -20,7 +20,7 @@ const CLASSES: &str = "
         call setsize self -16,-16,-24 16,16,32; call precache_sound 'misc/h2ohit1.wav'";
 
 /// The level has a floor at height 0, and a wall from x = 512 to 544. `entities` start on line 3.
-fn game(source: &str, entities: &[&str]) -> Sandbox {
+pub fn game(source: &str, entities: &[&str]) -> Sandbox {
     let mut program = assembler::Assembler::new(qcvm_test_support::GAME);
     program.crc = 5927;
     // Compilers start with a null field, which a save passes over.

@@ -115,6 +115,20 @@ fn an_exit_to_a_missing_map_is_not_a_pass() {
 }
 
 #[test]
+fn a_player_who_is_held_still_has_finished_only_if_there_is_a_finale() {
+    let source = "
+        function hold; set other .movetype 0; set self .solid 0
+        function close; CALL0 hold; call WriteByte 2 31
+        function place; set self .solid 1; call setsize self -8,-8,0 8,8,8
+        function trap; call place; set self .touch hold
+        function ending; call place; set self .touch close";
+    for (class, code, told) in [("ending", 0, "with a finale"), ("trap", 1, "not found")] {
+        let sandbox = crate::check::game(source, &[&format!("{class}|origin=0 -600 10")]);
+        (sandbox.qcvm("solve mod --budget 5000")).shows(code, &[told]);
+    }
+}
+
+#[test]
 fn secrets_and_monsters_are_listed_as_reached_or_not() {
     let counts = |sandbox: Sandbox| {
         let outcome = sandbox.qcvm("solve mod --ent edited.ent --secrets --budget 30000 --json");
