@@ -4,6 +4,9 @@ use qcvm_vm::{Entity, Vec3};
 use qcvm_world::World;
 use qcvm_world::field::{ABSOLUTE_MAX, ABSOLUTE_MIN};
 
+/// Shots start this far above a player's origin.
+pub(crate) const MUZZLE: Vec3 = Vec3::new(0.0, 0.0, 16.0);
+
 /// A box along the axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Bounds {

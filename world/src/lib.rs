@@ -81,6 +81,7 @@ pub use net::{
     DemoMessage, DemoReader, DemoWriter, MessageSink, MessageValue, MessageWrite, Packet,
     PacketKind, Protocol, Signal, Streams,
 };
+pub use physics::STEP_HEIGHT;
 pub use profile::{ClientLimits, EngineProfile, Rules};
 pub use save::snapshot::Snapshot;
 pub use save::{Save, SaveLoss, SaveLossKind, SaveMismatch, SaveMismatchKind};

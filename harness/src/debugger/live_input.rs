@@ -9,7 +9,7 @@ use flate2::write::DeflateEncoder;
 use qcvm_world::{Command, MAX_PLAYERS};
 
 use crate::error::{Error, Result};
-use crate::run::{InputLine, Script};
+use crate::run::Script;
 
 /// Few enough that compressing them does not delay a tick.
 const LINES_IN_A_PIECE: usize = 2048;
@@ -39,9 +39,8 @@ pub(super) struct LiveInput {
 
 impl Piece {
     fn new(script: &Script) -> std::io::Result<Self> {
-        let line = |line: &InputLine| Script::line(line.tick, line.player, &line.command);
         let mut encoder = DeflateEncoder::new(Vec::new(), Compression::fast());
-        encoder.write_all(String::from_iter(script.lines.iter().map(line)).as_bytes())?;
+        encoder.write_all(script.text().as_bytes())?;
         Ok(Self {
             last_tick: script.last_tick().unwrap_or_default(),
             compressed: encoder.finish()?.into(),

@@ -9,10 +9,9 @@ use qcvm_world::{Command, Flags, MoveType, Solid, Supply, World};
 
 use super::spots;
 use crate::run::Input;
+use crate::space::{Bounds, MUZZLE};
 
 const RUNNING: f32 = 400.0;
-/// Shots leave from about this far above a player's origin.
-const MUZZLE: Vec3 = Vec3::new(0.0, 0.0, 16.0);
 
 /// Plays every player of a world: it moves, jumps, swims, fights, sends impulses, respawns, and
 /// teleports to triggers, items and monsters. What it does depends only on its seed and the world.
@@ -393,7 +392,7 @@ impl Turn<'_> {
 
     fn aim(&mut self, from: Vec3, target: Entity) {
         self.say(spots::look_along(
-            spots::centre(self.world, target) - from - MUZZLE,
+            Bounds::of(self.world, target).centre() - from - MUZZLE,
         ));
     }
 

@@ -4,8 +4,8 @@ use qcvm_vm::{Entity, Function};
 use qcvm_world::field::{TARGET_NAME, TOUCH, USE};
 use qcvm_world::{Event, World};
 
-use super::spots::centre;
 use crate::excerpt;
+use crate::space::Bounds;
 
 #[derive(Debug)]
 pub(super) struct Listener {
@@ -35,7 +35,10 @@ impl Listener {
             .unwrap_or_default();
         let is_set = |key| world.get(entity, key) != Function(0);
         let waits_for_use = !name.is_empty() && is_set(USE);
-        let [x, y, z] = centre(world, entity).to_array().map(|part| part as i32);
+        let [x, y, z] = Bounds::of(world, entity)
+            .centre()
+            .to_array()
+            .map(|part| part as i32);
         let mut label = format!("{} at '{x} {y} {z}'", excerpt::name(classname));
         if !name.is_empty() {
             label += &format!(", named {}", excerpt::name(name));

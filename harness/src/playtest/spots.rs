@@ -14,10 +14,6 @@ pub(super) fn pick<'a, T>(items: &'a [T], random: &mut Rng) -> Option<&'a T> {
     items.get(random.u32(0..items.len().max(1) as u32) as usize)
 }
 
-pub(super) fn centre(world: &World, entity: Entity) -> Vec3 {
-    Bounds::of(world, entity).centre()
-}
-
 /// The command to look along a direction, in whole degrees so that input files stay readable.
 pub(super) fn look_along(way: Vec3) -> Command {
     let [pitch, yaw] = view_along(way, 1.0);
@@ -59,7 +55,12 @@ pub(super) fn facing(
     random: &mut Rng,
 ) -> Option<Vec3> {
     let sees = |spot| {
-        let trace = world.trace_line(spot, centre(world, target), Clipping::Everything, player);
+        let trace = world.trace_line(
+            spot,
+            Bounds::of(world, target).centre(),
+            Clipping::Everything,
+            player,
+        );
         trace.is_ok_and(|trace| trace.fraction == 1.0 || trace.entity == Some(target))
     };
     (0..TRIES)

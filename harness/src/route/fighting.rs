@@ -6,9 +6,9 @@ use qcvm_world::field::{CURRENT_AMMO, HEALTH, SOLID};
 
 use super::level::{can_be_hurt, is_monster, is_moving};
 use super::manner::Style;
-use super::plan::{MUZZLE, has_ammunition, is_in_line};
+use super::plan::{has_ammunition, is_in_line};
 use super::player::{Act, Controls, Played, Player};
-use super::space::{Bounds, direction, flat, length, view_along};
+use super::space::{Bounds, MUZZLE, direction, flat, length, view_along};
 
 /// The impulses that select weapons, with those that are safest at any range first.
 const WEAPONS: [u8; 8] = [2, 4, 5, 3, 7, 8, 6, 1];

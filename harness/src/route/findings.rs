@@ -43,9 +43,4 @@ impl Findings {
             self.furthest = other.furthest;
         }
     }
-
-    /// Grows whenever the search meets something new.
-    pub(super) fn count(&self) -> usize {
-        self.changes.len()
-    }
 }

@@ -3,12 +3,10 @@
 //! These are only proposals. A route holds nothing that the game itself has not played.
 
 use qcvm_vm::{Entity, Vec3};
-use qcvm_world::{Clipping, Contents, Trace, World};
+use qcvm_world::{Clipping, Contents, STEP_HEIGHT, Trace, World};
 
 use super::space::{Bounds, flat, length};
 
-/// The engine lifts a walking player over a step of this height.
-pub(super) const STEP_HEIGHT: f32 = 18.0;
 /// A surface whose normal points up less than this cannot be stood on.
 const FLOOR_NORMAL: f32 = 0.7;
 const DEEPEST_FALL: f32 = 4096.0;

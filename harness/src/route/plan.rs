@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use qcvm_vm::{Entity, Vec3};
 use qcvm_world::field::{CURRENT_AMMO, SHELLS, SOLID};
-use qcvm_world::{Clipping, Solid, World};
+use qcvm_world::{Clipping, STEP_HEIGHT, Solid, World};
 
 use super::ground::{Ground, Next, SPACING, SpotNumber, Visit, Waypoint};
 use super::level::{Goal, is_monster, is_solid};
-use super::moves::{Body, Footing, STEP_HEIGHT};
-use super::space::{Bounds, Cell, Nearby, cell_of, direction, flat, length};
+use super::moves::{Body, Footing};
+use super::space::{Bounds, Cell, MUZZLE, Nearby, cell_of, direction, flat, length};
 
 /// A player is at a place when this near to it.
 pub(super) const AT_PLACE: Vec3 = Vec3::new(20.0, 20.0, 44.0);
@@ -29,8 +29,6 @@ const FIRST_SPOTS: u32 = 24;
 const RANGE_COST: f32 = 0.7;
 const SWIMMING_COST: f32 = 1500.0;
 const SHORTEST_WANDER: u32 = 200;
-/// Shots start this far above a player's origin.
-pub(super) const MUZZLE: Vec3 = Vec3::new(0.0, 0.0, 16.0);
 
 /// A goal, and the way to it.
 #[derive(Clone, Debug)]

@@ -2,12 +2,11 @@
 
 use qcvm_vm::{Entity, Vec3};
 use qcvm_world::field::{SOLID, VELOCITY};
-use qcvm_world::{Clipping, Solid};
+use qcvm_world::{Clipping, STEP_HEIGHT, Solid};
 
 use super::ground::Waypoint;
 use super::level::{Goal, can_be_hurt, is_monster, is_moving};
 use super::manner::Style;
-use super::moves::STEP_HEIGHT;
 use super::plan::Plan;
 use super::player::{Controls, Played, Player};
 use super::space::{Bounds, direction, flat, length};

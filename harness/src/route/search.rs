@@ -63,7 +63,7 @@ impl<'a> Search<'a> {
         let (mut known, mut last_news) = (0, 0);
         self.run(|attempt| {
             let work = attempt.work();
-            if std::mem::replace(&mut known, attempt.findings.count()) != known {
+            if std::mem::replace(&mut known, attempt.findings.changes.len()) != known {
                 last_news = work;
             }
             goes_on(work) && work - last_news <= PATIENCE.max(last_news / 2)

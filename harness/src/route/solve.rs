@@ -55,7 +55,9 @@ pub fn solve(setup: &Setup, options: &SolveOptions) -> Result<Answer> {
     );
     let conclusion = search(&start, budget, threads)?;
     let (mut findings, is_found) = (conclusion.findings, conclusion.route.is_some());
-    let trail = conclusion.route.unwrap_or(findings.furthest.1.clone());
+    let trail = conclusion
+        .route
+        .unwrap_or_else(|| findings.furthest.1.clone());
     if options.secrets && start.ending.is_none() {
         (start.destination, start.wanted) = (Destination::Everywhere, Vec::new());
         start.shunned = exits;

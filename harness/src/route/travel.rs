@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use qcvm_vm::{Entity, Vec3};
+use qcvm_world::STEP_HEIGHT;
 
 use super::ground::SpotNumber;
 use super::level::{Goal, can_be_hurt, is_busy, is_monster, is_moving, is_solid};
 use super::manner::{Manner, Style};
-use super::moves::STEP_HEIGHT;
 use super::plan::{AT_PLACE, Plan};
 use super::player::{Controls, Played, Player};
 use super::space::{Bounds, flat, length};

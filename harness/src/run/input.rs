@@ -128,6 +128,12 @@ impl Script {
         format!("{tick} {player} {}\n", spell_command(command))
     }
 
+    /// All its lines, as an input file has them.
+    pub(crate) fn text(&self) -> String {
+        let line = |line: &InputLine| Self::line(line.tick, line.player, &line.command);
+        self.lines.iter().map(line).collect()
+    }
+
     /// The tick of the last command, if there is one.
     pub fn last_tick(&self) -> Option<u64> {
         self.lines.last().map(|line| line.tick)

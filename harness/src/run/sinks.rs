@@ -103,8 +103,5 @@ impl Audience for InputFile {
 
 /// A whole input file for a script that is known already. Its paths start at `folder`.
 pub fn input_text(setup: &Setup, script: &Script, ticks: u64, folder: &Path) -> Result<String> {
-    let mut text = header::write(setup, setup.map(), ticks, folder)?;
-    let lines = script.lines.iter();
-    text.extend(lines.map(|line| Script::line(line.tick, line.player, &line.command)));
-    Ok(text)
+    Ok(header::write(setup, setup.map(), ticks, folder)? + &script.text())
 }

@@ -25,7 +25,7 @@ pub(crate) use riders::Riders;
 pub(crate) use schedule::Schedule;
 
 /// The highest stair that players and monsters walk up.
-pub(crate) const STEP_HEIGHT: f32 = 18.0;
+pub const STEP_HEIGHT: f32 = 18.0;
 
 /// Whether a surface is level enough to stand on.
 fn is_floor(normal: Vec3) -> bool {
